@@ -1,0 +1,19 @@
+"""What several test files share."""
+
+from collections import Counter
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import chisquare
+
+
+def assert_follows(draws, members, log_weights):
+    """A chi-square test of the draws against an enumerated measure, its rare members pooled."""
+    seen = Counter(map(tuple, draws))
+    observed = np.array([seen[tuple(member)] for member in members])
+    expected = softmax(log_weights) * len(draws)
+    assert observed[expected > 1e-7].sum() == len(draws), "a draw is outside the set, or all but impossible"
+    order = np.argsort(expected)
+    pooled = max((expected < 5).sum(), np.searchsorted(np.cumsum(expected[order]), 5) + 1)
+    observed, expected = (np.append(v[order[pooled:]], v[order[:pooled]].sum()) for v in (observed, expected))
+    assert len(observed) == 1 or chisquare(observed, expected).pvalue > 1e-3
