@@ -1,5 +1,6 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and for the fields that hold stored arrays."""
 
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -7,3 +8,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
+
+
+def described(long_name: str, *dims: str, **options: Any) -> Any:
+    """A dataclass field that says what it is, and along which dimensions, when it is stored."""
+    return field(metadata={"long_name": long_name, "dims": dims}, **options)

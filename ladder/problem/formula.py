@@ -1,0 +1,127 @@
+"""Formulas from the config: arithmetic and a list of named functions, and so never code.
+
+The text is parsed, not evaluated; only the nodes named here become SymPy expressions.
+"""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError, suggestion
+
+MAX_LENGTH = 300
+X = sympy.Symbol("x", real=True)
+
+_SYMPY_NAMES = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    **{name: getattr(sympy, name) for name in _SYMPY_NAMES.split()},
+    "abs": sympy.Abs,
+    "sign": sympy.sign,
+    "expm1": lambda value: sympy.exp(value) - 1,
+    "log1p": lambda value: sympy.log(1 + value),
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+_BINARY = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+}
+
+
+def _tree(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise LadderError(f"a formula may have at most {MAX_LENGTH} characters, and this has {len(text)}")
+    try:
+        return ast.parse(text.strip().replace("^", "**"), mode="eval").body
+    except (SyntaxError, ValueError):
+        raise LadderError(f"{text!r} is not a formula; write it as in 2*x + sin(x)**2") from None
+
+
+def canonical(text: str) -> str:
+    """The formula with standard spacing and brackets, so that retyping it changes no run's id."""
+    return ast.unparse(_tree(text))
+
+
+def _symbolic(value: Any) -> Any:
+    # Floats, as exact integers would let a tower of powers run for ever; 17 digits survive printing.
+    return sympy.Float(value, 17) if isinstance(value, float) else value
+
+
+def _real(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise OverflowError
+    return number
+
+
+def _build(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    """A float where the subtree is constant, and a SymPy expression where it is not."""
+    match node:
+        case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
+            return _real(value)
+        case ast.Name(id=name):
+            if name not in names:
+                raise LadderError(f"{name!r} is not a known name. {suggestion(name, names)}")
+            return names[name]
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+            return -_build(operand, names) if isinstance(sign, ast.USub) else _build(operand, names)
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in _BINARY:
+            combine, a, b = _BINARY[type(op)], _build(left, names), _build(right, names)
+            if isinstance(a, float) and isinstance(b, float):
+                return _real(combine(a, b))
+            whole_power = isinstance(op, ast.Pow) and isinstance(b, float) and b.is_integer() and abs(b) < 100
+            if isinstance(op, ast.Div) and b == 0.0:
+                raise ZeroDivisionError
+            result = combine(_symbolic(a), int(b) if whole_power else _symbolic(b))
+            return _real(result) if result.is_number else result
+        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]):
+            if name not in FUNCTIONS:
+                raise LadderError(f"{name!r} is not a known function. {suggestion(name, FUNCTIONS)}")
+            result = FUNCTIONS[name](_symbolic(_build(argument, names)))
+            return _real(result) if result.is_number else result
+    raise LadderError(f"{ast.unparse(node)!r} is not arithmetic or a named function of one argument")
+
+
+def _parse(text: str, names: Mapping[str, Any]) -> Any:
+    tree = _tree(text)
+    try:
+        return _build(tree, {**_CONSTANTS, **names})
+    except LadderError as error:
+        raise LadderError(f"in the formula {text!r}, {error}") from None
+    except (ArithmeticError, TypeError):
+        raise LadderError(f"part of the formula {text!r} is not a finite real number") from None
+
+
+def expression(text: str) -> sympy.Expr:
+    """A formula in x."""
+    return _symbolic(_parse(text, {"x": X}))
+
+
+def evaluate(text: str, **values: float) -> float:
+    """The value of a formula in the given names."""
+    return float(_parse(text, {name: float(value) for name, value in values.items()}))
+
+
+def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
+    """The expression as a function of arrays, NaN where it is undefined."""
+    smooth = formula.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
+    modules = ["scipy", "numpy"] if smooth.has(sympy.erf) else ["numpy"]
+    function = sympy.lambdify(X, smooth, modules, cse=True)
+
+    def apply(x: ArrayLike) -> Floats:
+        points = np.asarray(x, float)
+        with np.errstate(all="ignore"):
+            values = np.asarray(function(points))
+        if np.iscomplexobj(values):
+            values = np.where(values.imag == 0, values.real, np.nan)
+        return values if values.shape == points.shape else np.full(points.shape, values, float)
+
+    return apply

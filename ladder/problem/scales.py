@@ -1,0 +1,82 @@
+"""The geometric scales of Section 4."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats, Integers
+from ladder.errors import MAX_DEPTH, MAX_RANGE, LadderError
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Scale k = 1 … depth is X_k = {edges[k−1] ≤ |x| < edges[k]}; `x_max` is R."""
+
+    x_max: float
+    beta: float
+    depth: int
+
+    def __post_init__(self) -> None:
+        if not self.beta > 1:
+            raise LadderError(f"beta must be above 1, not {self.beta:g}")
+        if not 1 <= self.depth <= MAX_DEPTH:
+            raise LadderError(f"depth must be from 1 to {MAX_DEPTH}, not {self.depth}")
+        if self.depth * math.log(self.beta) > math.log(MAX_RANGE) * (1 + 1e-12):
+            raise LadderError(
+                f"the range beta**depth is past the limit of {MAX_RANGE:g}: lower beta or depth"
+            )
+
+    @classmethod
+    def spanning(cls, x_min: float, x_max: float, depth: int) -> "Scales":
+        if not 0 < x_min < x_max:
+            raise LadderError(f"x_min must be above 0 and below x_max ({x_max:g}), not {x_min:g}")
+        if x_max / x_min > MAX_RANGE:
+            raise LadderError(f"the range x_max/x_min is past the limit of {MAX_RANGE:g}: raise x_min")
+        return cls(x_max, (x_max / x_min) ** (1 / depth), depth)
+
+    @cached_property
+    def gammas(self) -> Floats:
+        """γ_0 … γ_d (eq. 6)."""
+        return np.array([self.beta ** (k - self.depth) for k in range(self.depth + 1)], float)
+
+    @cached_property
+    def edges(self) -> Floats:
+        edges = self.x_max * self.gammas
+        # A typed x_min comes back from beta a few roundings off, and must still lie in scale 1.
+        typed = float(f"{edges[0]:.8g}")
+        if 0 < edges[0] - typed < 1e-13 * typed:
+            edges[0] = typed
+        return edges
+
+    @property
+    def x_min(self) -> float:
+        """ε."""
+        return float(self.edges[0])
+
+    def index(self, x: ArrayLike) -> Integers:
+        """Each point's scale: 0 below ε, and depth + 1 from R on."""
+        return np.searchsorted(self.edges, np.abs(x), side="right")
+
+    def band_grid(self, level: int, points: int) -> Floats:
+        """`points` values on each side of scale `level`, of shape (2, points), one in each equal step of log|x|.
+
+        Their places within the steps follow the golden ratio, so they cannot keep time with a layer's knots.
+        """
+        steps = np.arange(points)
+        along = (steps + 0.01 + 0.98 * ((0.5 + steps * (math.sqrt(5) - 1) / 2) % 1)) / points
+        return np.outer([-1.0, 1.0], self.edges[level - 1] * self.beta**along)
+
+
+def empty_scales_message(counts: ArrayLike) -> str | None:
+    """A warning that names the scales with no samples, if there are any."""
+    empty = np.flatnonzero(np.asarray(counts) == 0) + 1
+    if not empty.size:
+        return None
+    spans = np.split(empty, np.flatnonzero(np.diff(empty) > 1) + 1)
+    names = ", ".join(
+        f"{span[0]} to {span[-1]}" if len(span) > 5 else ", ".join(map(str, span)) for span in spans
+    )
+    return f"no samples in scale{'s' * (empty.size > 1)} {names}: nothing is learned there"
