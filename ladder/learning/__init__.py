@@ -1,0 +1,1 @@
+"""Layer families, the model, the presets, training and evaluation."""

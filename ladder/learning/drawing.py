@@ -1,0 +1,66 @@
+"""Draw one level from the Gibbs measure on its planned set."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning.level import Level, tabulate_half_widths
+from ladder.learning.presets import LevelPlan
+
+
+@dataclass(frozen=True, eq=False)
+class LevelData:
+    """One scale's samples as its level sees them, all divided by γ_k."""
+
+    position: Floats  # x/γ_k
+    value: Floats  # h_(k−1) there
+    residual: Floats  # what F should add
+    gamma: float
+    samples: int  # n, over all scales
+
+
+def draw_level(plan: LevelPlan, name: str, data: LevelData, rng: np.random.Generator) -> Level:
+    """w_k ∝ exp(−ℓ_k/λ_k), with ℓ_k = (γ_k/n) Σ |F − residual|."""
+    design, family = plan.design, plan.family
+    if family is None:
+        return Level(temperature=plan.temperature)
+    inverse_temperature = data.gamma / (data.samples * plan.temperature) if plan.temperature else math.inf
+    draw = family.draw(data.value, data.residual, inverse_temperature, rng)
+    # Eq. 8, on which every bound rests; a user's family could break it unnoticed.
+    if not np.abs(family.apply(draw.weights, np.linspace(*design.span, 65))).max() <= design.radius * (
+        1 + 1e-6
+    ):
+        raise LadderError(
+            f"level {design.level}'s layer exceeds its radius of {design.radius:g}: raise radius"
+        )
+    known = 0.0 if math.isnan(draw.log_probability) else draw.log_probability
+    return Level(
+        layer=name,
+        span=np.array(design.span),
+        knots=design.knots,
+        weights=np.asarray(draw.weights, float),
+        width=design.knots.size,
+        radius=design.radius,
+        precision=design.precision,
+        budget=design.budget,
+        temperature=plan.temperature,
+        log_size=family.log_size,
+        log_partition=draw.log_partition,
+        information=family.log_size + known,
+        family=family,
+    )
+
+
+def with_training_errors(level: Level, data: LevelData, below: Level) -> Level:
+    """Record the level's loss, and give it intervals from its errors if it has none of its own."""
+    error = level(data.value, data.position) - data.residual
+    if error.size:
+        level = replace(level, count=error.size, training_loss=data.gamma * float(np.abs(error).mean()))
+    if level.half_width.size:
+        return level
+    if error.size:
+        return replace(level, half_width=np.tile(tabulate_half_widths(error), 2), noise_power=np.zeros(2))
+    return replace(level, half_width=below.half_width, noise_power=below.noise_power)

@@ -1,0 +1,177 @@
+"""The hierarchical model of Section 4."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning import inference
+from ladder.learning.layers.step import StepFamily
+from ladder.learning.level import BAND_RAMP, IDENTITY, TAIL_GRID, Level
+from ladder.problem.scales import Scales
+from ladder.problem.target import Target
+
+Outside = Literal["raise", "nan", "extrapolate"]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """h_0 and the levels trained so far: a whole model for scales 1 … ``len(levels)``.
+
+    h_0 is the dilation at γ_0 of `exact_base` if that is given, and ``slope * x`` if not.
+    """
+
+    scales: Scales
+    slope: float
+    exact_base: Target | None = None
+    levels: tuple[Level, ...] = ()
+    origin: tuple[float, float] = (0.0, 0.0)
+    base_record: Level = field(default_factory=Level, repr=False)  # what fitting h_0 found, if it was fitted
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def depth(self) -> int:
+        """The number of levels trained."""
+        return len(self.levels)
+
+    @property
+    def reach(self) -> float:
+        """The trained scales end at this distance from the origin."""
+        return float(self.scales.edges[self.depth])
+
+    def extended(self, level: Level) -> "Model":
+        return replace(self, levels=(*self.levels, level))
+
+    def truncated(self, depth: int) -> "Model":
+        """The model as it was after `depth` levels."""
+        return replace(self, levels=self.levels[:depth])
+
+    def base(self, position: Floats) -> Floats:
+        """h_0."""
+        if self.exact_base is None:
+            return self.slope * position
+        return self.exact_base.dilation(self.scales.gammas[0], position)
+
+    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
+        """h_0, h_1 … h_depth at `position`, which is x/γ_k for a point of scale k (eq. 7)."""
+        yield (value := self.base(position))
+        for level in self.levels[:depth]:
+            yield (value := value + level(value, position))
+
+    def output(self, position: Floats, depth: int) -> Floats:
+        for value in self.outputs(position, depth):  # noqa: B007
+            pass
+        return value
+
+    def levels_used(self, x: ArrayLike) -> np.ndarray:
+        """How many levels each prediction passes through."""
+        return np.minimum(self.scales.index(np.subtract(x, self.origin[0])), self.depth)
+
+    def extrapolates(self, x: ArrayLike) -> np.ndarray:
+        """Which points lie beyond the trained scales."""
+        return np.abs(np.subtract(x, self.origin[0])) >= self.reach
+
+    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
+        """The model's output, in the shape of `x`. A point in scale k passes through k levels.
+
+        |x| < ε uses h_0, and NaN gives NaN. Beyond the trained scales this raises `ValueError`, unless
+        `outside` is ``"nan"``, or ``"extrapolate"``, which continues the last scale's chord.
+        ``early_exit=False`` sends every point through all of a step network's levels, for timing.
+        """
+        if outside not in ("raise", "nan", "extrapolate"):
+            raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
+        points = np.asarray(x, float)
+        flat = np.ascontiguousarray(points.ravel() - self.origin[0] if self.origin[0] else points.ravel())
+        y, unserved = self._inside(flat, early_exit)
+        if unserved and outside != "nan" and (beyond := np.abs(flat) >= self.reach).any():
+            if outside == "raise":
+                raise LadderError(
+                    f"x = {points.ravel()[beyond][0]:g} is beyond the trained scales, which end at "
+                    f"{self.reach:g}; pass outside='nan' or outside='extrapolate' to go on"
+                )
+            y[beyond] = self._extrapolate(flat[beyond])
+        return (y + self.origin[1] if self.origin[1] else y).reshape(points.shape)
+
+    def predict_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
+    ) -> tuple[Floats, Floats]:
+        """Lower and upper limits that should hold a new label with probability `coverage`."""
+        if not 0 < coverage < 1:
+            raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+        centre, shifted = self.predict(x, outside), np.subtract(x, self.origin[0])
+        records, tail = (self.base_record, *self.levels), -math.log1p(-coverage)
+        if not (known := [record for record in records if record.half_width.size]):
+            raise LadderError("this model has seen no samples, so it has no intervals")
+        records = tuple(record if record.half_width.size else known[0] for record in records)
+        rows = np.array([record.half_width.reshape(2, -1) for record in records])
+        widths = np.apply_along_axis(lambda row: np.interp(tail, TAIL_GRID, row), 2, rows)
+        widths *= max(1.0, tail / TAIL_GRID[-1])
+        level, side = self.levels_used(x), (shifted >= 0).astype(int)
+        along = np.maximum(np.abs(shifted) / self.scales.edges[level], 1 / self.scales.beta)
+        power = np.where(along > 1, 1.0, np.array([record.noise_power for record in records])[level, side])
+        half = self.scales.gammas[level] * widths[level, side] * along**power
+        return centre - half, centre + half
+
+    @cached_property
+    def _compiled(self) -> inference.StepTables | inference.Segments | None:
+        kinds = {level.layer for level in self.levels} - {IDENTITY}
+        if kinds == {BAND_RAMP}:
+            return self._segments()
+        steps = [
+            (level.knots, level.family.heights(level.weights))
+            if isinstance(level.family, StepFamily)
+            else (np.zeros(1), np.zeros(2))
+            for level in self.levels
+        ]
+        return inference.StepTables.build(steps) if steps and kinds <= {"step"} else None
+
+    def _segments(self) -> inference.Segments:
+        """Ramps in the position add up to one broken line per scale."""
+        inner, outer = self.scales.x_max / self.scales.beta, self.scales.x_max
+        lines = []
+        for sign in (-1.0, 1.0):
+            nodes, values = np.array([inner, outer]), sign * self.slope * np.array([inner, outer])
+            pieces = [
+                (np.array([0.0, self.scales.x_min]), np.array([0.0, sign * self.slope * self.scales.x_min]))
+            ]
+            for k, level in enumerate(self.levels, 1):
+                nodes, before = np.union1d(nodes, (sign * level.knots).clip(inner, outer)), nodes
+                values = np.interp(nodes, before, values)
+                values = values + level(values, sign * nodes)
+                low, high = self.scales.edges[k - 1 : k + 1]
+                x = np.concatenate([[low], (self.scales.gammas[k] * nodes[1:-1]).clip(low, high), [high]])
+                pieces.append((x, self.scales.gammas[k] * values))
+            lines.append(pieces)
+        return inference.Segments.build(lines)
+
+    def _inside(self, x: Floats, early_exit: bool = True) -> tuple[Floats, bool]:
+        """Outputs, NaN beyond the trained scales, and whether there may be any such."""
+        compiled, gammas = self._compiled, self.scales.gammas[: self.depth + 1]
+        if isinstance(compiled, inference.Segments):
+            return compiled.run(x)
+        edges = self.scales.edges[: self.depth + 1]
+        if compiled is not None and self.exact_base is None:
+            return compiled.run(x, x, self.slope, edges, gammas, early_exit)
+        scale = np.minimum(self.scales.index(x), self.depth)
+        position = np.where(np.abs(x) < self.reach, x / gammas[scale], np.nan)
+        value = self.base(position)
+        if compiled is not None:
+            return compiled.run(x, value * gammas[scale], 1.0, edges, gammas, early_exit)
+        climbing = np.flatnonzero(~np.isnan(position))
+        for k, level in enumerate(self.levels, 1):
+            climbing = climbing[scale[climbing] >= k]
+            value[climbing] += level(value[climbing], position[climbing])
+        return value * gammas[scale], True
+
+    def _extrapolate(self, x: Floats) -> Floats:
+        inner = self.scales.edges[self.depth - 1] if self.depth else 0.0
+        ends = np.outer([-1.0, 1.0], [inner, np.nextafter(self.reach, 0)])
+        values = self._inside(ends.ravel())[0].reshape(2, 2)
+        side = (x > 0).astype(int)
+        return values[side, 1] + (np.diff(values) / np.diff(ends))[side, 0] * (x - ends[side, 1])

@@ -1,0 +1,137 @@
+"""The presets that know the target, `paper` and `tight`: each level's set W_k and its temperature λ_k."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning.layers import Design, LayerFamily
+from ladder.learning.layers.step import paper_knots
+from ladder.learning.recipe import Recipe
+from ladder.problem.distribution import Distribution
+from ladder.problem.rungs import Decomposition, Rung
+from ladder.problem.target import Target
+
+WIDTH = 64
+PAPER_PRECISION = 0.01
+TIGHT_BUDGET = 400
+TIGHT_MARGIN = 1.25
+_ROUNDING = 4 * np.finfo(float).eps
+
+
+@dataclass(frozen=True, eq=False)
+class LevelPlan:
+    """Fixed before any sample is seen. Without a family, W_k = {0}."""
+
+    design: Design
+    family: LayerFamily | None
+    temperature: float
+
+    @property
+    def log_size(self) -> float:
+        return 0.0 if self.family is None else self.family.log_size
+
+
+def paper_radius(lipschitz: float, smoothness: float, reach: float, width: int, precision: float) -> float:
+    """Proposition 3's bound on |w|_1, which is Section 6's ρ_k at Theorem 1's constants; `reach` is M1R."""
+    return 3 * reach * lipschitz + 4 * reach**2 * smoothness / width + (width + 1) * precision / 2
+
+
+def corollary2_temperatures(sizes: Floats, log_sizes: Floats, samples: int) -> Floats:
+    """λ_k from λ_k − λ_(k+1) = 2s_k/√(n·A_k), where `sizes` are s_k = γ_kρ_k."""
+    totals = np.cumsum(log_sizes)
+    gaps = np.divide(2 * sizes, np.sqrt(samples * totals), out=np.zeros(len(sizes)), where=totals > 0)
+    return np.cumsum(gaps[::-1])[::-1]
+
+
+def corrected_temperatures(sizes: Floats, log_sizes: Floats, probabilities: Floats, samples: int) -> Floats:
+    """λ_k = s_k √(p_k/(2n log|W_k|)), at which the corrected bound is least."""
+    ratio = np.divide(probabilities, 2 * samples * log_sizes, out=np.zeros(len(sizes)), where=log_sizes > 0)
+    return sizes * np.sqrt(ratio)
+
+
+def spread_knots(span: tuple[float, float], width: int) -> Floats:
+    """τ knots that cut the span into equal cells."""
+    return np.linspace(*span, width + 2)[1:-1]
+
+
+def band_knots(span: tuple[float, float], inner: Floats, width: int) -> Floats:
+    """τ knots over the two ends of the span that lie outside `inner`."""
+    sides = []
+    for outer, edge, count in zip(span, inner, (width // 2, width - width // 2), strict=True):
+        # Half a cell's margin catches the points that the earlier levels' error has moved inwards.
+        margin = min(abs(outer - edge) / (2 * max(count, 1)), abs(edge) / 2)
+        sides.append(np.linspace(outer, edge - math.copysign(margin, edge), count + 1)[1:])
+    return np.sort(np.concatenate(sides))
+
+
+def quantise(radius: float, precision: float | None, budget: float | None) -> tuple[float, int]:
+    """η and B = ⌊ρ/η⌋ from whichever is given; `budget` wins."""
+    count = budget if budget is not None else radius / precision if precision else 0.0
+    if count > 1e15:
+        raise LadderError(
+            f"a budget of {count:.3g} fits in no memory: raise precision, or lower budget or radius"
+        )
+    whole = math.floor(count * (1 + 1e-12)) if radius > 0 else 0
+    return (radius / max(whole, 1) if budget is not None else precision or 0.0), whole
+
+
+def _design(
+    recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given: dict[str, float | None]
+) -> Design:
+    k, width, paper = level - 1, recipe.width or WIDTH, recipe.preset == "paper"
+    reach, span = facts.m1 * rung.target.x_max, (float(facts.domain[k, 0]), float(facts.domain[k, 1]))
+    radius, precision, budget = given["radius"], given["precision"], given["budget"]
+    if paper:
+        precision = precision or PAPER_PRECISION
+        own = paper_radius(facts.lipschitz_bound[k], facts.smoothness_bound[k], reach, width, precision)
+    else:
+        budget = TIGHT_BUDGET if precision is None and budget is None else budget
+        # A rung below the rounding of the value that it is added to is zero in all but name.
+        own = TIGHT_MARGIN * facts.variation[k] if facts.variation[k] > _ROUNDING * np.ptp(span) else 0.0
+    radius = float(own if radius is None else radius)
+    placement = recipe.knots or ("paper" if paper else "domain")
+    if placement == "paper":
+        span, knots = (-reach, reach), paper_knots(reach, width)
+    else:
+        knots = band_knots(span, facts.band[k], width) if placement == "band" else spread_knots(span, width)
+    return Design(level, span, knots, radius, *quantise(radius, precision, budget), rung)
+
+
+def build_family(recipe: Recipe, design: Design) -> LayerFamily | None:
+    """The design's family, once it is known to fit in memory; None if a budget of 0 leaves only F = 0."""
+    if design.budget == 0:
+        return None
+    family = recipe.factory(design)
+    if hasattr(family, "check_memory"):
+        family.check_memory()
+    return family
+
+
+def plan_levels(
+    recipe: Recipe, target: Target, distribution: Distribution, facts: Decomposition, samples: int
+) -> tuple[LevelPlan, ...]:
+    scales = distribution.scales
+    levels, gammas = range(1, scales.depth + 1), scales.gammas
+    designs = []
+    for k in levels:
+        given = {key: recipe.value(key, k, scales, samples) for key in ("radius", "precision", "budget")}
+        designs.append(_design(recipe, Rung(target, float(gammas[k - 1]), float(gammas[k])), k, facts, given))
+    families = [build_family(recipe, design) for design in designs]
+    sizes = gammas[1:] * [design.radius for design in designs]
+
+    schedule = "corollary2" if recipe.temperature is None and recipe.preset == "paper" else recipe.temperature
+    if schedule is None:
+        temperatures = sizes / (4 * samples * (recipe.width or WIDTH))
+    elif schedule in ("corollary2", "corrected"):
+        log_sizes = np.array([0.0 if family is None else family.log_size for family in families])
+        temperatures = (
+            corollary2_temperatures(sizes, log_sizes, samples)
+            if schedule == "corollary2"
+            else corrected_temperatures(sizes, log_sizes, distribution.probabilities, samples)
+        )
+    else:
+        temperatures = np.array([recipe.value("temperature", k, scales, samples) for k in levels])
+    return tuple(map(LevelPlan, designs, families, temperatures.tolist()))

@@ -1,0 +1,62 @@
+"""How to train: a preset, and whatever the user sets over it."""
+
+from dataclasses import dataclass
+
+from ladder.errors import LadderError
+from ladder.learning.layers import FamilyFactory, find_family
+from ladder.learning.level import IN_MEMORY
+from ladder.problem import formula
+from ladder.problem.scales import Scales
+
+# A number for every level, a formula in k, or one number per level.
+Schedule = float | str | tuple[float, ...]
+NAMED_TEMPERATURES = ("corollary2", "corrected")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """None leaves a choice to the preset."""
+
+    preset: str = "tight"
+    layer: str | FamilyFactory | None = None
+    knots: str | None = None
+    width: int | None = None
+    radius: Schedule | None = None
+    precision: Schedule | None = None
+    budget: Schedule | None = None
+    temperature: Schedule | None = None
+    predictor: str = "mean"
+    seed: int = 0
+
+    @property
+    def layer_name(self) -> str:
+        if callable(self.layer):
+            return IN_MEMORY
+        return self.layer or ("ramp" if self.preset == "auto" else "step")
+
+    @property
+    def factory(self) -> FamilyFactory:
+        return self.layer if callable(self.layer) else find_family(self.layer_name)
+
+    def value(self, key: str, level: int, scales: Scales, samples: int) -> float | None:
+        """The user's `radius`, `precision`, `budget` or `temperature` at one level, if any."""
+        given = getattr(self, key)
+        if given is None:
+            return None
+        if isinstance(given, tuple):
+            if len(given) != scales.depth:
+                raise LadderError(
+                    f"{key} has {len(given)} values under per_level, but the depth is {scales.depth}"
+                )
+            given = given[level - 1]
+        elif isinstance(given, str):
+            names = {"k": level, "beta": scales.beta, "gamma": scales.gammas[level], "depth": scales.depth}
+            try:
+                given = formula.evaluate(given, **names, x_max=scales.x_max, samples=samples, n=samples)
+            except LadderError as error:
+                named = f" It may also be {' or '.join(NAMED_TEMPERATURES)}." if key == "temperature" else ""
+                raise LadderError(f"{key}: {error}{named}") from None
+        if not given >= 0 or (key == "precision" and given == 0):
+            least = "above 0" if key == "precision" else "at least 0"
+            raise LadderError(f"{key} must be {least}, but is {given:g} at level {level}")
+        return float(given)
