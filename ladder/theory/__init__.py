@@ -1,0 +1,1 @@
+"""Entropies, bounds, the certificate, and checks of the paper's statements."""
