@@ -1,0 +1,1 @@
+"""Settings, the stages of the workflow, summaries, figures and the report."""

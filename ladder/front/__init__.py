@@ -1,0 +1,1 @@
+"""What users call: the command line, `train` and the scikit-learn estimator."""

@@ -1,0 +1,1 @@
+"""Files: netCDF results, models, and users' tables."""
