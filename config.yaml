@@ -1,0 +1,42 @@
+# Any key may be omitted. docs/config.md has them all.
+results: results        # where everything goes, relative to the working directory
+reproduce_paper: true   # also write results/paper/: Figure 1, Example 2 and the claims table
+
+defaults:               # every experiment starts from these
+  target: tanh(x)       # f, a formula in x: invertible on (-R, R), with f(0) = 0
+  x_max: 1.0            # R, the end of the largest scale
+  beta: 2.0             # β, the ratio between scales; or give x_min (ε), and β follows
+  depth: 5              # d, the number of scales and of levels
+  alpha: 2.0            # α, the power law's exponent; or give distribution, a density in x
+  samples: 100000       # n
+  noise: 0.0            # y = f(x)·(1 + noise·N(0,1))
+  base: exact           # h_0: exact (f's dilation at γ_0) or linear (f'(0)x)
+  preset: tight         # paper (Section 6 to the letter), tight, or auto (knows only the data)
+  width: 64             # τ, the knots of each layer; under auto, the most it may choose
+  seed: 0
+  # Over any preset; each takes a number, a formula in k, or {per_level: [...]}:
+  # radius: 0.01*beta**k  # ρ_k
+  # precision: 0.01       # η; or budget, B = ρ_k/η
+  # temperature: 0        # λ_k; also corollary2 or corrected
+
+experiments:
+  main:
+    description: The paper's algorithm, with each level's set fitted to its rung.
+  paper_constants:
+    description: The same problem with Section 6's radii and Corollary 2's temperatures.
+    preset: paper
+  example_2:
+    description: Example 2's setting, R/ε = 10 in 20 levels, with radii that grow as β^k.
+    x_min: 0.1
+    depth: 20
+    radius: 0.01*beta**k
+    budget: 400
+  sample_size:
+    description: How does risk fall with n, for each preset?
+    show: [risk]
+    sweep:              # lists are crossed; the first is the x axis, the second gives the lines
+      samples: [1e3, 1e4, 1e5]
+      preset: [paper, tight]
+      seed: [0, 1, 2]
+  # mine:
+  #   data: {file: plants.csv, x: capacity_mw, y: generation_gwh}

@@ -19,9 +19,7 @@ from ladder.experiment.yaml_text import parse_yaml
 RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
 # `defaults` describe the generated problem; a data file finds these for itself unless its experiment sets them.
 _NOT_FOR_FILES = (*GENERATOR_KEYS, "x_max", "x_min", "beta", "depth", "base", "preset", "width")
-_RESULT_NAMES = (
-    r"level|bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?"
-)
+_RESULT_NAMES = r"level|bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?"
 
 
 class Top(Strict):
@@ -53,10 +51,7 @@ class Experiment:
             [{key: column[i] for key, column in axis.columns.items()} for i in range(len(axis.points))]
             for axis in self.axes
         ]
-        return [
-            {key: value for part in parts for key, value in part.items()}
-            for parts in itertools.product(*rows)
-        ]
+        return [{key: value for part in parts for key, value in part.items()} for parts in itertools.product(*rows)]
 
 
 @dataclass(frozen=True)
@@ -95,11 +90,7 @@ def _apply(raw: dict[Any, Any], override: str) -> dict[Any, Any]:
 
 
 def _check_name(name: Any, taken: set[str]) -> None:
-    if (
-        not isinstance(name, str)
-        or not re.fullmatch(r"[^./\\{}\s][^/\\{}]{0,59}", name)
-        or not name.isprintable()
-    ):
+    if not isinstance(name, str) or not re.fullmatch(r"[^./\\{}\s][^/\\{}]{0,59}", name) or not name.isprintable():
         raise LadderError(
             "a name becomes a folder inside the results folder, so it must have 1 to 60 characters, none of "
             "/ \\ { }, and no leading dot or space"
@@ -145,9 +136,7 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
     try:
         raw = _mapping(parse_yaml(path.read_bytes(), str(path)), str(path))
     except OSError as error:
-        raise LadderError(
-            f"{path} cannot be read ({error.strerror}); `ladder init` writes a config"
-        ) from None
+        raise LadderError(f"{path} cannot be read ({error.strerror}); `ladder init` writes a config") from None
     for override in overrides:
         with _within(f"--set {override}"):
             raw = _apply(raw, override)

@@ -71,9 +71,7 @@ class Run:
         if not self.auto:
             usual |= {"layer": "step", "width": presets.WIDTH}
             recipe = replace(recipe, predictor="mean")
-        repeated: dict[str, Any] = {
-            key: None for key, value in usual.items() if getattr(recipe, key) == value
-        }
+        repeated: dict[str, Any] = {key: None for key, value in usual.items() if getattr(recipe, key) == value}
         return replace(recipe, **repeated)
 
     @property
@@ -85,9 +83,7 @@ class Run:
         return make_distribution(self.scales, self.settings.alpha, self.settings.distribution)
 
     def plans(self, facts: Decomposition, recipe: Recipe | None = None) -> tuple[presets.LevelPlan, ...]:
-        return presets.plan_levels(
-            recipe or self.recipe, self.target, self.distribution, facts, self.settings.samples
-        )
+        return presets.plan_levels(recipe or self.recipe, self.target, self.distribution, facts, self.settings.samples)
 
     def untrained(self) -> Model:
         """h_0, for the presets that know the target."""
@@ -98,9 +94,7 @@ class Run:
     def data_settings(self) -> dict[str, Any]:
         """What determines the samples."""
         keys = ("seed", "holdout", "origin") if self.rows else ("seed", *GENERATOR_KEYS)
-        own = {key: getattr(self.settings, key) for key in keys} | (
-            {"data": self.rows.content} if self.rows else {}
-        )
+        own = {key: getattr(self.settings, key) for key in keys} | ({"data": self.rows.content} if self.rows else {})
         return own | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
 
     @cached_property
@@ -137,9 +131,7 @@ class Run:
 def _identify(values: Mapping[str, Any]) -> str:
     """Keys at their defaults are left out, so a key added in a later release changes no id."""
     formulas = ("target", "distribution", *_SCHEDULE_KEYS)
-    plain = {
-        k: formula.canonical(v) if k in formulas and isinstance(v, str) else v for k, v in values.items()
-    }
+    plain = {k: formula.canonical(v) if k in formulas and isinstance(v, str) else v for k, v in values.items()}
     return digest({key: value for key, value in plain.items() if value != getattr(_DEFAULTS, key)})
 
 
@@ -152,9 +144,7 @@ def given_scales(settings: Settings) -> Scales:
 
 
 def scales_from_data(settings: Settings, x: Floats) -> Scales:
-    given = {
-        key: getattr(settings, key) for key in {"x_max", "x_min", "beta", "depth"} & settings.model_fields_set
-    }
+    given = {key: getattr(settings, key) for key in {"x_max", "x_min", "beta", "depth"} & settings.model_fields_set}
     if {"x_min", "beta", "depth"} <= given.keys():
         raise LadderError("x_min, beta and depth are all set, but any two give the third: omit one")
     return choose_scales(x - settings.origin[0], **given)
@@ -178,9 +168,7 @@ def read_data(data: DataFile) -> tuple[Floats, Floats, Rows]:
 def _read_data(data: DataFile, path: Path, version: object) -> tuple[Floats, Floats, Rows]:
     from ladder.storage.tables import Dialect, read_pairs  # generated data does without pandas
 
-    x, y, skipped = read_pairs(
-        path, data.x, data.y, Dialect(data.sheet, data.decimal, data.delimiter, data.encoding)
-    )
+    x, y, skipped = read_pairs(path, data.x, data.y, Dialect(data.sheet, data.decimal, data.delimiter, data.encoding))
     if x.size > MAX_SAMPLES:
         raise LadderError(f"{data.file} has {x.size:,} rows; the limit is {MAX_SAMPLES:,}")
     return x, y, Rows(hashlib.sha256(x.tobytes() + y.tobytes()).hexdigest(), x.size, skipped)
@@ -194,9 +182,7 @@ def check_combination(settings: Settings) -> None:
         find_family(settings.layer)
     if settings.preset != "auto":
         if settings.knots == "quantile" or settings.origin != (0, 0):
-            raise LadderError(
-                f"{'knots: quantile' if settings.origin == (0, 0) else 'origin'} needs preset auto"
-            )
+            raise LadderError(f"{'knots: quantile' if settings.origin == (0, 0) else 'origin'} needs preset auto")
     elif settings.temperature in NAMED_TEMPERATURES or settings.layer == "finite":
         what = "layer finite" if settings.layer == "finite" else f"temperature {settings.temperature}"
         raise LadderError(f"{what} is computed from the target, so it needs preset paper or tight")
@@ -231,6 +217,4 @@ def _check_levels(run: Run) -> None:
         for level in range(1, run.scales.depth + 1):
             value = run.recipe.value(key, level, run.scales, run.size)
             if key == "budget" and run.recipe.layer_name == "ramp" and (value or 0) > 200:
-                raise LadderError(
-                    f"under preset auto the budget is the lattice's reach, at most 200, not {value:g}"
-                )
+                raise LadderError(f"under preset auto the budget is the lattice's reach, at most 200, not {value:g}")

@@ -23,11 +23,7 @@ from ladder.errors import MAX_DEPTH, MAX_SAMPLES, MAX_WIDTH, LadderError, sugges
 def number(value: Any) -> float:
     """`1e3`, `1000` and `"1000.0"` are one number."""
     try:
-        if (
-            isinstance(value, Real | str)
-            and not isinstance(value, bool)
-            and math.isfinite(parsed := float(value))
-        ):
+        if isinstance(value, Real | str) and not isinstance(value, bool) and math.isfinite(parsed := float(value)):
             return parsed + 0.0
     except (ValueError, OverflowError):
         pass
@@ -52,9 +48,7 @@ def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
     ):
         return tuple(map(number, value["per_level"]))
     if isinstance(value, Mapping | list | tuple | np.ndarray):
-        raise ValueError(
-            "must be a number, a formula in k, or {per_level: [...]}; a list belongs under sweep"
-        )
+        raise ValueError("must be a number, a formula in k, or {per_level: [...]}; a list belongs under sweep")
     try:
         return number(value)
     except ValueError:
@@ -157,9 +151,7 @@ def validate(model: type[Parsed], given: Mapping[str, Any]) -> Parsed:
     if first["type"] == "literal_error":
         raise LadderError(f"{key} must be {context['expected']}, not {shown}")
     for name in _COMPARISONS.keys() & context.keys():
-        raise LadderError(
-            f"{key} must be {_COMPARISONS[name]} {context[name]:g}, not {number(first['input']):g}"
-        )
+        raise LadderError(f"{key} must be {_COMPARISONS[name]} {context[name]:g}, not {number(first['input']):g}")
     wanted = "a mapping such as {file: f.csv, x: a, y: b}" if first["type"] == "model_type" else None
     raise LadderError(f"{key} must be {wanted or first['msg'].removeprefix('Input should be ')}, not {shown}")
 

@@ -35,10 +35,7 @@ class Axis:
     def labels(self) -> list[Label]:
         if self.name in self.columns:
             return self.columns[self.name]
-        return [
-            describe(dict(zip(self.columns, row, strict=True)))
-            for row in zip(*self.columns.values(), strict=True)
-        ]
+        return [describe(dict(zip(self.columns, row, strict=True))) for row in zip(*self.columns.values(), strict=True)]
 
 
 def text(value: Any) -> str:
@@ -75,9 +72,7 @@ def _range(key: str, kind: str, spec: Any) -> list[Any]:
     if kind == "log" and min(start, stop) <= 0:
         raise ValueError("is a log range, so both of its ends must be above 0")
     values = (np.geomspace if kind == "log" else np.linspace)(start, stop, max(count, 0))
-    return list(
-        dict.fromkeys(round(value) if key in WHOLE_KEYS else float(f"{value:.12g}") for value in values)
-    )
+    return list(dict.fromkeys(round(value) if key in WHOLE_KEYS else float(f"{value:.12g}") for value in values))
 
 
 def _values(key: str, spec: Any) -> list[Any]:

@@ -23,9 +23,7 @@ class Times:
     seconds_per_prediction: float = described("processor time per point, with early exit")
     seconds_per_full_pass: float = described("processor time per point, through every level")
     training_seconds: Floats = described("processor time to train the level", "level")
-    separate_seconds: Floats = described(
-        "processor time to train levels 1 to k afresh, for user k alone", "level"
-    )
+    separate_seconds: Floats = described("processor time to train levels 1 to k afresh, for user k alone", "level")
 
 
 def _seconds(work: Callable[[], object], repeats: int) -> float:

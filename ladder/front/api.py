@@ -62,9 +62,7 @@ def train(x: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
             )
         base, plans, notes = run.untrained(), run.plans(decompose(run.target, run.scales), recipe), []
         if np.median(np.abs(y - run.target(x))) > 0.25 * np.median(np.abs(y)):
-            notes.append(
-                f"the labels are far from the target {checked.target}; give target, or use preset='auto'"
-            )
+            notes.append(f"the labels are far from the target {checked.target}; give target, or use preset='auto'")
     model = train_levels(base, x, y, recipe, plans)
     # Scales that auto chose for itself are no concern of the user's when they are empty.
     if not run.auto or checked.model_fields_set & {"depth", "beta", "x_min", "x_max"}:

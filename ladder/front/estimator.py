@@ -76,9 +76,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         if not reset:
             check_is_fitted(self)
         values = check_array(X, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
-        validate_data(
-            self, X if values.ndim == 2 else values.reshape(-1, 1), reset=reset, skip_check_array=True
-        )
+        validate_data(self, X if values.ndim == 2 else values.reshape(-1, 1), reset=reset, skip_check_array=True)
         if values.ndim == 2 and values.shape[1] != 1:
             raise LadderError(f"X must have shape (n,) or (n, 1), but has {values.shape[1]} features")
         return values.ravel()

@@ -88,9 +88,7 @@ def _backward(start: Floats, pair: Floats) -> tuple[Floats, Floats, float]:
         for c in range(states):
             for move in range(moves):
                 following = c + move - moves // 2
-                chance[j, c, move] = (
-                    rest[following] - pair[j, c, move] if 0 <= following < states else -np.inf
-                )
+                chance[j, c, move] = rest[following] - pair[j, c, move] if 0 <= following < states else -np.inf
             earlier[c] = _normalise(chance[j, c])
         rest, earlier = earlier, rest
     for c in range(states):

@@ -49,9 +49,7 @@ class StepGibbs:
         self.inverse_temperature = float(inverse_temperature)
         require_memory(tilting.table_bytes(self.width, self.budget), "lower the budget or the width")
         self._frozen = self.inverse_temperature > 1e100
-        self._energy, self._floor = kernels.cell_energies(
-            cells.astype(np.int64), residuals, self.width, self.budget
-        )
+        self._energy, self._floor = kernels.cell_energies(cells.astype(np.int64), residuals, self.width, self.budget)
         if not self._frozen:
             self._energy *= self.inverse_temperature
 

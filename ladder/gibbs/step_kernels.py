@@ -179,9 +179,7 @@ def relative_weights(first: Floats, second: Floats, frozen: bool) -> tuple[Float
 
 
 @compiled
-def retreat(
-    before: Floats, rise: Integers, fall: Integers, uniform: Floats, budget: int, frozen: bool
-) -> None:
+def retreat(before: Floats, rise: Integers, fall: Integers, uniform: Floats, budget: int, frozen: bool) -> None:
     """Move each draw, in place, from its state to one in the row `before`."""
     first, second = np.empty(budget + 1), np.empty(budget + 1)
     for draw in range(rise.size):

@@ -30,12 +30,8 @@ def draw_level(plan: LevelPlan, name: str, data: LevelData, rng: np.random.Gener
     inverse_temperature = data.gamma / (data.samples * plan.temperature) if plan.temperature else math.inf
     draw = family.draw(data.value, data.residual, inverse_temperature, rng)
     # Eq. 8, on which every bound rests; a user's family could break it unnoticed.
-    if not np.abs(family.apply(draw.weights, np.linspace(*design.span, 65))).max() <= design.radius * (
-        1 + 1e-6
-    ):
-        raise LadderError(
-            f"level {design.level}'s layer exceeds its radius of {design.radius:g}: raise radius"
-        )
+    if not np.abs(family.apply(draw.weights, np.linspace(*design.span, 65))).max() <= design.radius * (1 + 1e-6):
+        raise LadderError(f"level {design.level}'s layer exceeds its radius of {design.radius:g}: raise radius")
     known = 0.0 if math.isnan(draw.log_probability) else draw.log_probability
     return Level(
         layer=name,

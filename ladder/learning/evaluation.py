@@ -24,9 +24,7 @@ class Evaluation:
     risk_by_scale: Floats = described("mean absolute error given the scale", "level")
     risk_untrained_by_scale: Floats = described("mean absolute error of h_0 alone given the scale", "level")
     chained_risk_by_scale: Floats = described("the level's term of the chained risk", "level")
-    risk_after_stage: Floats = described(
-        "risk with this many levels trained and the rest the identity", "level"
-    )
+    risk_after_stage: Floats = described("risk with this many levels trained and the rest the identity", "level")
     error_before_level: Floats = described("sup of |h_k-1 - f_[gamma_k]| over the level's band", "level")
     dilation_error_on_band: Floats = described("mean of |h_k - f_[gamma_k]| on the level's band", "level")
     dilation_error_off_band: Floats = described("mean of |h_k - f_[gamma_k]| inside the band", "level")

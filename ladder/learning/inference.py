@@ -135,9 +135,7 @@ class Segments:
 
     def run(self, x: Floats) -> tuple[Floats, bool]:
         y = np.empty(x.size)
-        return y, _look_up(
-            x, x.view(np.int64), self.rows, self.firsts, self.lowest, self.shift, self.reach, y
-        )
+        return y, _look_up(x, x.view(np.int64), self.rows, self.firsts, self.lowest, self.shift, self.reach, y)
 
 
 @compiled

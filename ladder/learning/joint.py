@@ -26,9 +26,7 @@ def loss_tables(base: Model, families: Sequence[FiniteFamily], x: Floats, y: Flo
     """``tables[k-1][w_1, …, w_k]`` is ℓ_k(w_1^k, s), the paper's loss of eq. 9 averaged over all the samples."""
     sizes = [len(family.functions) for family in families]
     if math.prod(sizes) > MAX_MODELS:
-        raise LadderError(
-            f"{math.prod(sizes):,} models are too many to enumerate; the limit is {MAX_MODELS:,}"
-        )
+        raise LadderError(f"{math.prod(sizes):,} models are too many to enumerate; the limit is {MAX_MODELS:,}")
     scale, tables = base.scales.index(x), []
     for k in range(1, len(families) + 1):
         gamma, own = base.scales.gammas[k], scale == k

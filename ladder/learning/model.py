@@ -137,9 +137,7 @@ class Model:
         lines = []
         for sign in (-1.0, 1.0):
             nodes, values = np.array([inner, outer]), sign * self.slope * np.array([inner, outer])
-            pieces = [
-                (np.array([0.0, self.scales.x_min]), np.array([0.0, sign * self.slope * self.scales.x_min]))
-            ]
+            pieces = [(np.array([0.0, self.scales.x_min]), np.array([0.0, sign * self.slope * self.scales.x_min]))]
             for k, level in enumerate(self.levels, 1):
                 nodes, before = np.union1d(nodes, (sign * level.knots).clip(inner, outer)), nodes
                 values = np.interp(nodes, before, values)

@@ -71,16 +71,12 @@ def quantise(radius: float, precision: float | None, budget: float | None) -> tu
     """η and B = ⌊ρ/η⌋ from whichever is given; `budget` wins."""
     count = budget if budget is not None else radius / precision if precision else 0.0
     if count > 1e15:
-        raise LadderError(
-            f"a budget of {count:.3g} fits in no memory: raise precision, or lower budget or radius"
-        )
+        raise LadderError(f"a budget of {count:.3g} fits in no memory: raise precision, or lower budget or radius")
     whole = math.floor(count * (1 + 1e-12)) if radius > 0 else 0
     return (radius / max(whole, 1) if budget is not None else precision or 0.0), whole
 
 
-def _design(
-    recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given: dict[str, float | None]
-) -> Design:
+def _design(recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given: dict[str, float | None]) -> Design:
     k, width, paper = level - 1, recipe.width or WIDTH, recipe.preset == "paper"
     reach, span = facts.m1 * rung.target.x_max, (float(facts.domain[k, 0]), float(facts.domain[k, 1]))
     radius, precision, budget = given["radius"], given["precision"], given["budget"]

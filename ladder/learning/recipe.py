@@ -45,9 +45,7 @@ class Recipe:
             return None
         if isinstance(given, tuple):
             if len(given) != scales.depth:
-                raise LadderError(
-                    f"{key} has {len(given)} values under per_level, but the depth is {scales.depth}"
-                )
+                raise LadderError(f"{key} has {len(given)} values under per_level, but the depth is {scales.depth}")
             given = given[level - 1]
         elif isinstance(given, str):
             names = {"k": level, "beta": scales.beta, "gamma": scales.gammas[level], "depth": scales.depth}

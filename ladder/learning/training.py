@@ -41,9 +41,7 @@ def train_level(
     return model.extended(level)
 
 
-def train_levels(
-    model: Model, x: Floats, y: Floats, recipe: Recipe, plans: Sequence[LevelPlan] | None
-) -> Model:
+def train_levels(model: Model, x: Floats, y: Floats, recipe: Recipe, plans: Sequence[LevelPlan] | None) -> Model:
     """Train every level that `model` lacks."""
     scale = model.scales.index(x - model.origin[0]).astype(np.uint8)
     order = np.argsort(scale, kind="stable")

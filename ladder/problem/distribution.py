@@ -90,9 +90,7 @@ class Density(Distribution):
 
     def _mass(self, level: int, x: Floats) -> Floats:
         along = np.log(np.abs(x) / self.scales.edges[level - 1]) / math.log(self.scales.beta)
-        return self._table[
-            level - 1, (x > 0).astype(int), (along * self.STEPS).astype(int).clip(0, self.STEPS - 1)
-        ]
+        return self._table[level - 1, (x > 0).astype(int), (along * self.STEPS).astype(int).clip(0, self.STEPS - 1)]
 
 
 @lru_cache(maxsize=32)

@@ -36,9 +36,7 @@ class Rung:
 
     def slope_at_position(self, z: Floats) -> Floats:
         f = self.target
-        return (f.slope_change(self.upper * z) - f.slope_change(self.lower * z)) / f.derivative(
-            self.lower * z
-        )
+        return (f.slope_change(self.upper * z) - f.slope_change(self.lower * z)) / f.derivative(self.lower * z)
 
     def bend_at_position(self, z: Floats) -> Floats:
         f, a, b = self.target, self.lower * z, self.upper * z
@@ -96,9 +94,7 @@ def measure(target: Target, gammas: Sequence[float] | Floats) -> Decomposition:
                 "stretch": max(1.0, np.abs(1 + slopes).max()),
             }
         )
-    return Decomposition(
-        target.m1, target.m2, **{name: np.array([row[name] for row in rows]) for name in rows[0]}
-    )
+    return Decomposition(target.m1, target.m2, **{name: np.array([row[name] for row in rows]) for name in rows[0]})
 
 
 @lru_cache(maxsize=256)

@@ -25,9 +25,7 @@ class Scales:
         if not 1 <= self.depth <= MAX_DEPTH:
             raise LadderError(f"depth must be from 1 to {MAX_DEPTH}, not {self.depth}")
         if self.depth * math.log(self.beta) > math.log(MAX_RANGE) * (1 + 1e-12):
-            raise LadderError(
-                f"the range beta**depth is past the limit of {MAX_RANGE:g}: lower beta or depth"
-            )
+            raise LadderError(f"the range beta**depth is past the limit of {MAX_RANGE:g}: lower beta or depth")
 
     @classmethod
     def spanning(cls, x_min: float, x_max: float, depth: int) -> "Scales":
@@ -76,7 +74,5 @@ def empty_scales_message(counts: ArrayLike) -> str | None:
     if not empty.size:
         return None
     spans = np.split(empty, np.flatnonzero(np.diff(empty) > 1) + 1)
-    names = ", ".join(
-        f"{span[0]} to {span[-1]}" if len(span) > 5 else ", ".join(map(str, span)) for span in spans
-    )
+    names = ", ".join(f"{span[0]} to {span[-1]}" if len(span) > 5 else ", ".join(map(str, span)) for span in spans)
     return f"no samples in scale{'s' * (empty.size > 1)} {names}: nothing is learned there"

@@ -53,9 +53,7 @@ class Target:
         require_finite(values, f"is not finite on {interval}")
         at_zero = float(self._formula(0.0))
         if abs(at_zero) > 1e-14 * np.abs(values[np.abs(x) <= 1]).max():
-            raise LadderError(
-                f"the target {self.text!r} has f(0) = {at_zero:.6g}, but f(0) must be 0: subtract it"
-            )
+            raise LadderError(f"the target {self.text!r} has f(0) = {at_zero:.6g}, but f(0) must be 0: subtract it")
         require_finite(slopes, "has a derivative that is not finite")
         bends = self.second_derivative(x)
         require_finite(bends, "has a second derivative that is not finite")
@@ -70,9 +68,7 @@ class Target:
             if excess.max() > 1e-9 * max(1.0, np.median(np.abs(levels))):
                 refuse(problem, x[excess.argmax()])
         if (flat := self._flat_point(slopes)) is not None:
-            refuse(
-                "has a derivative that vanishes", flat, f"it must be invertible, with a slope, on {interval}"
-            )
+            refuse("has a derivative that vanishes", flat, f"it must be invertible, with a slope, on {interval}")
         backwards = -np.sign(self.slope) * np.diff(values)
         if backwards.max() > 1e-9 * max(1.0, np.median(np.abs(values))):
             refuse(f"is not finite on {interval}: it has a pole", x[backwards.argmax()])
@@ -110,9 +106,7 @@ class Target:
     def _rebuilt(self, x: Floats) -> Floats:
         return x * (self.slope + self._remainder(x, 1))
 
-    def _patched(
-        self, x: ArrayLike, far: Callable[[Floats], Floats], near: Callable[[Floats], Floats]
-    ) -> Floats:
+    def _patched(self, x: ArrayLike, far: Callable[[Floats], Floats], near: Callable[[Floats], Floats]) -> Floats:
         points = np.asarray(x, float)
         small, values = np.abs(points) <= self._near, np.empty(points.shape)
         for chosen, function in ((small, near), (~small, far)):

@@ -45,17 +45,13 @@ def level_variables(model: Model) -> dict[str, Variable]:
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model in the format of the workflow's ``level_k.nc``."""
     if any(level.layer == IN_MEMORY for level in model.levels):
-        raise LadderError(
-            "a layer family given as a Python object cannot be saved: register it as an entry point"
-        )
+        raise LadderError("a layer family given as a Python object cannot be saved: register it as an entry point")
     variables = {
         "x_max": Variable((), float(model.scales.x_max), "R, the end of the last scale"),
         "beta": Variable((), float(model.scales.beta), "ratio between scales"),
         "depth": Variable((), model.scales.depth, "d, the number of scales, trained or not"),
         "slope": Variable((), float(model.slope), "slope of h_0 at 0"),
-        "origin": Variable(
-            ("axis",), np.array(model.origin, float), "the point (x, y) that the model passes through"
-        ),
+        "origin": Variable(("axis",), np.array(model.origin, float), "the point (x, y) that the model passes through"),
         **level_variables(model),
     }
     for name, variable in netcdf.variables_of(model.base_record).items():

@@ -54,14 +54,10 @@ def attributes(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write(
-    path: Path, kind: str, variables: Mapping[str, Variable], settings: Mapping[str, Any], **more: str
-) -> None:
+def write(path: Path, kind: str, variables: Mapping[str, Variable], settings: Mapping[str, Any], **more: str) -> None:
     arrays = {name: np.asarray(variable.values) for name, variable in variables.items()}
     sizes = {
-        dim: size
-        for name, each in variables.items()
-        for dim, size in zip(each.dims, arrays[name].shape, strict=True)
+        dim: size for name, each in variables.items() for dim, size in zip(each.dims, arrays[name].shape, strict=True)
     }
     if "level" in sizes:
         variables = {"level": Variable(("level",), None, "level k"), **variables}
@@ -103,10 +99,7 @@ def opened(path: Path, kind: str) -> Iterator[Any]:
 
 def read(path: Path, kind: str) -> dict[str, Variable]:
     with opened(path, kind) as file:
-        return {
-            name: Variable(each.dimensions, each[...], each.long_name)
-            for name, each in file.variables.items()
-        }
+        return {name: Variable(each.dimensions, each[...], each.long_name) for name, each in file.variables.items()}
 
 
 def read_record(path: Path, kind: str, record: type[Record]) -> Record:

@@ -50,13 +50,9 @@ def to_numbers(cells: pd.DataFrame, decimal: str | None, delimiter: str | None) 
         first = int(fits[mark].to_numpy().argmin())
         row, column = text.index[first]
         hint = (
-            f" with {mark!r} as the decimal mark (see --decimal)"
-            if any(f.iloc[first] for f in fits.values())
-            else ""
+            f" with {mark!r} as the decimal mark (see --decimal)" if any(f.iloc[first] for f in fits.values()) else ""
         )
-        raise LadderError(
-            f"row {row}, column {column!r} holds {text.iloc[first][:60]!r}, which is not a number{hint}"
-        )
+        raise LadderError(f"row {row}, column {column!r} holds {text.iloc[first][:60]!r}, which is not a number{hint}")
     plain = text.str.replace(f"[^0-9eE+{mark}-]", "", regex=True).str.replace(",", ".")
     values[present] = plain.to_numpy(object).astype(float)
     if np.isinf(values).any():

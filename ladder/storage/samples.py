@@ -37,11 +37,7 @@ def read_scale(path: Path, level: int) -> tuple[Floats, Floats, int]:
         counts, total = file["count"][:], len(file["x"])
         start = total - counts[level - 1 :].sum()
         own = slice(start, start + counts[level - 1])
-        return (
-            (file["x"][own], file["y"][own], total)
-            if counts[level - 1]
-            else (np.empty(0), np.empty(0), total)
-        )
+        return (file["x"][own], file["y"][own], total) if counts[level - 1] else (np.empty(0), np.empty(0), total)
 
 
 def read_samples(path: Path, held_out: bool = False) -> tuple[Floats, Floats]:

@@ -42,9 +42,7 @@ def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = Non
             return _read_netcdf(path, names)
         if suffix in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
             raise LadderError(f"{suffix} files are not read; save the table as CSV or xlsx")
-        table, delimiter = (_read_workbook if suffix in (".xlsx", ".xlsm") else _read_text)(
-            path, names, dialect
-        )
+        table, delimiter = (_read_workbook if suffix in (".xlsx", ".xlsm") else _read_text)(path, names, dialect)
         body = table.iloc[1:]
         cells = body.iloc[:, _positions(table.iloc[0].tolist(), names)].set_axis(list(names), axis=1)
         filled = (body.astype(str).apply(lambda column: column.str.strip()) != "").to_numpy(bool).any(axis=1)
@@ -81,13 +79,9 @@ def _positions(header: Sequence[object], names: Sequence[str]) -> list[int]:
             listed = ", ".join(repr(str(cell).strip()[:60]) for cell in header[:200] if str(cell).strip())
             garbled = any(mark in str(cell) for cell in header for mark in "\ufffd\0")
             hint = ". The text is not UTF-8: give --encoding (in a config, data.encoding), such as cp1252 or utf-16"
-            raise LadderError(
-                f"no column is named {name!r}; the columns are {listed or 'none'}{hint * garbled}"
-            )
+            raise LadderError(f"no column is named {name!r}; the columns are {listed or 'none'}{hint * garbled}")
         if len(found) > 1:
-            raise LadderError(
-                f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}: rename one"
-            )
+            raise LadderError(f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}: rename one")
         positions.append(found[0])
     return positions
 
@@ -114,9 +108,7 @@ def _find_header(rows: Sequence[Sequence[object]], names: Sequence[str]) -> tupl
             if best[0][0] == len(names) and len(filled) >= len(names):
                 break
             continue
-        follows = next(
-            (later for later in rows[index + 1 : index + 6] if any(str(c).strip() for c in later)), []
-        )
+        follows = next((later for later in rows[index + 1 : index + 6] if any(str(c).strip() for c in later)), [])
         fits = len(follows) == len(row) and any(map(_numeric, follows))
         score = (matches, fits, 0 if matches else len(filled))
         if filled and (score > best[0] or (matches and score == best[0] and not fits)):
@@ -184,19 +176,12 @@ def _comments(table: pd.DataFrame, positions: list[int]) -> np.ndarray:
 
 
 def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.DataFrame, None]:
-    sheets = pd.read_excel(
-        path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-    )
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     if dialect.sheet is not None:
         if dialect.sheet not in sheets:
-            raise LadderError(
-                f"no sheet is named {dialect.sheet!r}; the sheets are {', '.join(map(repr, sheets))}"
-            )
+            raise LadderError(f"no sheet is named {dialect.sheet!r}; the sheets are {', '.join(map(repr, sheets))}")
         sheets = {dialect.sheet: sheets[dialect.sheet]}
-    found = {
-        name: _find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names)
-        for name, sheet in sheets.items()
-    }
+    found = {name: _find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
     if len(complete := [name for name, (score, _) in found.items() if score[0] == len(names)]) > 1:
         raise LadderError(
             f"the sheets {', '.join(map(repr, complete))} all have these columns: choose one with --sheet "

@@ -99,16 +99,12 @@ def linear_base_error(law: PowerLaw, facts: Decomposition) -> float:
     return float(facts.stretch[0] * facts.m2 / (2 * law.scales.beta) * second_moment)
 
 
-def corrected_bound(
-    ladder: Ladder, law: PowerLaw, stretch: Floats, errors: Floats, base_error: float = 0.0
-) -> float:
+def corrected_bound(ladder: Ladder, law: PowerLaw, stretch: Floats, errors: Floats, base_error: float = 0.0) -> float:
     """A bound on the mean risk that needs no realizability. `errors` are the δ_k, and `stretch` the Lipschitz
     constants of I + ψ_k."""
     p, n, s, temperatures = law.probabilities, ladder.samples, ladder.sizes, ladder.temperatures
     chosen = (
-        temperatures * ladder.log_sizes
-        + _quotient(p * s**2, 2 * n * temperatures)
-        + 2 * s * np.sqrt(p * (1 - p) / n)
+        temperatures * ladder.log_sizes + _quotient(p * s**2, 2 * n * temperatures) + 2 * s * np.sqrt(p * (1 - p) / n)
     )
     own = np.where(ladder.log_sizes > 0, chosen, 0.0) + ladder.gammas * p * errors
     carried, total = base_error, 0.0

@@ -44,10 +44,7 @@ def certify_scales(
     loss, scale = np.abs(model.predict(x) - y), model.scales.index(x)
     iotas = [level.information for level in model.levels] if information is None else information
     return np.array(
-        [
-            scale_certificate(loss[scale == k + 1], caps[k], iotas[k], delta / model.depth)
-            for k in range(model.depth)
-        ]
+        [scale_certificate(loss[scale == k + 1], caps[k], iotas[k], delta / model.depth) for k in range(model.depth)]
     )
 
 

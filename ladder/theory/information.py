@@ -51,9 +51,7 @@ def renyi_divergence(p: ArrayLike, q: ArrayLike, order: float) -> float:
 def gibbs_measure(energy: ArrayLike, temperature: float) -> Floats:
     """Q ∝ exp(−energy/λ) along the last axis (Lemma 3); at λ = 0, uniform on the minimisers."""
     excess = np.asarray(energy, float) - np.min(energy, axis=-1, keepdims=True)
-    return special.softmax(
-        -excess / temperature if temperature else np.where(excess == 0, 0.0, -np.inf), axis=-1
-    )
+    return special.softmax(-excess / temperature if temperature else np.where(excess == 0, 0.0, -np.inf), axis=-1)
 
 
 def kolmogorov_mean(z: ArrayLike, temperature: float) -> Floats:

@@ -90,8 +90,6 @@ def bound_table(
     }
     values = (ladder.theorem3(), ladder.eq23(), ladder.eq24(), ladder.eq29(factor), ladder.eq30(), corrected)
     return {
-        name: Bound(
-            value if 0 <= value < math.inf else math.nan, tuple(c for c in kind.conditions if not met[c])
-        )
+        name: Bound(value if 0 <= value < math.inf else math.nan, tuple(c for c in kind.conditions if not met[c]))
         for (name, kind), value in zip(KINDS.items(), values, strict=True)
     }

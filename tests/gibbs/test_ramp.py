@@ -9,9 +9,7 @@ from ladder.gibbs import RampGibbs
 from ladder.gibbs.ramp import absolute_pair_energies
 
 
-@pytest.mark.parametrize(
-    ("points", "inverse_temperature"), [(0, 1.0), (9, 0.3), (9, 4.0), (9, 900.0), (2, np.inf)]
-)
+@pytest.mark.parametrize(("points", "inverse_temperature"), [(0, 1.0), (9, 0.3), (9, 4.0), (9, 900.0), (2, np.inf)])
 def test_ramp_matches_enumeration(points, inverse_temperature):
     rng = np.random.default_rng(points)
     width, reach, stride = 3, 3, 2

@@ -54,9 +54,7 @@ def test_log_partition_matches_enumeration():
     cases = [case for case in (CASES | STALLING).values() if math.isfinite(case[-1])]
     for _ in range(60):
         width, budget, n = rng.integers(0, 4), rng.integers(0, 6), rng.integers(0, 12)
-        cases.append(
-            (rng.integers(0, width + 1, n), rng.normal(0, 4, n), width, budget, 10 ** rng.uniform(-2, 3))
-        )
+        cases.append((rng.integers(0, width + 1, n), rng.normal(0, 4, n), width, budget, 10 ** rng.uniform(-2, 3)))
     for case in cases:
         assert StepGibbs(*case).log_partition == pytest.approx(logsumexp(enumerate_ball(*case)[1]), abs=1e-9)
 

@@ -23,9 +23,7 @@ def test_samples_and_quadrature_follow_scipy(distribution, magnitude):
     assert stats.binomtest(int((x > 0).sum()), x.size).pvalue > 1e-3
     assert np.array_equal(SCALES.index(x), np.repeat(np.arange(1, 6), counts))
     assert distribution.probabilities == pytest.approx(np.diff(magnitude.cdf(SCALES.edges)), rel=1e-6)
-    means = [
-        (np.abs(x) * weights).sum() for x, weights in (distribution.quadrature(k, 2048) for k in range(1, 6))
-    ]
+    means = [(np.abs(x) * weights).sum() for x, weights in (distribution.quadrature(k, 2048) for k in range(1, 6))]
     assert distribution.probabilities @ means == pytest.approx(magnitude.mean(), rel=1e-5)
 
 

@@ -22,9 +22,7 @@ def _held_out(step: Step[Run], model: Model) -> dict[str, Variable]:
     by_scale = [mean_by_scale(model, new_x, error)[0] for error in errors]
     return netcdf.variables_of(assess(model, new_x, new_y)) | {
         "peer": Variable(("peer",), list(PEERS), "another regressor, fitted to the same rows"),
-        "error_peer": Variable(
-            ("peer",), errors.mean(axis=1), "the peer's mean absolute error on the held-out rows"
-        ),
+        "error_peer": Variable(("peer",), errors.mean(axis=1), "the peer's mean absolute error on the held-out rows"),
         "error_peer_by_scale": Variable(("peer", "level"), by_scale, "the same on the scale's held-out rows"),
     }
 
@@ -34,9 +32,7 @@ def execute(step: Step[Run]) -> None:
     if run.rows:
         variables = _held_out(step, model)
     else:
-        variables = netcdf.variables_of(
-            evaluate(model, run.target, run.distribution, run.settings.evaluation_points)
-        )
+        variables = netcdf.variables_of(evaluate(model, run.target, run.distribution, run.settings.evaluation_points))
     if run.settings.timing:
         variables |= netcdf.variables_of(measure_times(run, model, *read_samples(step.inputs["samples"])))
     netcdf.write(

@@ -23,13 +23,10 @@ def fit_any_family(model: Model, data: LevelData, recipe: Recipe, rng: np.random
     if not size.any() or np.ptp(data.value) == 0:
         return Level()
     radius, precision, budget, temperature = (
-        recipe.value(key, k, model.scales, data.samples)
-        for key in ("radius", "precision", "budget", "temperature")
+        recipe.value(key, k, model.scales, data.samples) for key in ("radius", "precision", "budget", "temperature")
     )
     budget = _BUDGET if budget is None and precision is None else budget
-    radii = (
-        [radius] if radius is not None else [factor * float(np.quantile(size, 0.9)) for factor in (1, 3, 9)]
-    )
+    radii = [radius] if radius is not None else [factor * float(np.quantile(size, 0.9)) for factor in (1, 3, 9)]
     widths = [width for width in _WIDTHS if width <= min(recipe.width or count, count)]
     reach = float(np.abs(data.value).max())
 

@@ -36,9 +36,7 @@ def moments(
             a, b, w = left[i], right[i], 1.0
             e = target[i] - a * g[j] - b * g[following]
             if absolute:
-                spread = (
-                    a * a * covariance[0, j] + 2 * a * b * covariance[1, j] + b * b * covariance[0, following]
-                )
+                spread = a * a * covariance[0, j] + 2 * a * b * covariance[1, j] + b * b * covariance[0, following]
                 size = math.sqrt(e * e + abs(spread)) + 1e-100
                 w, sizes = 1 / size, sizes + size
             ll, lr, rr = ll + w * a * a, lr + w * a * b, rr + w * b * b

@@ -38,6 +38,4 @@ def _offset(x: Floats, y: Floats) -> float | None:
     offset = float(np.median(intercepts))
     leverage = 1 + (np.abs(u).mean() / u.std() if run.any() else 0.0)
     error = 2 * np.median(np.abs(intercepts - offset)) * leverage / math.sqrt(count)
-    return (
-        offset if abs(offset) > max(0.1 * np.abs(y).mean(), 0.5 * np.median(np.abs(v)), 3 * error) else None
-    )
+    return offset if abs(offset) > max(0.1 * np.abs(y).mean(), 0.5 * np.median(np.abs(v)), 3 * error) else None

@@ -43,9 +43,7 @@ class Layout:
     def build(cls, t: Floats, knots: Floats, inner: float, shrink: Floats) -> "Layout":
         """`t` is sorted, and lies within the knots unless there is only one."""
         steps = np.diff(np.log(knots), prepend=math.log(inner)).clip(min=1e-12)
-        steps[0] += 0.02 * math.log(
-            1 / inner
-        )  # the level below may have missed the edge by more than it knows
+        steps[0] += 0.02 * math.log(1 / inner)  # the level below may have missed the edge by more than it knows
         if knots.size == 1:
             return cls(knots, steps, np.zeros(t.size, np.int64), t * shrink, np.zeros(t.size))
         counts = np.diff(np.searchsorted(t, knots[1:-1]), prepend=0, append=t.size)
@@ -88,9 +86,7 @@ def weigh(
     """The candidate with these knots. `start` is a guess at the knots' values and at (log σ, log radius)."""
     points, steps = (layout.cell, layout.left, layout.right), layout.steps
     logs = start[1].clip(beliefs[:, 2], beliefs[:, 3])
-    centre, surprise = approximation.settle(
-        *points, target, steps, carried, noise.absolute, beliefs, start[0], logs
-    )
+    centre, surprise = approximation.settle(*points, target, steps, carried, noise.absolute, beliefs, start[0], logs)
     sigma, radius = np.exp(logs)
     sums, squares, _ = approximation.moments(*points, target, centre, np.zeros((2, centre.size)), False)
     _, covariance = approximation.posterior(sums, sigma**-2, steps, carried, radius, centre)

@@ -107,9 +107,7 @@ def continuations(below: Line) -> list[Line]:
         if first and inner**4 < last / first < inner**-4:
             shapes.append(Line(t, t * last * (last / first) ** np.linspace(0, 1, t.size)))
         for power in (1, 2):
-            shapes.append(
-                Line(t, t * (last + (last - first) * ((t / inner) ** power - 1) / (1 - inner**power)))
-            )
+            shapes.append(Line(t, t * (last + (last - first) * ((t / inner) ** power - 1) / (1 - inner**power))))
     return shapes
 
 
@@ -129,9 +127,7 @@ class Search:
         noise = self.memory.noise if len(noises) > 1 else noises[0]
         options = self._options(noise)
         best = next(option for option in options if option.candidate is not None)
-        rivals = [
-            self._option(best.shape, other, self._knots_of(best), best) for other in noises if other != noise
-        ]
+        rivals = [self._option(best.shape, other, self._knots_of(best), best) for other in noises if other != noise]
         if rivals and (rival := max(rivals, key=lambda option: option.score)).score > best.score:
             options = max(options, self._options(rival.noise), key=lambda found: found[0].score)
         return Choice(options, self._remember(options))

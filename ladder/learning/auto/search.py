@@ -65,8 +65,7 @@ def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Gene
         temperature=max(option.sigma for option in best) * scales.x_max * data.gamma / data.samples,
         log_size=math.nan,
         information=math.nan,
-        log_evidence=sum(option.log_evidence for option in best)
-        - t.size * math.log(scales.x_max * data.gamma),
+        log_evidence=sum(option.log_evidence for option in best) - t.size * math.log(scales.x_max * data.gamma),
         half_width=np.concatenate(widths),
         noise_power=np.array([memory.power for memory in after]),
         memory=pack(after),

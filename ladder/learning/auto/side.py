@@ -48,9 +48,7 @@ class Memory:
         if min(a.seen, b.seen) == 0:
             return lead
         sigma, radius = math.sqrt(a.sigma * b.sigma), math.sqrt(a.radius * b.radius)
-        return Memory(
-            (a.variance + b.variance) / 2, sigma, radius, lead.absolute, lead.power, 1.0, a.seen + b.seen
-        )
+        return Memory((a.variance + b.variance) / 2, sigma, radius, lead.absolute, lead.power, 1.0, a.seen + b.seen)
 
 
 def pack(memories: list[Memory]) -> Floats:

@@ -29,9 +29,7 @@ def choose_scales(
     if x_max is None:
         x_max = float(size.max()) * (1 + 1e-9)
     elif size.max() >= x_max:
-        raise LadderError(
-            f"the data reach |x| = {size.max():g}, but x_max is {x_max:g}: raise x_max or omit it"
-        )
+        raise LadderError(f"the data reach |x| = {size.max():g}, but x_max is {x_max:g}: raise x_max or omit it")
     if beta is not None and depth is not None:
         return Scales(x_max, beta, depth)
     low, high = np.quantile(size, [0.02, 0.98], method="nearest")
@@ -58,9 +56,7 @@ def fit_base(x: Floats, y: Floats, scales: Scales, origin: tuple[float, float]) 
     slope = float(np.quantile(ratio, 0.5, weights=weights, method="inverted_cdf"))
     typical = abs(slope) or float(np.abs(ratio).mean()) or float(np.abs(y).max() / size.max()) or 1.0
     spread = max(1.5 * float(np.median(np.abs(ratio - slope))), 1e-6 * typical)
-    memories = [
-        Memory(spread**2 + (0.1 * typical) ** 2, spread, 0.3 * typical, 1.0, 1.0, 1.0, 0.0) for _ in range(2)
-    ]
+    memories = [Memory(spread**2 + (0.1 * typical) ** 2, spread, 0.3 * typical, 1.0, 1.0, 1.0, 0.0) for _ in range(2)]
     record = Level(
         count=int(chosen.sum()),
         half_width=np.tile(tabulate_half_widths(y[chosen] - slope * x[chosen]), 2) / scales.gammas[0],

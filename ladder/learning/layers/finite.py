@@ -35,9 +35,7 @@ class FiniteFamily:
             return np.where(loss <= loss.min() + 1e-12 * loss.max(), 0.0, -np.inf)
         return -inverse_temperature * loss
 
-    def draw(
-        self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator
-    ) -> Draw:
+    def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
         log_weights = self.log_weights(value, residual, inverse_temperature)
         relative = log_weights - log_weights.max()
         log_total = float(logsumexp(relative))
@@ -57,9 +55,7 @@ def multiples_of_rung(design: Design) -> FiniteFamily:
     The rung itself is one of them, so the class is realizable, as Section 5 assumes.
     """
     if (rung := design.rung) is None:
-        raise LadderError(
-            "layer 'finite' is made of the target's rungs, so it needs the preset paper or tight"
-        )
+        raise LadderError("layer 'finite' is made of the target's rungs, so it needs the preset paper or tight")
     size = np.abs(rung(np.linspace(*rung.domain, 1025))).max()
     half, room = max(1, design.knots.size // 2), design.radius / size if size else 0.0
     parts = max(1, int(half / room)) if room >= 1 else half

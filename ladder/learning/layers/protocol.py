@@ -43,9 +43,7 @@ class LayerFamily(Protocol):
     def apply(self, weights: np.ndarray, value: Floats) -> Floats:
         """F(value, weights), for an array of any shape."""
 
-    def draw(
-        self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator
-    ) -> Draw:
+    def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
         """An exact draw from P(w) ∝ exp(−inverse_temperature · Σ_i |F(value[i], w) − residual[i]|).
 
         At ``math.inf`` it is a uniform draw among the minimisers.

@@ -53,13 +53,9 @@ class RampFamily:
 
     def apply(self, weights: np.ndarray, value: Floats) -> Floats:
         left, right = np.split(self.design.precision * weights, [self.nodes[0].size])
-        return np.where(
-            value < 0, np.interp(value, self.nodes[0], left), np.interp(value, self.nodes[1], right)
-        )
+        return np.where(value < 0, np.interp(value, self.nodes[0], left), np.interp(value, self.nodes[1], right))
 
-    def draw(
-        self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator
-    ) -> Draw:
+    def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
         eta, reach, frozen = self.design.precision, self.design.budget, math.isinf(inverse_temperature)
         paths, log_partition, log_probability = [], 0.0, 0.0
         for nodes, chosen in zip(self.nodes, (value < 0, value >= 0), strict=True):
@@ -67,9 +63,7 @@ class RampFamily:
             pair = absolute_pair_energies(
                 cell, 1 - along, along, residual[chosen] / eta, nodes.size - 1, reach, self.stride
             )
-            gibbs = RampGibbs(
-                np.zeros(2 * reach + 1), pair if frozen else inverse_temperature * eta * pair, frozen
-            )
+            gibbs = RampGibbs(np.zeros(2 * reach + 1), pair if frozen else inverse_temperature * eta * pair, frozen)
             paths.append(gibbs.sample(rng)[0])
             log_partition += gibbs.log_partition
             log_probability += gibbs.log_probability(paths[-1])
@@ -78,9 +72,7 @@ class RampFamily:
     def approximate(self, rung: Rung) -> np.ndarray:
         weights: list[float] = []
         for nodes in self.nodes:
-            wanted = np.rint(rung(nodes) / self.design.precision).clip(
-                -self.design.budget, self.design.budget
-            )
+            wanted = np.rint(rung(nodes) / self.design.precision).clip(-self.design.budget, self.design.budget)
             weights.append(wanted[0])
             for c in wanted[1:]:
                 weights.append(min(max(c, weights[-1] - self.stride), weights[-1] + self.stride))

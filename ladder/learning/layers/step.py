@@ -42,15 +42,11 @@ class StepFamily:
     def apply(self, weights: np.ndarray, value: Floats) -> Floats:
         return self.heights(weights)[self._cell(value)]
 
-    def draw(
-        self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator
-    ) -> Draw:
+    def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
         eta, budget = self.design.precision, self.design.budget
         gibbs = StepGibbs(self._cell(value), residual / eta, self.width, budget, inverse_temperature * eta)
         weights = gibbs.sample(rng, 1)[0]
-        if recursion.states(self.width, budget) > _STATES_FOR_LOG_Z or not recursion.affordable(
-            self.width, budget
-        ):
+        if recursion.states(self.width, budget) > _STATES_FOR_LOG_Z or not recursion.affordable(self.width, budget):
             return Draw(weights)
         log_partition = gibbs.log_partition if math.isfinite(inverse_temperature) else math.nan
         return Draw(weights, log_partition, gibbs.log_probability(weights))
@@ -80,6 +76,4 @@ def riemann_weights(
     """Section 6's network for Ψ before rounding (eq. 32), the bias first. ``np.rint(w / η)`` gives eq. 33's."""
     knots = paper_knots(reach, width)
     inside = (knots > domain[0]) & (knots < domain[1])
-    return np.append(
-        function(np.array(domain[:1])), np.where(inside, 2 * reach * derivative(knots) / width, 0.0)
-    )
+    return np.append(function(np.array(domain[:1])), np.where(inside, 2 * reach * derivative(knots) / width, 0.0))

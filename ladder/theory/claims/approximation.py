@@ -71,10 +71,7 @@ def _corrected(psi: Profile, width: int, two: float) -> float:
 
 
 def _lemma8_printed(two: float) -> Iterator[Case]:
-    return (
-        Case(error, two * psi.reach * psi.smoothness / width, inputs)
-        for psi, width, error, inputs in _errors(0)
-    )
+    return (Case(error, two * psi.reach * psi.smoothness / width, inputs) for psi, width, error, inputs in _errors(0))
 
 
 def _lemma8(two: float) -> Iterator[Case]:
@@ -94,9 +91,7 @@ def _proposition2(two: float) -> Iterator[Case]:
 def _proposition3(three: float) -> Iterator[Case]:
     for psi, width, precision in itertools.product(_profiles(), (2, 7, 64, 512), (1e-4, _PRECISION)):
         bound = paper_radius(three / 3 * psi.lipschitz, psi.smoothness, psi.reach, width, precision)
-        yield Case(
-            np.abs(psi.weights(width, precision)).sum(), bound, f"{psi.name}, τ = {width}, η = {precision}"
-        )
+        yield Case(np.abs(psi.weights(width, precision)).sum(), bound, f"{psi.name}, τ = {width}, η = {precision}")
 
 
 def _proposition4(factor: float) -> Iterator[Case]:

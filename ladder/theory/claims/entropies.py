@@ -37,18 +37,14 @@ def _combination(one: float) -> Iterator[Case]:
     for rng in _random():
         p, q, r, order = _distribution(rng, 5), _distribution(rng, 5), _distribution(rng, 5), rng.random()
         left = order * info.relative_entropy(p, q) + (1 - order) * info.relative_entropy(p, r)
-        right = info.relative_entropy(p, info.tilted(q, r, order)) + (one - order) * info.renyi_divergence(
-            q, r, order
-        )
+        right = info.relative_entropy(p, info.tilted(q, r, order)) + (one - order) * info.renyi_divergence(q, r, order)
         yield Case(left, right, f"λ = {order:.3g}", equality=True)
 
 
 def _variational(power: float) -> Iterator[Case]:
     """The sum in the last term is divided by |W| to this power."""
     cases = [(np.zeros(2), np.full(2, 0.5), 1.0, "|W| = 2, f = 0, λ = 1, P uniform")]
-    cases += [
-        (rng.random(5), _distribution(rng, 5), rng.uniform(0.1, 3), "random f and P") for rng in _random()
-    ]
+    cases += [(rng.random(5), _distribution(rng, 5), rng.uniform(0.1, 3), "random f and P") for rng in _random()]
     for f, p, temperature, inputs in cases:
         left = p @ f + temperature * info.relative_entropy(p, np.full(f.size, 1 / f.size))
         total = np.exp(-f / temperature).sum() / f.size**power
@@ -74,9 +70,7 @@ def _transport(two: float) -> Iterator[Case]:
     for (joint, g), temperature in itertools.product(pairs, np.geomspace(0.1, 30, 12)):
         gap = ((np.outer(joint.sum(axis=1), joint.sum(axis=0)) - joint) * g).sum()
         known = math.log(len(joint)) - info.entropy(joint) + info.entropy(joint.sum(axis=0))
-        yield Case(
-            gap, temperature * known + (np.ptp(g) / 2) ** 2 / (two * temperature), f"λ = {temperature:.3g}"
-        )
+        yield Case(gap, temperature * known + (np.ptp(g) / 2) ** 2 / (two * temperature), f"λ = {temperature:.3g}")
 
 
 def _moment_generating() -> Iterator[tuple[float, float, str]]:
@@ -95,9 +89,7 @@ def _hoeffding(eight: float) -> Iterator[Case]:
     return (Case(math.log(value), size / eight, inputs) for value, size, inputs in _moment_generating())
 
 
-def _excess(
-    joint: Floats, losses: Sequence[Floats], temperatures: Floats, factor: float
-) -> tuple[float, float]:
+def _excess(joint: Floats, losses: Sequence[Floats], temperatures: Floats, factor: float) -> tuple[float, float]:
     """The objective above its claimed least value, and Σ λ_k D(P_k‖P*_k), which is 0 only at P*."""
     best = info.multiscale_gibbs(losses, list(factor * temperatures))
     objectives = [info.multiscale_objective(p, losses, list(temperatures)) for p in (joint, best)]
@@ -127,9 +119,7 @@ def _corollary1(factor: float) -> Iterator[Case]:
     tables = [ladder.losses(atoms[sample]) for sample in samples]
     for rng in _random(10):
         mu, temperatures = _distribution(rng, atoms.size), 10 ** rng.uniform(-2.5, -1, 2)
-        sides = [
-            _excess(_distribution(rng, *losses[-1].shape), losses, temperatures, factor) for losses in tables
-        ]
+        sides = [_excess(_distribution(rng, *losses[-1].shape), losses, temperatures, factor) for losses in tables]
         left, right = np.array([mu[sample].prod() for sample in samples]) @ np.array(sides)
         yield Case(left, right, f"λ = {temperatures.round(5).tolist()}", equality=True)
 
@@ -149,9 +139,7 @@ CLAIMS = [
         ("Both sides of the sandwich, on random vectors.", 0),
         ("min z ≤ G ≤ min z + λ log N.", 1),
     ),
-    Claim(
-        "Lemma 5", Check("Exact expectations of bounded g under small joint laws, over λ.", _transport, 2, 4)
-    ),
+    Claim("Lemma 5", Check("Exact expectations of bounded g under small joint laws, over λ.", _transport, 2, 4)),
     Claim(
         "Lemma 6",
         Check("The exact moment generating function of Bernoulli means.", _hoeffding_printed, 2, 4),

@@ -43,9 +43,7 @@ class SmallLadder:
 
     def measure(self, indices: Sequence[int]) -> Evaluation:
         if (key := tuple(map(int, indices))) not in self._measured:
-            self._measured[key] = evaluate(
-                joint.member(self.base, self.families, key), self.target, self.law, 512
-            )
+            self._measured[key] = evaluate(joint.member(self.base, self.families, key), self.target, self.law, 512)
         return self._measured[key]
 
     def constants(self, samples: int, heat: float = 1.0) -> Ladder:
@@ -60,9 +58,7 @@ class SmallLadder:
     def mean_risks(self, constants: Ladder, trials: int) -> tuple[float, float]:
         """The mean risk and chained risk of seeded trainings, by the code that trains every other ladder."""
         plans = [
-            LevelPlan(
-                Design(k + 1, rung.domain, np.empty(0), self.radii[k], 0.0, 1), self.families[k], temperature
-            )
+            LevelPlan(Design(k + 1, rung.domain, np.empty(0), self.radii[k], 0.0, 1), self.families[k], temperature)
             for k, (rung, temperature) in enumerate(
                 zip(rungs(self.target, self.law.scales.gammas), constants.temperatures.tolist(), strict=True)
             )
@@ -70,13 +66,9 @@ class SmallLadder:
         found = []
         for seed in range(trials):
             x, _ = self.law.sample(constants.samples, np.random.default_rng(seed))
-            model = train_levels(
-                self.base, x, self.target(x), Recipe("paper", layer="finite", seed=seed), plans
-            )
+            model = train_levels(self.base, x, self.target(x), Recipe("paper", layer="finite", seed=seed), plans)
             found.append(self.measure([int(level.weights[0]) for level in model.levels]))
-        return float(np.mean([each.risk for each in found])), float(
-            np.mean([each.chained_risk for each in found])
-        )
+        return float(np.mean([each.risk for each in found])), float(np.mean([each.chained_risk for each in found]))
 
 
 def example1_rung(gamma: float, factor: float = 1.0) -> Function:
@@ -95,9 +87,7 @@ def tanh_ladder(depth: int, alpha: float) -> SmallLadder:
     """Each level chooses among five multiples of the true rung, the rung itself included."""
     scales = Scales(1.0, 2.0, depth)
     lower = scales.gammas[:-1].tolist()
-    families = [
-        FiniteFamily([example1_rung(gamma, a) for a in (-1.5, 0.0, 0.7, 1.0, 1.5)]) for gamma in lower
-    ]
+    families = [FiniteFamily([example1_rung(gamma, a) for a in (-1.5, 0.0, 0.7, 1.0, 1.5)]) for gamma in lower]
     radii = np.array([float(example1_rung(gamma, -1.5)(np.array(1.0))) for gamma in lower])
     return SmallLadder(make_target("tanh(x)", 1.0), PowerLaw(scales, alpha), families, radii)
 

@@ -42,9 +42,7 @@ def _corollary2(four: float) -> Iterator[Case]:
         yield Case(chained, four / 4 * constants.eq24(), f"n = {samples}")
         for heat in (0.5, 2.0):
             other = tanh_ladder(2, 1.0).constants(samples, heat)
-            yield Case(
-                constants.eq23(), other.eq23(), f"eq. 23 at {heat:g} times the temperatures, n = {samples}"
-            )
+            yield Case(constants.eq23(), other.eq23(), f"eq. 23 at {heat:g} times the temperatures, n = {samples}")
 
 
 def _theorem4(power: float) -> Iterator[Case]:
@@ -62,9 +60,7 @@ def _mean_risks() -> Iterator[tuple[SmallLadder, bounds.Ladder, float, str]]:
     constants = ladder.constants(1)
     # The losses are the same all over a scale, so one point of each gives the exact mean.
     tables = [ladder.losses(edge[None]) for edge in ladder.law.scales.edges[:-1]]
-    chances = ladder.law.probabilities @ [
-        multiscale_gibbs(t, list(constants.temperatures))[:, 0] for t in tables
-    ]
+    chances = ladder.law.probabilities @ [multiscale_gibbs(t, list(constants.temperatures))[:, 0] for t in tables]
     risk = chances @ [ladder.measure((index, 0)).risk for index in (0, 1)]
     yield ladder, constants, risk, "f(x) = x, d = 2, β = 400, α = 1.5, n = 1, F_1 ∈ {0, 1}, F_2 = 0"
     for samples in SAMPLE_SIZES:
@@ -100,28 +96,21 @@ def _eq30(factor: float) -> Iterator[Case]:
             )
             for x in map(np.array, itertools.product(atoms, repeat=samples))
         ]
-        constants = bounds.Ladder(
-            np.ones(1), np.array([radius]), np.array([family.log_size]), np.zeros(1), samples
-        )
-        inputs = (
-            f"f = x + x²/4, d = 1, ρ = 1/8, n = {samples}, three atoms, four functions, the worst minimiser"
-        )
+        constants = bounds.Ladder(np.ones(1), np.array([radius]), np.array([family.log_size]), np.zeros(1), samples)
+        inputs = f"f = x + x²/4, d = 1, ρ = 1/8, n = {samples}, three atoms, four functions, the worst minimiser"
         yield Case(float(np.mean(worst)), factor * constants.eq30(), inputs)
     ladder = tanh_ladder(2, 1.0)
     for samples in SAMPLE_SIZES[:3]:
         draws = (ladder.law.sample(samples, np.random.default_rng(seed))[0] for seed in range(TRIALS))
         found = (joint_minimisers(ladder.base, ladder.families, x, ladder.target(x)) for x in draws)
         worst = [
-            max(ladder.measure([int(k.weights[0]) for k in model.levels]).risk for model in each)
-            for each in found
+            max(ladder.measure([int(k.weights[0]) for k in model.levels]).risk for model in each) for each in found
         ]
         yield Case(float(np.mean(worst)), factor * ladder.constants(samples).eq30(), f"tanh, n = {samples}")
 
 
 def _example2(value: float) -> Iterator[Case]:
-    yield Case(
-        round(bounds.example2_ratio(10, 20), 4), value, "R/ε = 10, d = 20, to four places", equality=True
-    )
+    yield Case(round(bounds.example2_ratio(10, 20), 4), value, "R/ε = 10, d = 20, to four places", equality=True)
 
 
 _TRAINED = f"{TRIALS} seeded trainings of a realizable two-level ladder for tanh, at each n from 1 to 10,000"

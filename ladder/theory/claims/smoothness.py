@@ -39,9 +39,7 @@ def _theorem1(three: float) -> Iterator[Case]:
 def _remark1(order: float) -> Iterator[Case]:
     for target, depth in itertools.product(_targets()[::5], (2, 8, 32, 128)):
         found = measure(target, np.append(1e-9, np.arange(1, depth + 1) / depth))
-        yield Case(
-            found.lipschitz.max(), 3 * target.m1 * target.m2 / depth**order, f"{target.text}, d = {depth}"
-        )
+        yield Case(found.lipschitz.max(), 3 * target.m1 * target.m2 / depth**order, f"{target.text}, d = {depth}")
 
 
 def _example1(factor: float) -> Iterator[Case]:
@@ -88,16 +86,12 @@ CLAIMS = [
     ),
     Claim(
         "Remark 1",
-        Check(
-            "At γ_k = k/d, the largest Lipschitz constant against C1R/d, for d up to 128.", _remark1, 1, 1.5
-        ),
+        Check("At γ_k = k/d, the largest Lipschitz constant against C1R/d, for d up to 128.", _remark1, 1, 1.5),
     ),
     Claim("Example 1", Check("The closed form against rungs computed by inversion.", _example1, 1, 1.001)),
     Claim(
         "Eq. 8",
-        Check(
-            "Whether ρ_k = C1R(γ_k − γ_(k−1)) bounds the rung, as it must to be enough.", _eq8_printed, 3, 0.1
-        ),
+        Check("Whether ρ_k = C1R(γ_k − γ_(k−1)) bounds the rung, as it must to be enough.", _eq8_printed, 3, 0.1),
         Check("sup|ψ_k| ≤ M2R²(γ_k − γ_(k−1))/2; the printed ρ_k is a Lipschitz constant.", _eq8, 2, 3),
     ),
 ]

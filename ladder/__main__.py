@@ -1,0 +1,3 @@
+from ladder.front.cli import main
+
+main()

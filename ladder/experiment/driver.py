@@ -1,0 +1,164 @@
+"""What the Snakefile talks to: the checked plan, the lock, the workers and the messages."""
+
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from snakemake.exceptions import WorkflowError
+
+from ladder.errors import LadderError
+from ladder.experiment import batches
+from ladder.experiment.config import load_config
+from ladder.experiment.freshness import is_current, write_stamps
+from ladder.experiment.locks import end_with_parent, lock
+from ladder.experiment.plan import STATE, Plan
+from ladder.experiment.pool import Pool
+from ladder.experiment.progress import Progress, failure_message, say
+from ladder.experiment.step import Step
+from ladder.storage.files import remove_leftovers
+
+REQUEST = "LADDER_REQUEST"  # how `ladder run` passes its arguments; Snakemake's own loader would misread a config
+_MAX_FAILURES = 10
+
+
+def is_batched(workflow: Any) -> bool:
+    """Whether the profile asks for the runs to go to a cluster in batches."""
+    return str(workflow.config_settings.config.get("batched")).lower() == "true"
+
+
+def start(workflow: Any) -> "Driver":
+    """Load and check the config, or leave with one message before any job starts."""
+    try:
+        return Driver(workflow)
+    except LadderError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+
+
+def _load_plan(workflow: Any) -> Plan:
+    request, given = json.loads(os.environ.get(REQUEST, "{}")), workflow.config_settings
+    files = [Path(file) for file in ([request["config"]] if request else given.configfiles)]
+    if len(files) > 1:
+        raise LadderError("give one config file; configs are never merged")
+    default = Path("config.yaml") if Path("config.yaml").is_file() else Path(workflow.basedir, "config.yaml")
+    overrides = [f"{key}={json.dumps(value)}" for key, value in given.config.items() if key != "batched"]
+    config = load_config(files[0] if files else default, [*overrides, *request.get("set", [])])
+    return Plan(config, request.get("only", ()), request.get("until_level"))
+
+
+class Driver:
+    def __init__(self, workflow: Any) -> None:
+        if workflow.is_main_process and os.environ.get("LADDER_PARENT") == str(os.getppid()):
+            end_with_parent(os.getppid())
+        self._workflow, self._pool, self._progress = workflow, Pool(), Progress(0)
+        self.plan = plan = _load_plan(workflow)
+        self._markers: list[Path] = []
+        self._in_batches: set[Path] = set()
+        if workflow.is_main_process:
+            try:
+                self._lock = lock(plan.results / STATE / "lock", patience=0.5)
+                write_stamps(plan.stamps)
+            except OSError as error:
+                raise LadderError(f"the results folder {plan.results} cannot be written: {error.strerror}") from None
+            self._notice_deleted_files()
+        if is_batched(workflow):
+            stale = plan.stale()
+            self._pending = [each for each in plan.runs() if each.status(stale) != "done"]
+            self._markers = batches.pack(plan, self._pending, min(workflow.resource_settings.nodes or 4, 1000))
+            self._in_batches = {step.output for each in self._pending for step in each.steps}
+
+    def _notice_deleted_files(self) -> None:
+        """An experiment's figures and tables vary, so its section.json stands for them all."""
+        for name in self.plan.selected:
+            if (section := self.plan.sections[name]).is_file():
+                files = json.loads(section.read_text(encoding="utf-8")).get("files", [])
+                if not all((section.parent / file).is_file() for file in files):
+                    section.unlink()
+
+    def path(self, pattern: str) -> str:
+        return str(self.plan.results / pattern)
+
+    def _paths(self, paths: Sequence[Path]) -> list[str]:
+        kept = [path for path in paths if path not in self._in_batches]
+        return list(map(str, kept + (self._markers if len(kept) < len(paths) else [])))
+
+    def targets(self) -> list[str]:
+        return self._paths([step.output for step in self.plan.wanted()])
+
+    def inputs(self, pattern: str) -> Callable[[Any], list[str]]:
+        """The input function of the rule whose output is `pattern`."""
+
+        def of(wildcards: Any) -> list[str]:
+            output = self.plan.results / pattern.format_map(dict(wildcards.items()))
+            if output not in self.plan.steps:
+                say(f"Error: the config names no {output}; `ladder status --runs` lists its runs")
+                sys.exit(2)
+            return self._paths(list(self.plan.steps[output].inputs.values()))
+
+        return of
+
+    def run(self, output: Sequence[str]) -> None:
+        """Run the step that makes `output` in a worker."""
+        step = self.plan.steps[Path(output[0])]
+        outcome = self._pool.run(step)
+        if not self._markers:
+            self._progress.advance()
+        for message in outcome.warnings:
+            self._progress.warn(step, message)
+        if outcome.error:
+            raise WorkflowError(outcome.error)
+
+    def begin(self) -> None:
+        plan, stale = self.plan, self.plan.stale()
+        folders = {path.parent for path in stale if path.parent.is_dir()}
+        remove_leftovers(folders)
+        # If this run stops early, a summary of the earlier config or code must not be left to pass for current.
+        for step in self._out_of_date(stale):
+            step.output.unlink(missing_ok=True)
+            if step.stage == "summarise":
+                step.output.with_suffix(".csv").unlink(missing_ok=True)
+        jobs = sum(job.rule.name != "all" for job in self._workflow.dag.needrun_jobs())
+        self._progress = Progress(len(self._pending), "runs") if self._markers else Progress(jobs)
+        if self._markers:
+            say(f"Submitting {len(self._pending):,} runs in {len(self._markers)} batches.")
+            threading.Thread(target=self._watch_batches, daemon=True).start()
+        else:
+            say(f"Running {jobs:,} jobs; results go to {plan.results}.")
+
+    def _out_of_date(self, stale: set[Path]) -> list[Step]:
+        folders = {self.plan.results, *(self.plan.results / name for name in self.plan.selected)}
+        return [step for path, step in self.plan.steps.items() if path in stale and path.parent in folders]
+
+    def _watch_batches(self) -> None:
+        waiting = self._pending
+        while waiting:
+            time.sleep(5)
+            before, waiting = len(waiting), [each for each in waiting if not all(map(is_current, each.steps))]
+            self._progress.advance(before - len(waiting))
+
+    def finish(self) -> None:
+        for marker in self._markers:
+            marker.with_suffix(".json").unlink(missing_ok=True)
+            marker.unlink(missing_ok=True)
+        current = self.plan.report not in self.plan.stale()
+        say(f"Done. Open {self.plan.report}" if current else f"Done. The results are in {self.plan.results}.")
+
+    def salvage(self) -> None:
+        """After a failure: summarise the runs that finished, mark the others, and say what went wrong."""
+        stale = self.plan.stale()
+        failed = [step for step in self.plan.wanted() if step.output in stale and step.log.exists()]
+        needed = {Path(file) for job in self._workflow.dag.jobs for file in job.output}
+        if failed or self._markers:
+            for step in self.plan.reporting_steps():
+                if step.output in stale and step.output in needed and step not in failed:
+                    self._pool.run(step)
+        for step in failed[:_MAX_FAILURES]:
+            say(failure_message(step))
+        if len(failed) > _MAX_FAILURES:
+            say(f"… and {len(failed) - _MAX_FAILURES} more; `ladder status --runs` lists them.")
+        say("Not everything finished. Finished work is kept, and the same command takes up the rest.")

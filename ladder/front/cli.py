@@ -1,0 +1,215 @@
+"""The command line. Heavy libraries load inside the commands, so that --help is quick."""
+
+import json
+import os
+import shutil
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ladder import __version__
+from ladder.errors import LadderError, LadderWarning
+
+if TYPE_CHECKING:
+    from ladder.experiment.plan import Plan
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+_PACKAGE = Path(__file__).resolve().parents[1]
+WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
+
+ConfigFile = Annotated[Path, Argument(metavar="[CONFIG]", help="The config file.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Set a default (samples=1e4) or any key (experiments.main.seed=1)."),
+]
+Only = Annotated[list[str] | None, Option(metavar="NAME", help="Only this experiment; may be repeated.")]
+DataPath = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, text, xlsx or netCDF file.")]
+XColumn = Annotated[str, Option("--x", metavar="COL", help="The column of x.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet, if several have the columns.")]
+Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
+Delimiter = Annotated[str | None, Option(help="The delimiter: one character, 'tab' or 'space'.")]
+Encoding = Annotated[str | None, Option(help="The text's encoding, if it is not UTF-8.")]
+
+
+@app.callback(invoke_without_command=True)
+def about(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Learn a function of one variable scale by scale, by exact Gibbs sampling."""
+    if version:
+        print(__version__)
+
+
+@app.command()
+def init(
+    force: Annotated[bool, Option("--force", help="Overwrite an existing config.yaml.")] = False,
+) -> None:
+    """Write a commented config.yaml here."""
+    if Path("config.yaml").exists() and not force:
+        raise LadderError("config.yaml is already here; --force overwrites it")
+    shutil.copyfile(WORKFLOW / "config.yaml", "config.yaml")
+    print("Wrote config.yaml. Edit it, or go on with: ladder run")
+
+
+def _take(arguments: list[str], flag: str) -> str | None:
+    """Remove `flag` and its value from Snakemake's arguments, and return the value."""
+    for i, argument in enumerate(arguments):
+        if argument.startswith(f"{flag}="):
+            return arguments.pop(i).partition("=")[2]
+        if argument == flag and i + 1 < len(arguments):
+            del arguments[i]
+            return arguments.pop(i)
+    return None
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    overrides: Overrides = None,
+    only: Only = None,
+    until_level: Annotated[int | None, Option(min=1, metavar="K", help="Stop each run after level K.")] = None,
+) -> None:
+    """Run the workflow: ladder run [CONFIG] [options] [Snakemake's flags and targets].
+
+    CONFIG is config.yaml unless given. `--profile slurm` submits the runs to Slurm.
+    """
+    arguments = list(context.args)
+    config = _take(arguments, "--configfile") or _take(arguments, "--configfiles")
+    named = [each for each in arguments if each.lower().endswith((".yaml", ".yml"))]
+    if config is None and named:
+        arguments.remove(config := named[0])
+    elif (
+        config is None
+        and arguments
+        and Path(arguments[0]).is_file()
+        and not arguments[0].endswith((".nc", ".html", "section.json"))
+    ):
+        config = arguments.pop(0)
+    if (profile := _take(arguments, "--profile")) is not None:
+        shipped = profile in ("slurm", "profiles/slurm") and not Path(profile, "config.yaml").is_file()
+        arguments = ["--profile", str(WORKFLOW / "profiles" / "slurm") if shipped else profile, *arguments]
+    path = Path(config or "config.yaml")
+    moved = any(each.partition("=")[0] in ("-d", "--directory") for each in arguments)
+    request = {
+        "config": str(path.resolve() if moved else path),
+        "set": overrides or [],
+        "only": only or [],
+        "until_level": until_level,
+    }
+    command = [
+        "--snakefile",
+        str(WORKFLOW / "Snakefile"),
+        "--workflow-profile",
+        str(WORKFLOW / "profiles" / "default"),
+    ]
+    # Snakemake takes this process's place, so that killing the command kills the run.
+    os.execve(
+        sys.executable,
+        [sys.executable, "-P", "-m", "snakemake", *arguments, *command],
+        os.environ | {"LADDER_REQUEST": json.dumps(request)},
+    )
+
+
+def _plan(config: Path, overrides: list[str] | None, only: list[str] | None = None) -> "Plan":
+    from ladder.experiment.config import load_config
+    from ladder.experiment.plan import Plan
+
+    return Plan(load_config(config, overrides or ()), only or ())
+
+
+@app.command()
+def status(
+    config: ConfigFile = Path("config.yaml"),
+    overrides: Overrides = None,
+    only: Only = None,
+    runs: Annotated[bool, Option("--runs", help="List every run with its id.")] = False,
+) -> None:
+    """Show the finished runs and levels."""
+    from ladder.experiment.housekeeping import status_lines
+
+    print("\n".join(status_lines(_plan(config, overrides, only), runs)))
+
+
+@app.command()
+def clean(
+    config: ConfigFile = Path("config.yaml"),
+    overrides: Overrides = None,
+    delete: Annotated[bool, Option("--delete", "--yes", help="Remove them.")] = False,
+) -> None:
+    """List, and with --delete remove, the results that the config no longer names."""
+    from ladder.experiment import housekeeping
+    from ladder.experiment.locks import lock
+    from ladder.experiment.plan import STATE
+
+    plan = _plan(config, overrides)
+    if not (found := housekeeping.orphans(plan)):
+        print("Nothing to remove.")
+        return
+    print(*found, sep="\n")
+    total = f"{len(found)} items, {sum(map(housekeeping.size, found)) / 1e6:.1f} MB"
+    if delete:
+        with lock(plan.results / STATE / "lock", patience=0):
+            for path in found:
+                housekeeping.remove(path)
+    print(f"Removed {total}." if delete else f"{total}. To remove them, add --delete.")
+
+
+@app.command()
+def fit(
+    data: DataPath,
+    x: XColumn,
+    y: Annotated[str, Option("--y", metavar="COL", help="The column of y.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL.nc", help="Where to save the model.")],
+    origin: Annotated[tuple[float, float], Option(metavar="X Y", help="A point that the function passes through.")] = (
+        0,
+        0,
+    ),
+    plot: Annotated[Path | None, Option(help="Save a plot of the fit: .png, .pdf or .svg.")] = None,
+    depth: Annotated[int | None, Option(help="The number of scales.")] = None,
+    holdout: Annotated[float, Option(help="The share of rows held out for the error.")] = 0.2,
+    predictor: Annotated[str, Option(help="mean, or draw for one exact draw.")] = "mean",
+    seed: Annotated[int, Option(help="Seeds the split and the draws.")] = 0,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train the auto preset on a file: a held-out error first, then the saved model on all rows."""
+    from ladder.front.files import fit_file
+    from ladder.storage.tables import Dialect
+
+    settings = {"origin": origin, "depth": depth, "holdout": holdout, "predictor": predictor, "seed": seed}
+    fit_file(data, (x, y), Dialect(sheet, decimal, delimiter, encoding), settings, output, plot)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL.nc", help="From `ladder fit`, or any level_k.nc.")],
+    data: DataPath,
+    x: XColumn,
+    interval: Annotated[float | None, Option(help="Add lower and upper limits of this coverage, such as 0.9.")] = None,
+    with_x: Annotated[bool, Option("--with-x", help="Start each row with its x.")] = False,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write predictions as CSV to standard output, a row for each row of DATA."""
+    from ladder.front.files import predict_file
+    from ladder.storage.tables import Dialect
+
+    predict_file(model, data, x, Dialect(sheet, decimal, delimiter, encoding), interval, with_x)
+
+
+def main() -> None:
+    usual = warnings.formatwarning
+    warnings.formatwarning = lambda message, category, *rest: (  # type: ignore[assignment, misc]
+        f"Warning: {message}\n" if category is LadderWarning else usual(message, category, *rest)
+    )
+    try:
+        app(prog_name="ladder")
+    except (LadderError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
