@@ -1,6 +1,7 @@
 """What the Snakefile talks to: the checked plan, the lock, the workers and the messages."""
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
+from snakemake.logging import logger
 
 from ladder.errors import LadderError
 from ladder.experiment import batches
@@ -114,6 +116,11 @@ class Driver:
             raise WorkflowError(outcome.error)
 
     def begin(self) -> None:
+        if not (self._markers or self._workflow.output_settings.verbose):
+            # A dozen lines for each of thousands of jobs would bury the progress, and `salvage` names the failures.
+            logger.addFilter(
+                lambda record: record.levelno >= logging.WARNING and getattr(record, "event", "") != "job_error"
+            )
         plan, stale = self.plan, self.plan.stale()
         folders = {path.parent for path in stale if path.parent.is_dir()}
         remove_leftovers(folders)

@@ -58,7 +58,8 @@ def fit_file(
     print(f"Held-out error (mean absolute): {found.error_heldout:.4g}, on {found.rows_heldout:,} rows.")
     print(f"90% intervals covered {found.coverage_heldout:.0%} of them.")
     print(
-        f"Certificate for the model without those rows: with probability {1 - checked.delta:.0%}, {certificate:.4g} bounds {covers}."
+        f"Certificate for the model without those rows: with probability {1 - checked.delta:.0%}, "
+        f"{certificate:.4g} bounds {covers}."
     )
     models.save(replace(model, settings={**model.settings, "columns": list(columns)}), output)
     print(f"Saved the model, trained on all rows, as {output}.")

@@ -1,6 +1,5 @@
 cores: all
 keep-going: true
-quiet: [rules, progress, host]
 
 # Jobs hand their work to persistent workers, so Snakemake need only wait in a thread.
 force-use-threads: true

@@ -78,25 +78,21 @@ def _fit(run: Run, model: Model, values: xr.Dataset) -> Plot:
         error.set_yscale("log", nonpositive="mask")
     legend(figure)
     risk, untrained, certificate = (float(values[name]) for name in ("risk", "risk_untrained", "certificate"))
-    verdict = (
-        "no different"
-        if risk == untrained or not risk * untrained
-        else f"{untrained / risk:.3g} times better"
-        if risk < untrained
-        else f"{risk / untrained:.3g} times worse"
-    )
-    findings = [
-        f"The risk is {risk:.2g}, against {untrained:.2g} untrained: {verdict}. The certificate bounds "
-        f"{values['certificate_covers'].item()} by {certificate:.2g}"
-        + (
-            f"; eq. 24 bounds the chained risk, {float(values['chained_risk']):.2g}, by {float(values['bound_eq24']):.3g}."
-            if not run.auto
-            else "."
-        )
-    ]
+    verdict = ""
+    if risk != untrained and risk * untrained > 0:
+        verdict = f": {max(risk / untrained, untrained / risk):.3g} times {'better' if risk < untrained else 'worse'}"
+    finding = f"The risk is {risk:.2g}, against {untrained:.2g} untrained{verdict}. "
+    finding += f"The certificate bounds {values['certificate_covers'].item()} by {certificate:.2g}."
+    if not run.auto:
+        chained, printed = float(values["chained_risk"]), float(values["bound_eq24"])
+        finding += f" The chained risk is {chained:.2g}, and eq. 24 gives {printed:.3g}."
+    findings = [finding]
     if empty := empty_scales_message(values["level_count"].to_numpy()):
         findings.append(f"There are {empty}.")
-    caption = "Left: the target and the model. Right: the error, averaged over the two signs of x; thin lines mark the scales' edges."
+    caption = (
+        "Left: the target and the model. Right: the error, averaged over the two signs of x; thin lines mark the "
+        "scales' edges."
+    )
     return Plot("fit", figure, caption, findings)
 
 
@@ -134,7 +130,10 @@ def _levels(run: Run, model: Model, values: xr.Dataset) -> Plot:
         figure,
         caption,
         [
-            f"The last level is within {on:.2g} of its dilation on the band where it has data, on average, and within {off:.2g} elsewhere."
+            (
+                f"The last level is within {on:.2g} of its dilation on the band where it has data, on average, and "
+                f"within {off:.2g} elsewhere."
+            )
         ],
     )
 
@@ -156,5 +155,6 @@ def _stages(values: xr.Dataset) -> Plot:
     return Plot(
         "stages",
         figure,
-        "Left: the risk after each stage, with the identity for the levels still to come. Right: the finished model's risk in each scale.",
+        "Left: the risk after each stage, with the identity for the levels still to come. Right: the finished "
+        "model's risk in each scale.",
     )

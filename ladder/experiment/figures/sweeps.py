@@ -111,7 +111,10 @@ def _margins(grid: Grid, name: str, where: dict[str, int], title: str) -> str | 
     if not (known := np.isfinite(bound) & (measured > 0)).any():
         return None
     ratio = bound[known] / measured[known]
-    return f"{title} is {ratio.min():,.1f} to {ratio.max():,.1f} times what it bounds, and under the untrained risk at {(bound < untrained).sum()} of {known.sum()} settings"
+    return (
+        f"{title} is {ratio.min():,.1f} to {ratio.max():,.1f} times what it bounds, and under the untrained risk at "
+        f"{(bound < untrained).sum()} of {known.sum()} settings"
+    )
 
 
 def bounds(grid: Grid) -> Iterator[Plot]:

@@ -90,6 +90,9 @@ def execute(step: Step[Sheet]) -> None:
                 section.add_plot(plot)
         caption = "Each bound beside what was measured. It is empty where its formula is not finite and positive."
         section.add_table("bounds", caption, _bound_table(runs, keys))
-        caption = "Each level's samples, constants, log|W_k|, log Z_k and ι_k (information), and its rung's measured constants beside Theorem 1's."
+        caption = (
+            "Each level's samples, constants, log|W_k|, log Z_k and ι_k (information), and its rung's measured "
+            "constants beside Theorem 1's."
+        )
         section.add_table("levels", caption, level_table(summary, experiment), keys + _LEVEL_COLUMNS)
     section.write()

@@ -1,0 +1,114 @@
+# Each merit that the paper claims in Section 1.2, measured. Run it with `make study`.
+results: results
+reproduce_paper: true
+
+experiments:
+  levels:
+    description: "Merit 1, interpretable levels: is each level the target's dilation?"
+
+  risk_against_n:
+    description: The paper's constants, the tight ones, and level-wise risk minimisation (temperature 0).
+    show: [risk]
+    sweep:
+      samples: {log: [1e2, 1e6, 9]}
+      method: {zip: {preset: [paper, tight, tight], temperature: [null, null, 0]}}
+      seed: {count: 5}
+
+  paper_precision:
+    description: Does any η or τ, which the paper leaves free, rescue its constants?
+    preset: paper
+    show: [risk]
+    sweep:
+      precision: [0.003, 0.01, 0.03, 0.1, 0.3, 1]
+      width: [4, 16, 64, 256]
+      seed: {count: 3}
+
+  paper_range:
+    description: Does a smaller range R, or another α, rescue them?
+    preset: paper
+    show: [risk]
+    sweep:
+      x_max: [0.125, 0.25, 0.5, 1]
+      alpha: [1, 2, 4]
+      samples: [1e4, 1e6]
+      seed: {count: 3}
+
+  ladder_or_flat:
+    description: Five levels of 65 weights against one level of 325, on the same range with the same h_0.
+    x_min: 0.03125
+    show: [scales, risk]
+    sweep:
+      model: {zip: {depth: [5, 1], width: [64, 324], budget: [400, 2000]}}
+      samples: [1e3, 1e5]
+      seed: {count: 5}
+
+  temperature:
+    description: How warm may a level be? Corollary 2's schedule and the corrected one are marked.
+    show: [risk]
+    sweep:
+      temperature: [0, 1e-12, 1e-11, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, corollary2, corrected]
+      seed: {count: 5}
+
+  width:
+    description: Risk against the width of each layer.
+    show: [risk]
+    sweep:
+      width: [4, 8, 16, 32, 64, 128, 256, 512]
+      samples: [1e3, 1e5]
+      seed: {count: 3}
+
+  depth:
+    description: Risk against depth at the fixed range R/ε = 32, with the knots over each rung's domain or on its band.
+    x_min: 0.03125
+    show: [risk]
+    sweep:
+      depth: [1, 2, 3, 5, 8, 12, 20, 30]
+      knots: [domain, band]
+      seed: {count: 3}
+
+  inference:
+    description: "Merit 2, cheaper inference: small x leaves the ladder early."
+    depth: 20
+    base: linear
+    width: 32
+    budget: 100
+    samples: 1e4
+    timing: true
+    show: [speed]
+    sweep:
+      alpha: [0.5, 1, 1.1, 1.25, 1.5, 2, 3]
+
+  users:
+    description: "Merits 3 and 4: one ladder serves a user for every scale, and a stopped run is still of use."
+    depth: 10
+    alpha: 1
+    timing: true
+    show: [users]
+
+  bounds_against_n:
+    description: "Merit 5, stronger guarantees: every bound against n, under each bound's own schedule."
+    show: [bounds]
+    sweep:
+      samples: {log: [1e3, 1e6, 4]}
+      temperature: [corollary2, corrected, null]
+      seed: {count: 3}
+
+  bounds_against_alpha:
+    description: The same against α.
+    show: [bounds]
+    sweep:
+      alpha: [1, 1.5, 2, 3, 4, 5, 6.5, 8]
+      temperature: [corollary2, corrected, null]
+      seed: {count: 3}
+
+  bounds_steep:
+    description: Two levels, α = 8 and a class that holds the true rungs, where eq. 29's conditions are all met.
+    depth: 2
+    alpha: 8
+    layer: finite
+    width: 8
+    show: [bounds]
+    sweep:
+      samples: {log: [1e1, 1e5, 5]}
+      temperature: [corollary2, corrected]
+      seed: {count: 10}
