@@ -58,6 +58,8 @@ class Driver:
         if workflow.is_main_process and os.environ.get("LADDER_PARENT") == str(os.getppid()):
             end_with_parent(os.getppid())
         self._workflow, self._pool, self._progress = workflow, Pool(), Progress(0)
+        if not workflow.output_settings.dryrun:
+            self._pool.warm_up(1)
         self.plan = plan = _load_plan(workflow)
         self._markers: list[Path] = []
         self._in_batches: set[Path] = set()

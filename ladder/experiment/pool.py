@@ -15,6 +15,7 @@ from ladder.storage.files import write_text
 _COMMAND = "import signal; signal.signal(2, signal.SIG_DFL); from ladder.experiment.worker import serve; serve()"
 # One thread each: the cores are shared out by job, and a threaded sum would depend on their number.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_NO_HDF5_LOCKS = {"HDF5_USE_FILE_LOCKING": "FALSE"}  # they fail on NFS, and each summary has one writer
 
 
 class Pool:
@@ -28,8 +29,19 @@ class Pool:
             while (worker := self._idle.get_nowait()).poll() is not None:
                 pass
             return worker
+        return self._start()
+
+    def warm_up(self, count: int) -> None:
+        """Start workers now, to load their libraries while the caller is busy."""
+        for _ in range(count):
+            self._idle.put(self._start())
+
+    @staticmethod
+    def _start() -> "subprocess.Popen[bytes]":
         command = [sys.executable, "-P", "-c", _COMMAND]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _ONE_THREAD)
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**_NO_HDF5_LOCKS, **os.environ, **_ONE_THREAD}
+        )
 
     def run(self, step: Step) -> Outcome:
         """Run one step, and write its log if it fails."""

@@ -47,6 +47,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a stage prints must stay out of the replies
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    import_module("ladder.experiment.stages.train")
     while True:
         pickle.dump(perform(requests.get()), replies)
         replies.flush()

@@ -66,14 +66,14 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a ``level_k.nc``, or a model saved by `save` or by ``ladder fit``."""
     with netcdf.opened(Path(path), "model") as file:
-        stored = {name: variable[...] for name, variable in file.variables.items()}
-        settings, exact_base = json.loads(file.settings), file.exact_base
+        stored = {name: variable.values for name, variable in file.variables().items()}
+        settings, exact_base = json.loads(file.text("settings")), file.text("exact_base")
     scales = Scales(float(stored["x_max"]), float(stored["beta"]), int(stored["depth"]))
     return Model(
         scales,
         float(stored["slope"]),
         make_target(exact_base, scales.x_max) if exact_base else None,
-        tuple(_level(stored, k, scales, settings.get("target")) for k in stored["level"].tolist()),
+        tuple(_level(stored, k, scales, settings.get("target")) for k in map(int, stored.get("level", ()))),
         (float(stored["origin"][0]), float(stored["origin"][1])),
         Level(**{name: _trim(stored[f"base_{name}"]) for name in _BASE_FIELDS}),  # type: ignore[arg-type]
         settings,

@@ -1,28 +1,24 @@
 """The package's netCDF files. docs/results.md describes the format.
 
-They are written with netCDF4 itself: a small job would otherwise spend most of its time in xarray.
+They are in the classic 64-bit-offset format, through SciPy: a small job would otherwise spend most of its time in
+xarray and HDF5, whose locks also fail on NFS.
 """
 
 import dataclasses
 import json
-import os
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy.io import netcdf_file
 
 from ladder import __version__
 from ladder.errors import LadderError
 from ladder.storage.files import replacing
 
-os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # it fails on NFS, and each file has one writer
-import netCDF4
-
 FORMAT_VERSION = 1
-_LOCK = threading.RLock()  # the C library is not safe under threads
 Record = TypeVar("Record")
 
 
@@ -54,55 +50,95 @@ def attributes(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _classic(name: str, variable: Variable) -> tuple[tuple[str, ...], np.ndarray]:
+    """The format has no strings and no 64-bit integers."""
+    array = np.asarray(variable.values)
+    if array.dtype.kind == "U":
+        letters = np.char.encode(array.ravel(), "utf-8").view("S1")
+        return (*variable.dims, f"{name}_char"), letters.reshape(*array.shape, -1)
+    small = array.dtype.kind in "biu" and np.abs(array).max() < 2**31
+    return variable.dims, array.astype(np.int32 if small else float, copy=False)
+
+
 def write(path: Path, kind: str, variables: Mapping[str, Variable], settings: Mapping[str, Any], **more: str) -> None:
-    arrays = {name: np.asarray(variable.values) for name, variable in variables.items()}
-    sizes = {
-        dim: size for name, each in variables.items() for dim, size in zip(each.dims, arrays[name].shape, strict=True)
-    }
+    """Variables with no values are left out."""
+    variables = {name: each for name, each in variables.items() if np.size(each.values)}
+    sizes = {dim: n for each in variables.values() for dim, n in zip(each.dims, np.shape(each.values), strict=True)}
     if "level" in sizes:
-        variables = {"level": Variable(("level",), None, "level k"), **variables}
-        arrays["level"] = np.arange(1, sizes["level"] + 1)
-    with _LOCK, replacing(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
-        file.setncatts(attributes(kind, settings) | more)
-        for dim, size in sizes.items():
-            file.createDimension(dim, size)
-        for name, variable in variables.items():  # define everything first: each switch to writing flushes
-            dtype = str if arrays[name].dtype.kind in "UO" else arrays[name].dtype
-            file.createVariable(name, dtype, variable.dims, fill_value=False).long_name = variable.long_name
-        file.set_auto_maskandscale(False)
-        for name, array in arrays.items():
-            if array.size:
-                file[name][...] = array.astype(object) if array.dtype.kind == "U" else array
+        variables["level"] = Variable(("level",), np.arange(1, sizes["level"] + 1), "level k")
+    with replacing(path) as temporary, netcdf_file(temporary, "w", version=2) as file:
+        for name, value in (attributes(kind, settings) | more | {"order": " ".join(variables)}).items():
+            setattr(file, name, value.encode() if isinstance(value, str) else value)
+        for name, variable in variables.items():
+            dims, array = _classic(name, variable)
+            for dim, size in zip(dims, array.shape, strict=True):
+                if dim not in file.dimensions:
+                    file.createDimension(dim, size)
+            stored = file.createVariable(name, array.dtype, dims)
+            stored.data[...], stored.long_name = array, variable.long_name.encode()
+            if array.dtype.kind == "S":
+                stored._Encoding = b"utf-8"
+
+
+class Reader:
+    """An open file. Only what is asked for is read, and it is copied out."""
+
+    def __init__(self, file: netcdf_file) -> None:
+        self._file = file
+
+    def text(self, attribute: str) -> str:
+        value = getattr(self._file, attribute, b"")
+        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+    def size(self, dimension: str) -> int:
+        return self._file.dimensions[dimension]
+
+    def values(self, name: str, part: Any = ...) -> np.ndarray:
+        array = self._file.variables[name].data[part]
+        if array.dtype.kind == "S":
+            return np.char.decode(array.view(f"S{array.shape[-1]}"), "utf-8")[..., 0]
+        return array.astype(np.int64 if array.dtype.kind == "i" else float)
+
+    def variables(self) -> dict[str, Variable]:
+        """In the order in which they were given, which SciPy does not keep."""
+        found = {}
+        for name in self.text("order").split():
+            stored, values = self._file.variables[name], self.values(name)
+            found[name] = Variable(stored.dimensions[: values.ndim], values, stored.long_name.decode())
+        return found
 
 
 @contextmanager
-def opened(path: Path, kind: str) -> Iterator[Any]:
-    """The file as a `netCDF4.Dataset`, once it is known to be of this kind and in a format that we read."""
+def opened(path: Path, kind: str) -> Iterator[Reader]:
+    """The file, once it is known to be of this kind and in a format that we read."""
     if not path.is_file():
         raise LadderError(f"there is no file {str(path)!r}")
-    with _LOCK:
+    with path.open("rb") as source:
         try:
-            file = netCDF4.Dataset(path)
-        except OSError as error:
-            raise LadderError(f"{path} cannot be read as a netCDF file: {error.strerror}") from None
+            file = netcdf_file(source, mmap=kind == "samples")
+        except (TypeError, ValueError, LookupError, OverflowError, MemoryError):
+            raise LadderError(
+                f"{path} is not a ladder {kind} file: it is cut short, or not classic netCDF "
+                "(`nccopy -k 64-bit-offset` converts a copy that another program saved)"
+            ) from None
         with file:
-            if getattr(file, "kind", None) != kind:
+            reader = Reader(file)
+            if reader.text("kind") != kind:
                 raise LadderError(f"{path} is not a ladder {kind} file")
             if file.format_version > FORMAT_VERSION:
                 raise LadderError(
-                    f"{path} has format {file.format_version}, from ladder {file.ladder_version}; this is "
+                    f"{path} has format {file.format_version}, from ladder {reader.text('ladder_version')}; this is "
                     f"ladder {__version__}, which reads up to format {FORMAT_VERSION}: upgrade it"
                 )
-            file.set_auto_maskandscale(False)
-            yield file
+            yield reader
 
 
 def read(path: Path, kind: str) -> dict[str, Variable]:
     with opened(path, kind) as file:
-        return {name: Variable(each.dimensions, each[...], each.long_name) for name, each in file.variables.items()}
+        return file.variables()
 
 
 def read_record(path: Path, kind: str, record: type[Record]) -> Record:
     with opened(path, kind) as file:
-        values = {field.name: file[field.name][...] for field in stored_fields(record)}
+        values = {field.name: file.values(field.name) for field in stored_fields(record)}
     return record(**{name: value if np.ndim(value) else float(value) for name, value in values.items()})

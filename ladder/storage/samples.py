@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ladder.arrays import Floats, Integers
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable
@@ -34,13 +32,13 @@ def write_samples(
 def read_scale(path: Path, level: int) -> tuple[Floats, Floats, int]:
     """One scale's x and y, and the number of samples in all."""
     with netcdf.opened(path, "samples") as file:
-        counts, total = file["count"][:], len(file["x"])
+        counts, total = file.values("count"), file.size("sample")
         start = total - counts[level - 1 :].sum()
         own = slice(start, start + counts[level - 1])
-        return (file["x"][own], file["y"][own], total) if counts[level - 1] else (np.empty(0), np.empty(0), total)
+        return file.values("x", own), file.values("y", own), total
 
 
 def read_samples(path: Path, held_out: bool = False) -> tuple[Floats, Floats]:
     suffix = "_held_out" * held_out
     with netcdf.opened(path, "samples") as file:
-        return file[f"x{suffix}"][:], file[f"y{suffix}"][:]
+        return file.values(f"x{suffix}"), file.values(f"y{suffix}")

@@ -37,7 +37,7 @@ def execute(step: Step[Run]) -> None:
         facts = netcdf.read_record(step.inputs["decomposition"], "decomposition", Decomposition)
         bounds = table.bound_table(model, run.plans(facts), run.distribution, facts, settings.samples, settings.noise)
         with netcdf.opened(step.inputs["evaluation"], "evaluation") as file:
-            caps = certificate.loss_caps(model, run.target, file["error_before_level"][:], settings.noise)
+            caps = certificate.loss_caps(model, run.target, file.values("error_before_level"), settings.noise)
         limits = certificate.certify_scales(model, *read_samples(step.inputs["samples"]), caps, settings.delta)
         certified = float(run.distribution.probabilities @ limits)
         covers = "the risk on noisy labels, clipped at each scale's cap" if settings.noise else "the risk"
