@@ -19,6 +19,7 @@ from ladder.experiment.yaml_text import parse_yaml
 RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
 # `defaults` describe the generated problem; a data file finds these for itself unless its experiment sets them.
 _NOT_FOR_FILES = (*GENERATOR_KEYS, "x_max", "x_min", "beta", "depth", "base", "preset", "width")
+_PLACEHOLDER = r"[{}]|<[a-z][a-z0-9_]*>"
 _RESULT_NAMES = r"level|bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?"
 
 
@@ -95,6 +96,8 @@ def _check_name(name: Any, taken: set[str]) -> None:
             "a name becomes a folder inside the results folder, so it must have 1 to 60 characters, none of "
             "/ \\ { }, and no leading dot or space"
         )
+    if special := re.search(_PLACEHOLDER, name):
+        raise LadderError(f"Snakemake would read the {special[0]} in that name as a placeholder: choose another")
     if name.lower() in RESERVED:
         raise LadderError("that name is taken by the results folder's own files: choose another")
     if name.casefold() in taken:
@@ -145,8 +148,8 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
             raise LadderError(f"{key!r} is a setting: put it under defaults or in an experiment")
         top = validate(Top, raw)
         results = Path(os.path.normpath(Path(top.results).expanduser()))
-        if re.search("[{}]", str(results)) or any(each.is_file() for each in (results, *results.parents)):
-            raise LadderError(f"results must name a folder, without braces, not {top.results!r}")
+        if re.search(_PLACEHOLDER, str(results)) or any(each.is_file() for each in (results, *results.parents)):
+            raise LadderError(f"results must name a folder, without braces or a <word>, not {top.results!r}")
         with _within("defaults"):
             validate(Settings, top.defaults)
         outlines, experiments, taken = {}, [], set[str]()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +10,14 @@ import pandas as pd
 
 from ladder.storage.files import write_text
 
-_GREEK = dict(
-    zip(
-        "αβγδεηιλμρστφψΔΛΣΨ",
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "varepsilon",
-            "eta",
-            "iota",
-            "lambda",
-            "mu",
-            "rho",
-            "sigma",
-            "tau",
-            "phi",
-            "psi",
-            "Delta",
-            "Lambda",
-            "Sigma",
-            "Psi",
-        ],
-        strict=True,
-    )
-)
+_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδηιμρστφψ"} | {
+    "ε": "varepsilon",
+    "λ": "lambda",
+    "Δ": "Delta",
+    "Λ": "Lambda",
+    "Σ": "Sigma",
+    "Ψ": "Psi",
+}
 _SYMBOLS = {
     "≤": "leq",
     "≥": "geq",
@@ -58,15 +41,20 @@ _LATEX = str.maketrans(
         "*": "{*}",
         "−": "$-$",
         "²": "$^2$",
+        "≡": r"$\equiv$",
     }
 )
 
 
-def cell(value: Any) -> str:
+def cell(value: Any, digits: int) -> str:
     """A value for people to read."""
     if isinstance(value, float):
         return (
-            "" if math.isnan(value) else f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.4g}"
+            ""
+            if math.isnan(value)
+            else f"{value:.0f}"
+            if value.is_integer() and abs(value) < 1e9
+            else f"{value:.{digits}g}"
         )
     return " ".join(str(value).split())
 
@@ -84,7 +72,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     write_text(path, table.assign(**{name: table[name].map(_inert) for name in textual}).to_csv(index=False))
 
 
-def _markdown(rows: list[list[str]]) -> str:
+def markdown(rows: list[list[str]]) -> str:
     special = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")  # an underscore within a word is plain
     lines = [[special.sub(lambda match: f"\\{match[0]}", text) for text in row] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in [lines[0], ["---"] * len(rows[0]), *lines[1:]])
@@ -107,11 +95,11 @@ def _latex(rows: list[list[str]]) -> str:
     )
 
 
-def as_text(table: pd.DataFrame) -> list[list[str]]:
+def as_text(table: pd.DataFrame, digits: int = 4) -> list[list[str]]:
     """The header, then the rows."""
     return [
         list(map(str, table.columns)),
-        *([cell(value) for value in row] for row in table.itertuples(index=False)),
+        *([cell(value, digits) for value in row] for row in table.itertuples(index=False)),
     ]
 
 
@@ -119,6 +107,6 @@ def write_table(table: pd.DataFrame, stem: Path) -> list[str]:
     """Write all three forms, and return their names."""
     rows = as_text(table)
     write_csv(table, stem.with_suffix(".csv"))
-    write_text(stem.with_suffix(".md"), _markdown(rows))
+    write_text(stem.with_suffix(".md"), markdown(rows))
     write_text(stem.with_suffix(".tex"), _latex(rows))
     return [f"{stem.name}.{suffix}" for suffix in ("csv", "md", "tex")]

@@ -63,11 +63,12 @@ class Run:
     def recipe(self) -> Recipe:
         """With whatever merely repeats the preset left out, so that equal runs have equal recipes."""
         recipe = Recipe(**{key: getattr(self.settings, key) for key in _RECIPE_KEYS})
-        usual: dict[str, Any] = {
+        by_preset: dict[str, dict[str, Any]] = {
             "paper": {"knots": "paper", "precision": presets.PAPER_PRECISION, "temperature": "corollary2"},
             "tight": {"knots": "domain", "budget": presets.TIGHT_BUDGET},
             "auto": {"knots": "quantile", "layer": "ramp"},
-        }[recipe.preset]
+        }
+        usual = by_preset[recipe.preset]
         if not self.auto:
             usual |= {"layer": "step", "width": presets.WIDTH}
             recipe = replace(recipe, predictor="mean")

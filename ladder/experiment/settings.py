@@ -90,33 +90,33 @@ class Settings(Strict):
     """docs/config.md explains each key. Changing a default here changes which runs users' configs name."""
 
     target: str = "tanh(x)"
-    x_max: Number = Field(1.0, ge=1e-100, le=1e100)
-    beta: Number = Field(2.0, gt=1)
-    x_min: Number | None = Field(None, gt=0)
-    depth: Whole = Field(5, ge=1, le=MAX_DEPTH)
-    alpha: Number = Field(2.0, ge=0, le=1000)
+    x_max: Number = Field(default=1.0, ge=1e-100, le=1e100)
+    beta: Number = Field(default=2.0, gt=1)
+    x_min: Number | None = Field(default=None, gt=0)
+    depth: Whole = Field(default=5, ge=1, le=MAX_DEPTH)
+    alpha: Number = Field(default=2.0, ge=0, le=1000)
     distribution: str | None = None
-    samples: Whole = Field(100_000, ge=1, le=MAX_SAMPLES)
-    noise: Number = Field(0.0, ge=0, le=1e6)
-    seed: Whole = Field(0, ge=0)
+    samples: Whole = Field(default=100_000, ge=1, le=MAX_SAMPLES)
+    noise: Number = Field(default=0.0, ge=0, le=1e6)
+    seed: Whole = Field(default=0, ge=0)
 
     data: DataFile | None = None
-    holdout: Number = Field(0.2, gt=0, le=0.9)
+    holdout: Number = Field(default=0.2, gt=0, le=0.9)
     origin: Annotated[tuple[float, float], BeforeValidator(_pair)] = (0.0, 0.0)
 
     preset: Literal["paper", "tight", "auto"] = "tight"
     base: Literal["exact", "linear"] = "exact"
     layer: str | None = None
     knots: Literal["paper", "domain", "band", "quantile"] | None = None
-    width: Whole | None = Field(None, ge=1, le=MAX_WIDTH)
+    width: Whole | None = Field(default=None, ge=1, le=MAX_WIDTH)
     radius: Schedule = None
     precision: Schedule = None
     budget: Schedule = None
     temperature: Schedule = None
     predictor: Literal["mean", "draw"] = "mean"
 
-    delta: Number = Field(0.05, gt=0, lt=1)
-    evaluation_points: Whole = Field(4096, ge=64, le=10**6)
+    delta: Number = Field(default=0.05, gt=0, lt=1)
+    evaluation_points: Whole = Field(default=4096, ge=64, le=10**6)
     timing: bool = False
 
 

@@ -59,7 +59,8 @@ def _gather(
     shape = (len(rows), *(sizes[dim] for dim in example.dims))
     table = np.full(shape, "", object) if textual else np.full(shape, np.nan)
     for i, variable in present:
-        table[(i, *map(slice, np.shape(variable.values)))] = np.asarray(variable.values).tolist()
+        place: tuple[Any, ...] = (i, *map(slice, np.shape(variable.values)))
+        table[place] = np.asarray(variable.values).tolist()
     return example.dims, table, example.long_name
 
 

@@ -13,7 +13,7 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {
         first: [rule for rule in rules if rule[0] in (_MERGE, "tag:yaml.org,2002:null")]
         for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

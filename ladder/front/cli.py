@@ -205,7 +205,7 @@ def predict(
 
 def main() -> None:
     usual = warnings.formatwarning
-    warnings.formatwarning = lambda message, category, *rest: (  # type: ignore[assignment, misc]
+    warnings.formatwarning = lambda message, category, *rest: (
         f"Warning: {message}\n" if category is LadderWarning else usual(message, category, *rest)
     )
     try:

@@ -57,7 +57,7 @@ def sample(energy: Floats, tilt: float, rng: np.random.Generator, size: int, pat
     """Up to `size` exact draws: fewer if `patience` proposals in a row are refused."""
     stop = kernels.stopping_chances(energy, tilt)
     batch = min(_BATCH * size, max(_BATCH, 2**19 // len(energy)))
-    accepted = [np.empty((0, len(energy)), np.int64)]
+    accepted: list[Integers] = [np.empty((0, len(energy)), np.int64)]
     count = refused = 0
     while count < size and refused < patience:
         steps, log_chance = kernels.try_proposals(stop, tilt, rng.random((batch, 2 * len(energy))))

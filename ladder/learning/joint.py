@@ -43,4 +43,4 @@ def joint_minimisers(base: Model, families: Sequence[FiniteFamily], x: Floats, y
     total = np.zeros(())
     for table in loss_tables(base, families, x, y):
         total = total[..., None] + table
-    return [member(base, families, best) for best in np.argwhere(total <= total.min() + 1e-12 * total.max())]
+    return [member(base, families, best.tolist()) for best in np.argwhere(total <= total.min() + 1e-12 * total.max())]

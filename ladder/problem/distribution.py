@@ -40,7 +40,7 @@ class Distribution(ABC):
         """Independent draws, ordered by scale, and the count in each scale."""
         counts, edges = rng.multinomial(size, self.probabilities), self.scales.edges
         parts = []
-        for level in np.flatnonzero(counts) + 1:
+        for level in (np.flatnonzero(counts) + 1).tolist():
             sign, along = self._place(level, counts[level - 1], rng)
             parts.append(sign * np.minimum(edges[level - 1] * np.exp(along), np.nextafter(edges[level], 0)))
         return np.concatenate(parts), counts
@@ -50,7 +50,7 @@ class PowerLaw(Distribution):
     """The density q(x) ∝ |x|^(−α) of Section 5.2."""
 
     def __init__(self, scales: Scales, alpha: float) -> None:
-        super().__init__(scales, (1 - alpha) * math.log(scales.beta) * np.arange(scales.depth))
+        super().__init__(scales, (1 - alpha) * math.log(scales.beta) * np.arange(scales.depth, dtype=np.float64))
         self.alpha = alpha
 
     def _place(self, level: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -31,9 +33,13 @@ def remove_leftovers(folders: Iterable[Path]) -> None:
     """Remove what killed processes on this host were writing."""
     for folder in folders:
         for temporary in folder.glob(f".*@{socket.gethostname()}@*.tmp"):
-            try:
-                os.kill(int(temporary.stem.rpartition("@")[2]), 0)  # signal 0 only asks whether it exists
-            except ProcessLookupError:
+            writer = temporary.stem.rpartition("@")[2]
+            if writer.isdigit() and not _is_running(int(writer)):
                 temporary.unlink(missing_ok=True)
-            except (PermissionError, ValueError):
-                continue
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -83,7 +84,7 @@ class Grid:
                 describe({key: column[i] for axis, i in pairs for key, column in axis.columns.items()}),
             )
 
-    def name(self, index: int) -> str:
+    def name(self, index: int | np.integer) -> str:
         """One point of the x axis, in words."""
         return "" if self.x is None else describe({key: column[index] for key, column in self.x.columns.items()})
 
@@ -98,13 +99,13 @@ class Grid:
             *(getattr(values, how)(rest).to_numpy() if rest else values.to_numpy() for how in ("mean", "min", "max"))
         )
 
-    def draw(self, axes: Axes, spread: Spread, label: str, **style: object) -> None:
+    def draw(self, axes: Axes, spread: Spread, label: str, **style: Any) -> None:
         x, order = self.places[self.order], self.order
         if self.categorical:
             errors = np.abs([spread.mean - spread.low, spread.high - spread.mean])
-            axes.errorbar(x, spread.mean, errors, label=label, **{"marker": "_", **style, "linestyle": "none"})  # type: ignore[arg-type]
+            axes.errorbar(x, spread.mean, errors, label=label, **{"marker": "_", **style, "linestyle": "none"})
             return
-        axes.plot(x, spread.mean[order], label=label, **style)  # type: ignore[arg-type]
+        axes.plot(x, spread.mean[order], label=label, **style)
         if self.seeds > 1:
             axes.fill_between(x, spread.low[order], spread.high[order], color=style["color"], alpha=0.18, linewidth=0)
 
@@ -116,7 +117,9 @@ class Grid:
             labels = [
                 literal(text(label)).replace(", ", "\n" if len(self.x.columns) > 1 else ", ") for label in self.x.labels
             ]
-            slant = {"rotation": 20, "ha": "right"} if sum(len(label.split("\n")[0]) for label in labels) > 40 else {}
+            slant: dict[str, Any] = (
+                {"rotation": 20, "ha": "right"} if sum(len(label.split("\n")[0]) for label in labels) > 40 else {}
+            )
             axes.set_xticks(self.places, labels, **slant)
             axes.set_xlim(-0.5, len(labels) - 0.5)
         elif self.log:

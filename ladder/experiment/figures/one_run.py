@@ -74,7 +74,7 @@ def _fit(run: Run, model: Model, values: xr.Dataset) -> Plot:
         error.axvline(edge, color="#cccccc", linewidth=0.6, zorder=0)
     error.set(xscale="log", xlabel="|x|", ylabel="absolute error")
     error.grid(False, axis="x")
-    if error.lines[0].get_xydata()[:, 1].any():  # type: ignore[call-overload, index]
+    if np.any(error.lines[0].get_ydata()):
         error.set_yscale("log", nonpositive="mask")
     legend(figure)
     risk, untrained, certificate = (float(values[name]) for name in ("risk", "risk_untrained", "certificate"))

@@ -30,7 +30,7 @@ def figure_1() -> Plot:
 
 def example_2() -> Plot:
     figure, (axes,) = panels()
-    depths, computed = np.arange(1, 41), example2_ratio(10, 20)
+    depths, computed = range(1, 41), example2_ratio(10, 20)
     axes.plot(depths, [example2_ratio(10, d) for d in depths], color=COLOURS[0], label="Example 2's formula")
     axes.plot(
         depths,

@@ -84,7 +84,9 @@ def fits_log(values: ArrayLike) -> bool:
 
 def log_y_if_it_fits(axes: Sequence[Axes]) -> None:
     """For errors and bounds, where a zero is left off the plot if the rest span decades."""
-    values = np.concatenate([np.asarray(line.get_ydata(), float) for each in axes for line in each.lines] or [[]])
+    values = np.concatenate(
+        [np.asarray(line.get_ydata(), float) for each in axes for line in each.lines] or [np.empty(0)]
+    )
     for each in axes:
         if fits_log(values[values > 0]):
             each.set_yscale("log", nonpositive="mask")

@@ -5,6 +5,7 @@ import json
 import platform
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -16,7 +17,7 @@ _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit
 
 
 def execute(step: Step[dict[str, Path]]) -> None:
-    sections = {}
+    sections: dict[str, Any] = {}
     for name, path in step.subject.items():
         missing = {"findings": ["This section could not be made; see the log in its folder."]}
         sections[name] = json.loads(path.read_bytes()) if path.is_file() else missing

@@ -47,7 +47,7 @@ def _corollary2(four: float) -> Iterator[Case]:
 
 def _theorem4(power: float) -> Iterator[Case]:
     cases = [(shifted_identity(2.0, 3.0, 0.1), (1, 0), "f(x) = x, β = 2, d = 2, α = 3, F_1 = 0.1, F_2 = 0")]
-    wrong = [pair for pair in itertools.product(range(5), repeat=2) if pair != (3, 3)]
+    wrong = [(i, j) for i in range(5) for j in range(5) if (i, j) != (3, 3)]
     cases += [(tanh_ladder(2, 8.0), pair, f"tanh, α = 8, w = {pair}") for pair in wrong]
     for ladder, indices, inputs in cases:
         found = ladder.measure(indices)
@@ -61,7 +61,7 @@ def _mean_risks() -> Iterator[tuple[SmallLadder, bounds.Ladder, float, str]]:
     # The losses are the same all over a scale, so one point of each gives the exact mean.
     tables = [ladder.losses(edge[None]) for edge in ladder.law.scales.edges[:-1]]
     chances = ladder.law.probabilities @ [multiscale_gibbs(t, list(constants.temperatures))[:, 0] for t in tables]
-    risk = chances @ [ladder.measure((index, 0)).risk for index in (0, 1)]
+    risk = float(chances @ [ladder.measure((index, 0)).risk for index in (0, 1)])
     yield ladder, constants, risk, "f(x) = x, d = 2, β = 400, α = 1.5, n = 1, F_1 ∈ {0, 1}, F_2 = 0"
     for samples in SAMPLE_SIZES:
         constants, risk, _ = _trained(8.0, samples, 1.0)

@@ -1,0 +1,45 @@
+"""Run the benchmarks, print their tables, and leave with status 1 if a goal is missed."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks import accuracy, fitting, guarantees, kernels, sweeps
+from benchmarks.measure import Goal
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder of CSV files, each with x and then y")
+    parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting or sweeps")
+    arguments = parser.parse_args()
+    benchmarks: dict[str, Callable[[], Iterator[Goal]]] = {
+        "kernels": kernels.run,
+        "guarantees": guarantees.run,
+        "public": partial(accuracy.public, arguments.data),
+        "generated": accuracy.generated,
+        "fitting": fitting.run,
+        "sweeps": sweeps.run,
+    }
+    if unknown := set(arguments.only) - set(benchmarks):
+        parser.error(f"no benchmark is named {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
+    if arguments.data is not None and not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder")
+    goals = []
+    for name in arguments.only or benchmarks:
+        print(f"\n## {name}\n", flush=True)
+        with threadpool_limits(2):
+            found = list(benchmarks[name]())
+        print(*found, sep="\n", flush=True)
+        goals += found
+    missed = sum(not goal.met for goal in goals)
+    print(f"\n{len(goals) - missed} of {len(goals)} goals met.")
+    sys.exit(bool(missed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Timing, goals and tables."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ladder.experiment.export import as_text, markdown
+
+
+@dataclass(frozen=True)
+class Goal:
+    what: str
+    value: float
+    least: float = -math.inf
+    most: float = math.inf
+
+    @property
+    def met(self) -> bool:
+        return bool(self.least <= self.value <= self.most)
+
+    def __str__(self) -> str:
+        limits = [
+            f"at {name} {end:g}" for name, end in (("least", self.least), ("most", self.most)) if abs(end) < math.inf
+        ]
+        return f"{'met   ' if self.met else 'MISSED'} {self.what}: {self.value:.3g} ({' and '.join(limits)})"
+
+
+def race(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+    """The best time of each. They take turns, so that a busy spell slows them all alike."""
+    best = [math.inf] * len(works)
+    for _ in range(rounds):
+        for i, work in enumerate(works):
+            start = time.perf_counter()
+            work()
+            best[i] = min(best[i], time.perf_counter() - start)
+    return best
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    print(f"{title}\n\n{markdown(as_text(table, digits=3))}", flush=True)

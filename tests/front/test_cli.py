@@ -1,0 +1,68 @@
+import io
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import sample
+
+import ladder
+from ladder.front.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    x, y = sample(size=400, noise=0.02)
+    pd.DataFrame({"in": [*x, 0.5], "out": [*y, None]}).to_csv("d.csv", index=False)
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["ladder", *line.split()])
+        with pytest.raises(SystemExit) as left:
+            main()
+        said = capsys.readouterr()
+        assert left.value.code == status, said.err
+        return said.err if status else said.out
+
+    return run
+
+
+def test_fit_then_predict(run, tmp_path):
+    said = run("fit d.csv --x in --y out -o m.nc --plot fit.png")
+    assert "400 used, 1 skipped" in said and "Held-out error" in said and "clipped" in said
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    x, y = sample(size=400, noise=0.02)
+    assert np.array_equal(ladder.load("m.nc").predict(x), ladder.LadderRegressor().fit(x, y).predict(x))
+
+    (tmp_path / "new.csv").write_text("in,name\n0.5,a\n,b\n-3,c\n")
+    with pytest.warns(ladder.LadderWarning, match="no 'in'"):
+        table = pd.read_csv(io.StringIO(run("predict m.nc new.csv --x in --interval 0.9")))
+    assert list(table) == ["prediction", "extrapolated", "lower", "upper"]
+    assert table["extrapolated"].tolist() == [False, False, True] and np.isnan(table["prediction"][1])
+    assert table["lower"][0] < np.tanh(0.5) < table["upper"][0]
+
+
+def test_a_negative_origin(run):
+    run("fit d.csv --x in --y out -o m.nc --origin -1 -0.76")
+    assert ladder.load("m.nc").predict(-1) == -0.76
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fit d.csv --x in --y of -o m.nc", "the columns are 'in', 'out'"),
+        ("fit d.csv --x in --y out -o d.csv", "which is the data"),
+        ("fit d.csv --x in --y out -o m.nc --plot a.doc", ".png"),
+        ("predict d.csv d.csv --x in", "not a ladder model"),
+        ("status", "ladder init"),
+    ],
+)
+def test_misuse_is_named_and_changes_nothing(run, tmp_path, line, cause):
+    before = (tmp_path / "d.csv").read_bytes()
+    assert cause in run(line, status=2)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_init_does_not_overwrite(run, tmp_path):
+    (tmp_path / "config.yaml").write_text("mine")
+    assert "--force" in run("init", status=2) and (tmp_path / "config.yaml").read_text() == "mine"

@@ -1,0 +1,63 @@
+import json
+import shutil
+
+import netCDF4
+import numpy as np
+import pytest
+from commands import ROOT
+from helpers import sample
+
+import ladder
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"base": "linear"},
+        {"layer": "ramp", "budget": 20},
+        {"layer": "finite"},
+        {"preset": "auto", "origin": (1e-3, 1e-3)},
+    ],
+)
+@pytest.mark.parametrize("depth", [0, 2, 3])
+def test_a_saved_model_predicts_the_same(tmp_path, settings, depth):
+    x, y = sample(size=300, depth=3)
+    model = ladder.train(x, y, depth=3, width=6, **settings).truncated(depth)
+    ladder.save(model, tmp_path / "modèle.nc")
+    loaded = ladder.load(tmp_path / "modèle.nc")
+    assert np.array_equal(loaded.predict(x, "extrapolate"), model.predict(x, "extrapolate"))
+    assert not depth or np.array_equal(loaded.predict_interval(x / 9), model.predict_interval(x / 9))
+
+
+@pytest.mark.parametrize("name", ["tight", "auto"])
+def test_format_1_still_opens(name):
+    expected = json.loads((FIXTURES / "format_1.json").read_text())
+    model = ladder.load(FIXTURES / f"format_1_{name}.nc")
+    found = [model.predict(expected["x"]), *model.predict_interval(expected["x"])]
+    np.testing.assert_allclose(found, expected[name], rtol=1e-12)
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    with netCDF4.Dataset(shutil.copy(FIXTURES / "format_1_tight.nc", tmp_path), "a") as file:
+        file.format_version = np.int32(99)
+    with pytest.raises(ladder.LadderError, match=r"format 99.*upgrade"):
+        ladder.load(tmp_path / "format_1_tight.nc")
+
+
+def test_a_file_cut_short_is_never_read(tmp_path):
+    whole = (FIXTURES / "format_1_auto.nc").read_bytes()
+    for size in [*range(0, len(whole), 97), len(whole) - 4]:
+        (tmp_path / "cut.nc").write_bytes(whole[:size])
+        with pytest.raises(ladder.LadderError, match="not a ladder model file"):
+            ladder.load(tmp_path / "cut.nc")
+
+
+def test_a_model_file_cannot_run_code(tmp_path):
+    with netCDF4.Dataset(shutil.copy(FIXTURES / "format_1_tight.nc", tmp_path), "a") as file:
+        file.exact_base = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    with pytest.raises(ladder.LadderError):
+        ladder.load(tmp_path / "format_1_tight.nc")
+    assert not (tmp_path / "ran").exists()

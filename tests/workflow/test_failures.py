@@ -1,0 +1,52 @@
+import pytest
+from commands import command, configure, levels, register_layer, summary
+
+FAULTY = """
+import os, signal
+from ladder.learning.layers.step import StepFamily
+
+class Faulty(StepFamily):
+    def draw(self, *arguments):
+        if self.design.level == 2 and os.path.exists("broken"):
+            if self.width == 5:
+                raise RuntimeError("a planted fault")
+            if self.width == 6:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return super().draw(*arguments)
+"""
+
+
+def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
+    register_layer(tmp_path / "site", "faulty", "faulty:Faulty")
+    (tmp_path / "site/faulty.py").write_text(FAULTY)
+    (tmp_path / "broken").touch()
+    configure(tmp_path, "widths: {layer: faulty, show: [risk], sweep: {width: [4, 5, 6, 7]}}")
+    site = {"PYTHONPATH": str(tmp_path / "site")}
+
+    said = command(tmp_path, "run", "--cores", 2, status=1, **site)
+    runs = summary(tmp_path, "widths")
+    assert runs["status"].tolist() == ["done", "failed", "failed", "done"]
+    assert runs["risk"].notna().tolist() == [True, False, False, True]
+    for row, cause in ((1, "a planted fault"), (2, "its worker died")):
+        log = f"results/runs/{runs['run_id'][row]}/level_2.log"
+        assert log in said and cause in said and f"width={runs['width'][row]}" in said
+        assert cause in (tmp_path / log).read_text()
+    assert "Traceback" not in said
+    assert "2 of 4 runs did not finish" in (tmp_path / "results/report.html").read_text()
+    assert "2 of 4 runs done, 2 failed" in command(tmp_path, "status", **site)
+
+    (tmp_path / "broken").unlink()
+    kept = levels(tmp_path)
+    command(tmp_path, "run", **site)
+    assert set(summary(tmp_path, "widths")["status"]) == {"done"}
+    assert kept.items() < levels(tmp_path).items()
+
+
+@pytest.mark.parametrize(
+    ("experiment", "cause"),
+    [("main: {smaples: 10}", "Did you mean 'samples'?"), ("main: {target: x**3}", "derivative")],
+)
+def test_a_bad_config_gets_one_message_and_starts_nothing(tmp_path, experiment, cause):
+    said = command(configure(tmp_path, experiment), "run", status=2)
+    assert cause in said and said.count("Error") == 1 and "Traceback" not in said
+    assert not (tmp_path / "results").exists()
