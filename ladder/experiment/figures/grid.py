@@ -79,10 +79,9 @@ class Grid:
         """Each combination of the axes' points, with its label."""
         for indices in itertools.product(*(range(len(axis.points)) for axis in axes)):
             pairs = list(zip(axes, indices, strict=True))
-            yield (
-                {axis.name: i for axis, i in pairs},
-                describe({key: column[i] for axis, i in pairs for key, column in axis.columns.items()}),
-            )
+            values = {key: column[i] for axis, i in pairs for key, column in axis.columns.items()}
+            given = {key: value for key, value in values.items() if value != text(None)}
+            yield {axis.name: i for axis, i in pairs}, describe(given or values)
 
     def name(self, index: int | np.integer) -> str:
         """One point of the x axis, in words."""
@@ -111,8 +110,9 @@ class Grid:
 
     def label_x(self, axes: Axes) -> None:
         assert self.x is not None
-        key = next(iter(self.x.columns))
-        axes.set_xlabel(self.x.name if self.categorical else f"{key} {_SYMBOLS.get(key, '')}".strip())
+        key, *along = self.x.columns
+        label = f"{key} {_SYMBOLS.get(key, '')}".strip() + f", with its {' and '.join(along)}" * bool(along)
+        axes.set_xlabel(self.x.name if self.categorical else label)
         if self.categorical:
             labels = [
                 literal(text(label)).replace(", ", "\n" if len(self.x.columns) > 1 else ", ") for label in self.x.labels

@@ -32,8 +32,8 @@ def scales(grid: Grid) -> Iterator[Plot]:
         panel.set(xscale="log", xlabel="|x|", title=literal(title))
         if len(risk.mean) == 2 and np.allclose(x.mean[0], x.mean[1], rtol=1e-6, atol=0):
             findings.append(
-                f"({grid.name(0)}) has risk {risk.mean[0]:.2g} and ({grid.name(1)}) has {risk.mean[1]:.2g}"
-                f"{f' with {title}' * bool(title)}; the first has the lower error in "
+                f"{f'With {title}, the' if title else 'The'} risk is {risk.mean[0]:.2g} for ({grid.name(0)}) and "
+                f"{risk.mean[1]:.2g} for ({grid.name(1)}); the first has the lower error in "
                 f"{(error.mean[0] < error.mean[1]).sum()} of {error.mean.shape[1]} bins of log|x|."
             )
     figure.supylabel("mean absolute error", fontsize=10)

@@ -59,6 +59,7 @@ def _fit(run: Run, model: Model, values: xr.Dataset) -> Plot:
     )
     fit.plot(x, model.predict(x), color=COLOURS[0], linewidth=1, label="model")
     fit.set(xlabel="x", ylabel="y")
+    fit.locator_params(axis="x", nbins=5)
     grid = [scales.band_grid(k, max(16, 1200 // scales.depth)) for k in range(1, scales.depth + 1)]
     x = np.hstack(grid)
     truth, gamma = run.target(x), scales.gammas[scales.index(x)]

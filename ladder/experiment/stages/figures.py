@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from ladder.experiment.figures import merits, one_run, sweeps
+from ladder.experiment.figures import bounds, merits, one_run, risk
 from ladder.experiment.figures.grid import Grid
 from ladder.experiment.plan import Sheet
 from ladder.experiment.section import Section
@@ -13,8 +13,8 @@ from ladder.experiment.sweep import text
 from ladder.theory.table import KINDS
 
 _VIEWS = {
-    "risk": sweeps.risk,
-    "bounds": sweeps.bounds,
+    "risk": risk.risk,
+    "bounds": bounds.bounds,
     "scales": merits.scales,
     "speed": merits.speed,
     "users": merits.users,
