@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.errors import MAX_SAMPLES, LadderError
+from ladder.errors import MAX_SAMPLES, LadderError, LadderWarning
 from ladder.experiment.settings import RIVALS, DataFile, Settings
 from ladder.learning import presets
 from ladder.learning.auto.start import choose_scales
@@ -197,7 +198,8 @@ def resolve(settings: Settings) -> Run:
             raise LadderError(f"preset {settings.preset} needs a known target; a data file needs preset auto")
         for key in settings.model_fields_set & set(GENERATOR_KEYS):
             raise LadderError(f"{key} describes generated samples, so it cannot go with a data file")
-        x, _, rows = read_data(settings.data)
+        with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
+            x, _, rows = read_data(settings.data)
         run = Run(settings, scales_from_data(settings, x[~held_out_rows(x.size, settings)]), rows)
     else:
         if settings.origin != (0, 0):

@@ -1,5 +1,7 @@
 """Numbers in table cells, with a decimal point or a decimal comma, never guessed where both readings fit."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -35,8 +37,22 @@ def _decimal_mark(text: pd.Series, fits: dict[str, pd.Series], delimiter: str | 
     return usual
 
 
+def _plain_numbers(cells: pd.DataFrame) -> Floats | None:
+    """The quick way for the usual text file; None if any cell needs a closer look."""
+    text = cells.to_numpy(object)
+    if re.search(r"[^0-9eE.+ -]", "".join(text.ravel())):
+        return None
+    try:
+        values = np.where(text == "", np.nan, text).astype(float)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
 def to_numbers(cells: pd.DataFrame, decimal: str | None, delimiter: str | None) -> Floats:
     """The cells as floats, NaN where missing. The index holds the row numbers that errors name."""
+    if delimiter not in (None, ";") and decimal != "," and (quick := _plain_numbers(cells)) is not None:
+        return quick
     flat = cells.astype(object).stack(future_stack=True)
     typed = flat.map(lambda cell: type(cell) in (int, float)).to_numpy(bool)
     values = np.full(len(flat), np.nan)

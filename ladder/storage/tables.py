@@ -3,6 +3,7 @@
 import csv
 import io
 import unicodedata
+import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError
+from ladder.errors import LadderError, LadderWarning
 from ladder.storage.numbers import looks_numeric, to_numbers
 
 HEADER_ROWS = 500  # the header is looked for this far down
@@ -45,7 +46,7 @@ def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = Non
         table, delimiter = (_read_workbook if suffix in (".xlsx", ".xlsm") else _read_text)(path, names, dialect)
         body = table.iloc[1:]
         cells = body.iloc[:, _positions(table.iloc[0].tolist(), names)].set_axis(list(names), axis=1)
-        filled = (body.astype(str).apply(lambda column: column.str.strip()) != "").to_numpy(bool).any(axis=1)
+        filled = np.array([any(str(cell).strip() for cell in row) for row in body.to_numpy(object).tolist()], bool)
         return to_numbers(cells[filled], dialect.decimal, delimiter)
     except (ValueError, OSError, LookupError, csv.Error, zipfile.BadZipFile) as error:
         raise LadderError(f"{path}: {str(error).strip()}") from None
@@ -59,6 +60,9 @@ def read_pairs(path: Path, x: str, y: str, dialect: Dialect | None = None) -> tu
     whole = ~np.isnan(columns).any(axis=1)
     if not whole.any():
         raise LadderError(f"{path}: no row has both {x!r} and {y!r}")
+    if whole.sum() > 3 and np.allclose(np.nansum(columns[:-1], axis=0), columns[-1], rtol=1e-3, atol=0):
+        message = f"the last row of {path.name} is the sum of the others: if it is a total, remove it"
+        warnings.warn(message, LadderWarning, stacklevel=2)
     return columns[whole, 0], columns[whole, 1], int((~whole).sum())
 
 
@@ -167,7 +171,7 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.D
 
 def _comments(table: pd.DataFrame, positions: list[int]) -> np.ndarray:
     """Rows below the header that start with # and hold no data."""
-    marked = table[0].str.startswith("#") & ~table[0].str.fullmatch(r"#[A-Z/0]+[!?]?")
+    marked = table[0].str.startswith("#") & ~table[0].str.fullmatch(r"#[A-Z/0]+[!?]?")  # but not #N/A or #DIV/0!
     marked.iloc[0] = False
     for position in positions:
         cells = table.loc[marked & (table[0] != "#"), position].str.strip()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from ladder import LadderError
+from ladder import LadderError, LadderWarning
 from ladder.storage.tables import Dialect, read_pairs
 
 X, Y = [0.5, 1250.0, -3.0], [1.25, 2.0, 4e-7]
@@ -57,6 +57,11 @@ def test_missing_values_are_skipped_and_counted(tmp_path):
 def test_what_cannot_be_read_names_its_cause(tmp_path, text, cause):
     with pytest.raises(LadderError, match=cause):
         read(tmp_path, text)
+
+
+def test_a_row_of_totals_is_pointed_out(tmp_path):
+    with pytest.warns(LadderWarning, match="total"):
+        read(tmp_path, CLEAN + "1247.5,3.25\n")
 
 
 def test_options_settle_what_is_ambiguous(tmp_path):
