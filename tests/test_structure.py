@@ -1,4 +1,6 @@
 import ast
+import pkgutil
+import re
 import subprocess
 import sys
 
@@ -49,3 +51,12 @@ def test_a_fingerprint_covers_all_that_its_stage_loads(stage):
 
 def test_an_edit_to_a_figure_or_to_evaluation_retrains_nothing():
     assert not [path for path in sources("train") if "figures" in path.parts or path.stem == "evaluation"]
+
+
+def test_the_equations_page_names_what_exists():
+    names = re.findall(
+        r"`((?:gibbs|problem|learning|theory|experiment)\.[\w.]+)`", (ROOT / "docs/equations.md").read_text()
+    )
+    assert len(names) > 40
+    for name in names:
+        assert pkgutil.resolve_name(f"ladder.{name}")
