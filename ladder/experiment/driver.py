@@ -148,7 +148,8 @@ class Driver:
         while waiting:
             time.sleep(5)
             before, waiting = len(waiting), [each for each in waiting if not all(map(is_current, each.steps))]
-            self._progress.advance(before - len(waiting))
+            if len(waiting) < before:
+                self._progress.advance(before - len(waiting))
 
     def finish(self) -> None:
         for marker in self._markers:
