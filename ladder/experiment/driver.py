@@ -16,7 +16,7 @@ from snakemake.logging import logger
 from ladder.errors import LadderError
 from ladder.experiment import batches
 from ladder.experiment.config import load_config
-from ladder.experiment.freshness import is_current, write_stamps
+from ladder.experiment.freshness import changed_stamps, is_current, write_stamps
 from ladder.experiment.locks import end_with_parent, lock
 from ladder.experiment.plan import STATE, Plan
 from ladder.experiment.pool import Pool
@@ -63,10 +63,14 @@ class Driver:
         self.plan = plan = _load_plan(workflow)
         self._markers: list[Path] = []
         self._in_batches: set[Path] = set()
+        # Stamps are written only when jobs start, so that a dry run changes nothing. Until then a new file
+        # stands in for those that differ.
+        self._changed, self._stand_in = changed_stamps(plan.stamps), plan.results / STATE / "changed"
+        self._ran: list[Step] = []
         if workflow.is_main_process:
             try:
                 self._lock = lock(plan.results / STATE / "lock", patience=0.5)
-                write_stamps(plan.stamps)
+                self._stand_in.touch()
             except OSError as error:
                 raise LadderError(f"the results folder {plan.results} cannot be written: {error.strerror}") from None
             self._notice_deleted_files()
@@ -88,7 +92,7 @@ class Driver:
         return str(self.plan.results / pattern)
 
     def _paths(self, paths: Sequence[Path]) -> list[str]:
-        kept = [path for path in paths if path not in self._in_batches]
+        kept = [self._stand_in if path in self._changed else path for path in paths if path not in self._in_batches]
         return list(map(str, kept + (self._markers if len(kept) < len(paths) else [])))
 
     def targets(self) -> list[str]:
@@ -110,6 +114,7 @@ class Driver:
         """Run the step that makes `output` in a worker."""
         step = self.plan.steps[Path(output[0])]
         outcome = self._pool.run(step)
+        self._ran.append(step)
         if not self._markers:
             self._progress.advance()
         for message in outcome.warnings:
@@ -123,14 +128,17 @@ class Driver:
             logger.addFilter(
                 lambda record: record.levelno >= logging.WARNING and getattr(record, "event", "") != "job_error"
             )
+        write_stamps(self.plan.stamps)
         plan, stale = self.plan, self.plan.stale()
         folders = {path.parent for path in stale if path.parent.is_dir()}
         remove_leftovers(folders)
-        # If this run stops early, a summary of the earlier config or code must not be left to pass for current.
+        # If this run stops early or leaves an experiment out, a summary of the earlier config or code must not
+        # be left to pass for current.
         for step in self._out_of_date(stale):
             step.output.unlink(missing_ok=True)
             if step.stage == "summarise":
-                step.output.with_suffix(".csv").unlink(missing_ok=True)
+                for suffix in (".csv", ".md", ".tex"):
+                    step.output.with_suffix(suffix).unlink(missing_ok=True)
         jobs = sum(job.rule.name != "all" for job in self._workflow.dag.needrun_jobs())
         self._progress = Progress(len(self._pending), "runs") if self._markers else Progress(jobs)
         if self._markers:
@@ -140,7 +148,7 @@ class Driver:
             say(f"Running {jobs:,} jobs; results go to {plan.results}.")
 
     def _out_of_date(self, stale: set[Path]) -> list[Step]:
-        folders = {self.plan.results, *(self.plan.results / name for name in self.plan.selected)}
+        folders = {self.plan.results, *(self.plan.results / name for name in self.plan.sections)}
         return [step for path, step in self.plan.steps.items() if path in stale and path.parent in folders]
 
     def _watch_batches(self) -> None:
@@ -151,17 +159,25 @@ class Driver:
             if len(waiting) < before:
                 self._progress.advance(before - len(waiting))
 
+    def _remove_empty_logs(self) -> None:
+        """Snakemake leaves one for every job."""
+        for step in self._ran:
+            if not step.failed:
+                step.log.unlink(missing_ok=True)
+
     def finish(self) -> None:
+        self._remove_empty_logs()
         for marker in self._markers:
-            marker.with_suffix(".json").unlink(missing_ok=True)
-            marker.unlink(missing_ok=True)
+            for suffix in (".json", ".log", ".done"):
+                marker.with_suffix(suffix).unlink(missing_ok=True)
         current = self.plan.report not in self.plan.stale()
         say(f"Done. Open {self.plan.report}" if current else f"Done. The results are in {self.plan.results}.")
 
     def salvage(self) -> None:
         """After a failure: summarise the runs that finished, mark the others, and say what went wrong."""
+        self._remove_empty_logs()
         stale = self.plan.stale()
-        failed = [step for step in self.plan.wanted() if step.output in stale and step.log.exists()]
+        failed = [step for step in self.plan.wanted() if step.output in stale and step.failed]
         needed = {Path(file) for job in self._workflow.dag.jobs for file in job.output}
         if failed or self._markers:
             for step in self.plan.reporting_steps():

@@ -25,9 +25,7 @@ def status_lines(plan: Plan, each_run: bool) -> Iterator[str]:
         )
         for each, swept, status, own in zip(sheet.runs, sheet.experiment.swept(), statuses, levels, strict=True):
             if each_run or status == "failed" or len(statuses) == 1:
-                logs = "".join(
-                    f"  log: {step.log}" for step in each.steps if step.output in stale and step.log.exists()
-                )
+                logs = "".join(f"  log: {step.log}" for step in each.steps if step.output in stale and step.failed)
                 yield (
                     f"  {each.run.run_id}  {status}  {sum(own)}/{len(own)} levels  {describe(swept)}".rstrip() + logs
                 )

@@ -36,7 +36,7 @@ class RunSteps:
 
     def status(self, stale: set[Path]) -> str:
         waiting = [step for step in self.steps if step.output in stale]
-        return "done" if not waiting else "failed" if any(step.log.exists() for step in waiting) else "incomplete"
+        return "done" if not waiting else "failed" if any(step.failed for step in waiting) else "incomplete"
 
 
 @dataclass(frozen=True)

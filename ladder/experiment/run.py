@@ -213,9 +213,14 @@ def resolve(settings: Settings) -> Run:
 def _check_levels(run: Run) -> None:
     if run.rows is None:
         _ = run.target, run.distribution
-    if not run.auto:
+    if run.auto:
+        check_schedules(run)
+    else:
         run.plans(decompose(run.target, run.scales))
-        return
+
+
+def check_schedules(run: Run) -> None:
+    """For preset auto, which plans no level in advance."""
     for key in _SCHEDULE_KEYS:
         for level in range(1, run.scales.depth + 1):
             value = run.recipe.value(key, level, run.scales, run.size)

@@ -17,5 +17,12 @@ class Step(Generic[Subject]):
 
     @property
     def log(self) -> Path:
-        """Written only if the step fails."""
         return self.output.with_suffix(".log")
+
+    @property
+    def failed(self) -> bool:
+        """Whether its last try failed: only then does the log say anything."""
+        try:
+            return self.log.stat().st_size > 0
+        except FileNotFoundError:
+            return False

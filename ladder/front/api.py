@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.run import GENERATOR_KEYS, Run, check_combination, given_scales, scales_from_data
+from ladder.experiment.run import (
+    GENERATOR_KEYS,
+    Run,
+    check_combination,
+    check_schedules,
+    given_scales,
+    scales_from_data,
+)
 from ladder.experiment.settings import Settings, validate
 from ladder.learning.auto.assumptions import broken_assumptions
 from ladder.learning.auto.start import fit_base
@@ -36,11 +43,11 @@ def train(x: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
     >>> bool(abs(model.predict(0.7) - np.tanh(0.7)) < 0.01)
     True
     """
-    x, y = np.asarray(x, float).ravel(), np.asarray(y, float).ravel()
+    x, y = (np.asarray(np.ma.asarray(values, float).filled(np.nan)).ravel() for values in (x, y))
     if x.size != y.size or x.size == 0:
         raise LadderError(f"x and y must have one size above 0, not {x.size} and {y.size}")
     if (bad := np.flatnonzero(~(np.isfinite(x) & np.isfinite(y)))).size:
-        raise LadderError(f"sample {bad[0]} is not finite: x = {x[bad[0]]}, y = {y[bad[0]]}")
+        raise LadderError(f"sample {bad[0]} is missing or not finite: x = {x[bad[0]]}, y = {y[bad[0]]}")
     if settings.get("data") is not None:
         raise LadderError("data names a file for the workflow; train takes x and y")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
@@ -52,6 +59,7 @@ def train(x: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
         recipe = replace(recipe, layer=family if callable(family) else lambda design: FiniteFamily(family))
 
     if run.auto:
+        check_schedules(run)
         known = {key: value for key, value in run.training_settings.items() if key not in GENERATOR_KEYS}
         base, plans = replace(fit_base(x, y, run.scales, checked.origin), settings=known), None
         notes = broken_assumptions(x, y, checked.origin)

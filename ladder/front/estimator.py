@@ -93,7 +93,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Beyond the training range, the last scale's chord is continued."""
+        """Beyond the training range, the chord of its last stretch is continued."""
         x = self._feature(X, reset=False)
         return self.model_.predict(x, outside="extrapolate")
 

@@ -33,6 +33,8 @@ def fit_file(
         raise LadderError(
             f"the model cannot be saved as {output}, which is {'a folder' if output.is_dir() else 'the data'}"
         )
+    if output.exists() and output.suffix.lower() != ".nc":
+        raise LadderError(f"the model would overwrite {output}, which is not a .nc file: choose another name")
     x, y, skipped = read_pairs(data, *columns, dialect)
     print(f"Rows: {x.size:,} used, {skipped:,} skipped for a missing value.")
     held = held_out_rows(x.size, checked)

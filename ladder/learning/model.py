@@ -81,7 +81,8 @@ class Model:
         """The model's output, in the shape of `x`. A point in scale k passes through k levels.
 
         |x| < ε uses h_0, and NaN gives NaN. Beyond the trained scales this raises `ValueError`, unless
-        `outside` is ``"nan"``, or ``"extrapolate"``, which continues the last scale's chord.
+        `outside` is ``"nan"``, or ``"extrapolate"``, which continues the chord from the range's end
+        back to the last scale's start, or to half of the range if that is nearer.
         ``early_exit=False`` sends every point through all of a step network's levels, for timing.
         """
         if outside not in ("raise", "nan", "extrapolate"):
@@ -168,7 +169,7 @@ class Model:
         return value * gammas[scale], True
 
     def _extrapolate(self, x: Floats) -> Floats:
-        inner = self.scales.edges[self.depth - 1] if self.depth else 0.0
+        inner = max(self.scales.edges[self.depth - 1], self.reach / 2) if self.depth else 0.0
         ends = np.outer([-1.0, 1.0], [inner, np.nextafter(self.reach, 0)])
         values = self._inside(ends.ravel())[0].reshape(2, 2)
         side = (x > 0).astype(int)

@@ -114,7 +114,8 @@ def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
     """The expression as a function of arrays, NaN where it is undefined."""
     smooth = formula.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
     modules = ["scipy", "numpy"] if smooth.has(sympy.erf) else ["numpy"]
-    function = sympy.lambdify(X, smooth, modules, cse=True)
+    # With sign(0) = 0, sign(x)*log1p(abs(x)) would have no slope at 0.
+    function = sympy.lambdify(X, smooth, [{"sign": lambda value: np.copysign(1.0, value)}, *modules], cse=True)
 
     def apply(x: ArrayLike) -> Floats:
         points = np.asarray(x, float)

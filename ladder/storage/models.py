@@ -44,6 +44,8 @@ def level_variables(model: Model) -> dict[str, Variable]:
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model in the format of the workflow's ``level_k.nc``."""
+    if not isinstance(model, Model):
+        raise LadderError(f"save takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
     if any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("a layer family given as a Python object cannot be saved: register it as an entry point")
     variables = {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -134,7 +135,7 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.D
         raise LadderError(f"the delimiter must be one character, 'tab' or 'space', not {given!r}")
     # numpy.savetxt and gnuplot put a comment mark before the header.
     marked = any(name.strip().startswith("#") for name in names)
-    bare = [line if marked else line.removeprefix("# ") for line in lines[:HEADER_ROWS]]
+    bare = [line if marked else re.sub(r"^#(?![,;|\t]) *", "", line) for line in lines[:HEADER_ROWS]]
     found = {}
     for delimiter in [given] if given else _DELIMITERS:
         score, index = _find_header([_split(line[:100_000], delimiter) for line in bare], names)
@@ -144,10 +145,14 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.D
         )
     delimiter = max(found, key=lambda each: found[each][0])
     start = found[delimiter][1]
-    header = _split(bare[start], delimiter)
+    # Comments go first, as their quotes and delimiters mean nothing. Their lines stay, for the rows' numbers.
+    body = re.sub(r"(?m)^[ \t]*#([ \t].*)?$", "", "\n".join(lines[start + 1 :]))
+    header, first = _split(bare[start], delimiter), _split(body.lstrip("\n").partition("\n")[0], delimiter)
+    if header[:1] == ["#"] and len(first) == len(header) - 1:  # a comment mark, not a column's name
+        header, bare[start] = header[1:], bare[start].partition(delimiter)[2]
     positions = _positions(header, names)
     table = pd.read_csv(
-        io.StringIO("\n".join([bare[start], *lines[start + 1 :]])),
+        io.StringIO(f"{bare[start]}\n{body}"),
         sep=r"\s+" if delimiter == " " else delimiter,
         names=range(len(header) + _SPARE_COLUMNS),
         dtype=str,
@@ -156,6 +161,8 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.D
         skipinitialspace=True,
     )
     table.index += start + 1
+    if len(table) <= body.rstrip("\n").count("\n") + 1:
+        _refuse_swallowed_rows(table, positions, delimiter)
     table = table[~_comments(table, positions)]
     used = (table != "").to_numpy(bool)
     ragged = used[:, len(header) :].any(axis=1)
@@ -173,10 +180,28 @@ def _comments(table: pd.DataFrame, positions: list[int]) -> np.ndarray:
     """Rows below the header that start with # and hold no data."""
     marked = table[0].str.startswith("#") & ~table[0].str.fullmatch(r"#[A-Z/0]+[!?]?")  # but not #N/A or #DIV/0!
     marked.iloc[0] = False
+    hashed = marked.copy()
     for position in positions:
         cells = table.loc[marked & (table[0] != "#"), position].str.strip()
         marked[cells.index] = ~(looks_numeric(cells, ".") | looks_numeric(cells, ","))
+    kept = hashed & ~marked
+    if 0 not in positions and 0 < kept.sum() < (table[0].iloc[1:] != "").sum():
+        message = (
+            f"row {kept.idxmax()} starts with # but is read as data; to make it a comment, put a space after the #"
+        )
+        warnings.warn(message, LadderWarning, stacklevel=2)
     return marked.to_numpy(bool)
+
+
+def _refuse_swallowed_rows(table: pd.DataFrame, positions: list[int], delimiter: str) -> None:
+    """A quoted cell may run over several lines, but two ditto marks would hide the rows between them."""
+    for row, cells in zip(table.index, table.to_numpy(object).tolist(), strict=True):
+        for line in (line for cell in cells for line in cell.split("\n")[1:]):
+            parts = _split(line, delimiter)
+            if len(parts) > max(1, *positions) and all(_numeric(parts[position]) for position in positions):
+                raise LadderError(
+                    f"row {row} opens a quotation that takes in the rows below it: remove the stray quote"
+                )
 
 
 def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.DataFrame, None]:

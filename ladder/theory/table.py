@@ -18,6 +18,7 @@ class Kind:
     title: str
     bounds: str  # which measured quantity it is a bound on
     conditions: tuple[str, ...]
+    caveat: str = ""
 
 
 REALIZABLE = "realizable class"
@@ -33,13 +34,14 @@ JOINT = "joint risk minimisation"
 WARM = "temperatures positive"
 FIXED = "sets and temperatures fixed in advance"
 
+_MISPRINTED = "as printed, it can fail even where its conditions are met"
 _CHAINED = (FIXED, REALIZABLE, NOISELESS, GIBBS)
 KINDS = {
     "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq23": Kind("Eq. 23", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq24": Kind("Eq. 24", "chained_risk", (*_CHAINED, COROLLARY2)),
-    "bound_printed": Kind("Eq. 29", "risk", (*_CHAINED, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR)),
-    "bound_eq30": Kind("Eq. 30", "risk", (FIXED, REALIZABLE, NOISELESS, JOINT)),
+    "bound_printed": Kind("Eq. 29", "risk", (*_CHAINED, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
+    "bound_eq30": Kind("Eq. 30", "risk", (FIXED, REALIZABLE, NOISELESS, JOINT), _MISPRINTED),
     "bound_corrected": Kind("Corrected bound", "risk", (FIXED, NOISELESS, POWER_LAW, WARM)),
 }
 

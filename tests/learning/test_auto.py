@@ -96,6 +96,38 @@ def test_a_line_is_reproduced(slope):
     assert fit(x, slope * x).predict(x) == pytest.approx(slope * x, abs=1e-9)
 
 
+@pytest.mark.parametrize("doses", [[0.01, 0.1, 1, 10, 100], [1, 2, 5, 10, 20, 50, 100]])
+@pytest.mark.parametrize("replicates", [3, 50])
+def test_between_a_few_doses_it_does_as_well_as_joining_their_means(doses, replicates):
+    x, grid = np.repeat(doses, replicates), np.geomspace(doses[0], 100, 200)
+    y = x / (1 + x) + np.random.default_rng(0).normal(0, 0.02, x.size)
+    model, joined = fit(x, y), np.interp(grid, doses, y.reshape(-1, replicates).mean(axis=1))
+    assert error(model, grid, grid / (1 + grid)) < 1.2 * np.abs(joined - grid / (1 + grid)).mean()
+    assert model.predict(150, "extrapolate") == pytest.approx(1, abs=0.1)
+
+
+def test_blanks_at_the_origin_set_its_interval():
+    x, y = sample(size=300, noise=0.001)
+    blanks = np.random.default_rng(0).normal(0, 0.05, 300)
+    upper = fit(np.append(x, 0 * blanks), np.append(y, blanks)).predict_interval(0, 0.9)[1]
+    assert upper == pytest.approx(0.05 * norm.ppf(0.95), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings", "cause"),
+    [
+        (lambda y: 1e200 * y, {}, "change the units"),
+        (lambda y: np.ma.masked_greater(y, 0.5), {}, "missing"),
+        (np.asarray, {"beta": 1.001}, "raise beta"),
+        (np.asarray, {"budget": 1000}, "at most 200"),
+    ],
+)
+def test_what_it_cannot_serve_is_named(labels, settings, cause):
+    x, y = sample()
+    with pytest.raises(ladder.LadderError, match=cause):
+        fit(x, labels(y), **settings)
+
+
 def test_an_empty_scale_inherits_the_shape_below():
     x, y = awkward("a gap")
     with pytest.warns(ladder.LadderWarning, match="no samples in scale 3"):

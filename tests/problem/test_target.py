@@ -71,6 +71,7 @@ def test_a_target_that_is_no_diffeomorphism_is_refused(text, cause):
     [
         *((text, 1.0) for text in ["x", "-3*x", "-tanh(x)", "x + sin(5*x)/10", "x/(1+abs(x))", "erf(x)"]),
         *((text, 1.0) for text in ["sqrt(1+x/2)-1", "log(2+x)-log(2)", "x + x**3", "x + sin(200*x)/300"]),
+        ("sign(x)*log1p(abs(x))", 5.0),
         ("exp(x)-1", 20.0),
         ("exp(x)-1", 1e-9),
         ("atan(x)", 1e4),

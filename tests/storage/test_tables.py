@@ -16,10 +16,16 @@ SPELLINGS = {
     "spaces": '"body mass"   rate\n 0.5  1.25\n1250   2\n  -3   4e-7',
     "titles": 'Rate against body mass, 2019\n# body mass, rate\n"said so"\n\n' + CLEAN,
     "commented header": "# " + CLEAN,
+    "mark and tab before the header": "#\t" + CLEAN.replace(",", "\t"),
+    "a column named #": "#\tbody mass\trate\n1\t0.5\t1.25\n2\t1250\t2\n3\t-3\t4e-7\n",
+    "labels with #": "id,body mass,rate\n#1,0.5,1.25\n#2,1250,2\n#3,-3,4e-7\n",
+    "comments": 'id,body mass,rate\na,0.5,1.25\n# b,2,999\n# see, "notes\nc,1250,2\n# end"'
+    + ",a" * 30
+    + "\n#end\nd,-3,4e-7",
     "empty rows": CLEAN.replace("\n", "\n\n,\n"),
     "case and spaces": CLEAN.replace("body mass,rate", " Body  Mass , RATE "),
     "thousands": CLEAN.replace("1250", '"1,250.0"'),
-    "other columns": 'note,rate,body mass\n"a, b",1.25,0.5\n"two\nlines",2,1250\n#3,4e-7,-3\n',
+    "other columns": 'note,rate,body mass\n"a, b",1.25,0.5\n"two\nlines",2,1250\nc,4e-7,-3\n',
 }
 
 
@@ -44,6 +50,7 @@ def test_missing_values_are_skipped_and_counted(tmp_path):
         (CLEAN + "4,about 3\n", "row 5, column 'rate' holds 'about 3'"),
         ("title\n\n" + CLEAN + "\n<1,3\n", "row 8, column 'body mass'"),
         (CLEAN + "4,1e999\n", "row 5.*not finite"),
+        ('body mass,rate,note\n1,2,"\n3,6,ok\n4,8,"\n5,9,ok', "row 2 opens a quotation"),
         (CLEAN + "4,5,6\n", "row 5.*--delimiter"),
         (CLEAN.replace("rate", "speed"), "the columns are 'body mass', 'speed'"),
         ("body mass,rate,Rate ,rate\n1,2,3,4\n", "both named 'rate'"),
@@ -62,6 +69,11 @@ def test_what_cannot_be_read_names_its_cause(tmp_path, text, cause):
 def test_a_row_of_totals_is_pointed_out(tmp_path):
     with pytest.warns(LadderWarning, match="total"):
         read(tmp_path, CLEAN + "1247.5,3.25\n")
+
+
+def test_a_row_that_may_be_commented_out_is_pointed_out(tmp_path):
+    with pytest.warns(LadderWarning, match="row 3 starts with #"):
+        read(tmp_path, "id,body mass,rate\na,1,2\n#b,2,999\n")
 
 
 def test_options_settle_what_is_ambiguous(tmp_path):

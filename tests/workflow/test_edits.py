@@ -1,5 +1,6 @@
 """What an edit reruns, and what it leaves alone."""
 
+import re
 import shutil
 import sys
 
@@ -11,6 +12,9 @@ from commands import ROOT, SMALL, command, configure, levels, summary, weights
 def test_edits_to_the_config(tmp_path):
     command(configure(tmp_path, "a: {show: [], sweep: {seed: [0, 1]}}"), "run")
     before, runs = levels(tmp_path), summary(tmp_path, "a")
+    assert not list(tmp_path.glob("results/**/*.log"))
+    assert re.search(r"bounds +2", command(tmp_path, "run", "--set", "delta=0.001", "--dry-run"))
+    assert "0 of 2 runs done;" in command(tmp_path, "status", "--set", "delta=0.001")
     shutil.rmtree(tmp_path / ".snakemake")
     assert "Nothing to be done" in command(tmp_path, "run")
 
@@ -23,7 +27,9 @@ def test_edits_to_the_config(tmp_path):
     assert before.items() < levels(tmp_path).items() and len(levels(tmp_path)) == 12
     pd.testing.assert_frame_equal(summary(tmp_path, "a").head(2), runs)
 
-    command(configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}"), "run")
+    command(configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}\n  b: {seed: 2}"), "run", "--only", "a")
+    assert not list(tmp_path.glob("results/b/summary.*")), "a stale summary is left"
+    configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}")
     assert len(summary(tmp_path, "a")) == 1
     assert runs["run_id"][1] in command(tmp_path, "clean") and len(levels(tmp_path)) == 12
     command(tmp_path, "clean", "--delete")

@@ -47,7 +47,9 @@ def execute(step: Step[Run]) -> None:
     for name, bound in bounds.items():
         kind = table.KINDS[name]
         variables[name] = Variable((), bound.value, f"{kind.title}, on the mean {kind.bounds.replace('_', ' ')}")
-        variables[f"{name}_unmet"] = Variable((), "; ".join(bound.unmet), f"{kind.title}: conditions not met")
+        variables[f"{name}_unmet"] = Variable(
+            (), "; ".join(bound.unmet), f"{kind.title}: conditions not met" + f"; {kind.caveat}" * bool(kind.caveat)
+        )
     variables["certificate"] = Variable((), certified, "bound for the drawn model, with probability 1 - delta")
     variables["certificate_covers"] = Variable((), covers, "what the certificate is a bound on")
     netcdf.write(step.output, "bounds", variables, run.training_settings | {"delta": settings.delta})

@@ -60,13 +60,15 @@ def _bound_table(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
                 "on": f"the mean {kind.bounds.replace('_', ' ')}",
                 "measured": run[kind.bounds],
             }
-            rows.append(own | {"bound": kind.title, **found, "conditions_not_met": run[f"{name}_unmet"]})
+            rows.append(
+                own | {"bound": kind.title, **found, "conditions_not_met": run[f"{name}_unmet"], "caveat": kind.caveat}
+            )
         found = {
             "value": run["certificate"],
             "on": run["certificate_covers"],
             "measured": run.get("risk", run.get("error_heldout")),
         }
-        rows.append(own | {"bound": "Certificate", **found, "conditions_not_met": ""})
+        rows.append(own | {"bound": "Certificate", **found, "conditions_not_met": "", "caveat": ""})
     return pd.DataFrame(rows)
 
 

@@ -18,7 +18,7 @@ def broken_assumptions(x: Floats, y: Floats, origin: tuple[float, float]) -> lis
         )
     elif (offset := _offset(x, y)) is not None:
         found.append(
-            f"the model passes through the origin ({origin[0]:g}, {origin[1]:g}), but the data have y near "
+            f"the model passes through the origin ({origin[0]:g}, {origin[1]:g}), but the data point to y near "
             f"{offset + origin[1]:.4g} there; set origin to ({origin[0]:g}, {offset + origin[1]:.4g})"
         )
     return found
@@ -38,4 +38,4 @@ def _offset(x: Floats, y: Floats) -> float | None:
     offset = float(np.median(intercepts))
     leverage = 1 + (np.abs(u).mean() / u.std() if run.any() else 0.0)
     error = 2 * np.median(np.abs(intercepts - offset)) * leverage / math.sqrt(count)
-    return offset if abs(offset) > max(0.1 * np.abs(y).mean(), 0.5 * np.median(np.abs(v)), 3 * error) else None
+    return offset if abs(offset) > max(0.1 * np.abs(y).mean(), 0.75 * np.median(np.abs(v)), 3 * error) else None

@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 
 from ladder.arrays import Floats
 from ladder.learning.auto.candidate import Candidate, Layout, Noise, weigh
+from ladder.learning.auto.gaps import lonely
 from ladder.learning.auto.side import Line, Memory
 
 WIDTHS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048, 4096)
@@ -91,6 +92,7 @@ def tame(t: Floats, v: Floats) -> Floats:
     # A spike makes two large jumps among five; a steep stretch makes more, and so raises its own limit.
     limit = 8 * np.maximum(usual, np.pad(median_filter(jumps, 5, mode="mirror"), (0, 1), "edge"))
     middle = median_filter(ratio, 5, mode="mirror")
+    limit[lonely(t)] = np.inf
     return np.where(np.abs(ratio - middle) > limit, t * ratio.clip(middle - limit, middle + limit), v)
 
 

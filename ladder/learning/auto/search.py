@@ -8,6 +8,7 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.learning.auto.any_family import fit_any_family
 from ladder.learning.auto.chain import HABIT, Choice, Fixed, Search, tame
+from ladder.learning.auto.gaps import bridge
 from ladder.learning.auto.side import Line, Memory, pack, unpack
 from ladder.learning.drawing import LevelData
 from ladder.learning.level import BAND_RAMP, TAIL_GRID, Level, tabulate_half_widths
@@ -41,8 +42,8 @@ def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Gene
     knots, weights, widths, after = [], [], [], []
     for sign, choice, mask, old, memory in zip(SIGNS, choices, masks, below, memories, strict=True):
         if not (pooled and sign > 0):
-            line = old if choice is None else choice.line(source)
             chosen = np.ones(t.size, bool) if pooled else mask
+            line = old if choice is None else bridge(choice.line(source), t[chosen], old)
             width = (
                 record.half_width.reshape(2, -1)[int(sign > 0)]
                 if choice is None
