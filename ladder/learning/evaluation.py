@@ -55,17 +55,17 @@ def evaluate(model: Model, target: Target, distribution: Distribution, points: i
         off_band[k - 1] = np.abs(model.output(inside, k) - target.dilation(gamma, inside)).mean()
         sums += np.histogram(np.abs(x), bins, weights=gamma * error)[0]
         counts += np.histogram(np.abs(x), bins)[0]
-    chained = p * (staged[-1] - comparator)
+    risks, chained = staged @ p, p * (staged[-1] - comparator)
     return Evaluation(
-        risk=float(staged[-1] @ p),
-        risk_untrained=float(staged[0] @ p),
+        risk=float(risks[-1]),
+        risk_untrained=float(risks[0]),
         chained_risk=float(chained.sum()),
         levels_per_prediction=float(p @ np.arange(1, scales.depth + 1)),
         probability=p,
         risk_by_scale=staged[-1],
         risk_untrained_by_scale=staged[0],
         chained_risk_by_scale=chained,
-        risk_after_stage=staged[1:] @ p,
+        risk_after_stage=risks[1:],
         error_before_level=before,
         dilation_error_on_band=on_band,
         dilation_error_off_band=off_band,
