@@ -46,12 +46,13 @@ class Experiment:
     axes: tuple[Axis, ...]
     runs: tuple[Run, ...]  # the last axis varies fastest
 
+    @property
+    def swept_keys(self) -> list[str]:
+        return [key for axis in self.axes for key in axis.columns]
+
     def swept(self) -> list[dict[str, Any]]:
         """Each run's values of the swept keys."""
-        rows = [
-            [{key: column[i] for key, column in axis.columns.items()} for i in range(len(axis.points))]
-            for axis in self.axes
-        ]
+        rows = [[axis.at(i) for i in range(len(axis.points))] for axis in self.axes]
         return [{key: value for part in parts for key, value in part.items()} for parts in itertools.product(*rows)]
 
 

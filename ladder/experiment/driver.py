@@ -59,7 +59,7 @@ class Driver:
             end_with_parent(os.getppid())
         self._workflow, self._pool, self._progress = workflow, Pool(), Progress(0)
         if not workflow.output_settings.dryrun:
-            self._pool.warm_up(1)
+            self._pool.warm_up()
         self.plan = plan = _load_plan(workflow)
         self._markers: list[Path] = []
         self._in_batches: set[Path] = set()
@@ -69,7 +69,7 @@ class Driver:
         self._ran: list[Step] = []
         if workflow.is_main_process:
             try:
-                self._lock = lock(plan.results / STATE / "lock", patience=0.5)
+                self._lock = lock(plan.lock_file, patience=0.5)
                 self._stand_in.touch()
             except OSError as error:
                 raise LadderError(f"the results folder {plan.results} cannot be written: {error.strerror}") from None

@@ -48,15 +48,11 @@ _LATEX = str.maketrans(
 
 def cell(value: Any, digits: int) -> str:
     """A value for people to read."""
-    if isinstance(value, float):
-        return (
-            ""
-            if math.isnan(value)
-            else f"{value:.0f}"
-            if value.is_integer() and abs(value) < 1e9
-            else f"{value:.{digits}g}"
-        )
-    return " ".join(str(value).split())
+    if not isinstance(value, float):
+        return " ".join(str(value).split())
+    if math.isnan(value):
+        return ""
+    return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
 def _inert(value: Any) -> Any:

@@ -50,6 +50,7 @@ class Sheet:
 class Plan:
     def __init__(self, config: Config, only: Sequence[str] = (), until_level: int | None = None) -> None:
         self.config, self.results, self.until_level = config, config.results, until_level
+        self.lock_file = self.results / STATE / "lock"
         names = [experiment.name for experiment in config.experiments] + ["paper"] * config.reproduce_paper
         for name in only:
             if name not in names:

@@ -31,10 +31,9 @@ class Pool:
             return worker
         return self._start()
 
-    def warm_up(self, count: int) -> None:
-        """Start workers now, to load their libraries while the caller is busy."""
-        for _ in range(count):
-            self._idle.put(self._start())
+    def warm_up(self) -> None:
+        """Start a worker now, to load its libraries while the caller is busy."""
+        self._idle.put(self._start())
 
     @staticmethod
     def _start() -> "subprocess.Popen[bytes]":

@@ -60,7 +60,7 @@ class Run:
     def size(self) -> int:
         return self.rows.used if self.rows else self.settings.samples
 
-    @property
+    @cached_property
     def recipe(self) -> Recipe:
         """With whatever merely repeats the preset left out, so that equal runs have equal recipes."""
         recipe = Recipe(**{key: getattr(self.settings, key) for key in _RECIPE_KEYS})

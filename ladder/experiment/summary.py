@@ -121,11 +121,11 @@ def run_table(summary: xr.Dataset, experiment: Experiment) -> pd.DataFrame:
     return pd.DataFrame(experiment.swept()).assign(**columns)
 
 
-def level_table(summary: xr.Dataset, experiment: Experiment) -> pd.DataFrame:
-    """A row for each level of each finished run."""
+def level_table(summary: xr.Dataset, experiment: Experiment, runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each level of each finished run; `runs` is the `run_table`."""
     levels = summary.sizes["level"]
     names = [str(name) for name, each in summary.data_vars.items() if each.dims[len(experiment.axes) :] == ("level",)]
-    keys = run_table(summary, experiment)[[*experiment.swept()[0], "run_id"]]
+    keys = runs[[*experiment.swept_keys, "run_id"]]
     table = keys.loc[keys.index.repeat(levels)].assign(
         level=np.tile(summary["level"], len(keys)),
         **{name: summary[name].to_numpy().ravel() for name in names},

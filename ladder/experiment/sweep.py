@@ -31,11 +31,15 @@ class Axis:
     points: tuple[dict[str, Any], ...]  # the settings at each position, as typed
     columns: dict[str, list[Label]]  # each key's values: numbers, or text if any of them is not one
 
+    def at(self, index: int | np.integer) -> dict[str, Label]:
+        """Each key's value at one position."""
+        return {key: column[index] for key, column in self.columns.items()}
+
     @property
     def labels(self) -> list[Label]:
         if self.name in self.columns:
             return self.columns[self.name]
-        return [describe(dict(zip(self.columns, row, strict=True))) for row in zip(*self.columns.values(), strict=True)]
+        return [describe(self.at(i)) for i in range(len(self.points))]
 
 
 def text(value: Any) -> str:

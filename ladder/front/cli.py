@@ -141,7 +141,6 @@ def clean(
     """List, and with --delete remove, the results that the config no longer names."""
     from ladder.experiment import housekeeping
     from ladder.experiment.locks import lock
-    from ladder.experiment.plan import STATE
 
     plan = _plan(config, overrides)
     if not (found := housekeeping.orphans(plan)):
@@ -150,7 +149,7 @@ def clean(
     print(*found, sep="\n")
     total = f"{len(found)} items, {sum(map(housekeeping.size, found)) / 1e6:.1f} MB"
     if delete:
-        with lock(plan.results / STATE / "lock", patience=0):
+        with lock(plan.lock_file, patience=0):
             for path in found:
                 housekeeping.remove(path)
     print(f"Removed {total}." if delete else f"{total}. To remove them, add --delete.")

@@ -45,6 +45,11 @@ class Model:
         """The trained scales end at this distance from the origin."""
         return float(self.scales.edges[self.depth])
 
+    @property
+    def records(self) -> tuple[Level, ...]:
+        """What training found for h_0, and then for each level."""
+        return (self.base_record, *self.levels)
+
     def extended(self, level: Level) -> "Model":
         return replace(self, levels=(*self.levels, level))
 
@@ -106,7 +111,7 @@ class Model:
         if not 0 < coverage < 1:
             raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
         centre, shifted = self.predict(x, outside), np.subtract(x, self.origin[0])
-        records, tail = (self.base_record, *self.levels), -math.log1p(-coverage)
+        records, tail = self.records, -math.log1p(-coverage)
         if not (known := [record for record in records if record.half_width.size]):
             raise LadderError("this model has seen no samples, so it has no intervals")
         records = tuple(record if record.half_width.size else known[0] for record in records)

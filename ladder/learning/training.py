@@ -34,7 +34,7 @@ def train_level(
         level = Level(temperature=plans[k - 1].temperature)
     else:
         level = draw_level(plans[k - 1], recipe.layer_name, data, rng)
-    level = with_training_errors(level, data, (model.base_record, *model.levels)[-1])
+    level = with_training_errors(level, data, model.records[-1])
     if math.isnan(level.log_partition) and level.log_size == 0 and level.temperature > 0:
         total = level.count * level.training_loss if level.count else 0.0
         level = replace(level, log_partition=-total / (samples * level.temperature))

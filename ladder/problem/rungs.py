@@ -88,7 +88,7 @@ def measure(target: Target, gammas: Sequence[float] | Floats) -> Decomposition:
                 "supremum": np.abs(values).max(),
                 "variation": abs(values[0]) + np.abs(np.diff(values)).sum(),
                 "lipschitz": np.abs(slopes).max(),
-                "lipschitz_bound": 3 * target.m1 * target.m2 * target.x_max * (rung.upper - rung.lower),
+                "lipschitz_bound": target.c1r * (rung.upper - rung.lower),
                 "smoothness": np.abs(rung.bend_at_position(z)).max(),
                 "smoothness_bound": target.m2 * (target.m1**2 + target.m1),
                 "stretch": max(1.0, np.abs(1 + slopes).max()),

@@ -158,6 +158,11 @@ class Target:
         bend, size = np.abs(self.second_derivative(self._grid)), np.abs(self.derivative(self._grid))
         return float(max(bend.max(), (bend / size**3).max()))
 
+    @property
+    def c1r(self) -> float:
+        """C1R, where C1 = 3·M1·M2 is Theorem 1's constant."""
+        return 3 * self.m1 * self.m2 * self.x_max
+
 
 @lru_cache
 def _legendre(nodes: int) -> list[tuple[float, float]]:

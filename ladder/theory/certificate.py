@@ -20,12 +20,17 @@ def kl_upper(mean: float, allowance: float) -> float:
     return high
 
 
-def scale_certificate(loss: Floats, cap: float, information: float, delta: float) -> float:
-    """U_k: a bound on a scale's mean loss, clipped at `cap`, from its training losses and ι_k."""
+def _clipped_mean_bound(loss: Floats, cap: float, nats: float) -> float:
+    """The kl bound on the mean loss, clipped at `cap`, with an allowance of `nats` over all the samples."""
     if loss.size == 0 or cap == 0:
         return cap
-    allowance = max(0.0, information + math.log(2 * math.sqrt(loss.size) / delta)) / loss.size
-    return cap * kl_upper(float(np.minimum(loss / cap, 1).mean()), allowance)
+    return cap * kl_upper(float(np.minimum(loss / cap, 1).mean()), nats / loss.size)
+
+
+def scale_certificate(loss: Floats, cap: float, information: float, delta: float) -> float:
+    """U_k: a bound on a scale's mean loss, clipped at `cap`, from its training losses and ι_k."""
+    nats = information + math.log(2 * math.sqrt(max(loss.size, 1)) / delta)
+    return _clipped_mean_bound(loss, cap, max(0.0, nats))
 
 
 def loss_caps(model: Model, target: Target, error_before: Floats, noise: float) -> Floats:
@@ -50,6 +55,4 @@ def certify_scales(
 
 def certify_held_out(loss: Floats, cap: float, delta: float) -> float:
     """A bound on the mean loss, clipped at `cap`, from samples that played no part in the model or the cap."""
-    if loss.size == 0 or cap == 0:
-        return cap
-    return cap * kl_upper(float(np.minimum(loss / cap, 1).mean()), math.log(1 / delta) / loss.size)
+    return _clipped_mean_bound(loss, cap, math.log(1 / delta))

@@ -79,13 +79,13 @@ class Grid:
         """Each combination of the axes' points, with its label."""
         for indices in itertools.product(*(range(len(axis.points)) for axis in axes)):
             pairs = list(zip(axes, indices, strict=True))
-            values = {key: column[i] for axis, i in pairs for key, column in axis.columns.items()}
+            values = {key: value for axis, i in pairs for key, value in axis.at(i).items()}
             given = {key: value for key, value in values.items() if value != text(None)}
             yield {axis.name: i for axis, i in pairs}, describe(given or values)
 
     def name(self, index: int | np.integer) -> str:
         """One point of the x axis, in words."""
-        return "" if self.x is None else describe({key: column[index] for key, column in self.x.columns.items()})
+        return "" if self.x is None else describe(self.x.at(index))
 
     def spread(self, name: str, where: dict[str, int]) -> Spread:
         """The values at `where`, along the x axis first and then along any dimension of their own."""

@@ -58,9 +58,7 @@ def example_2() -> Plot:
 def ratio_map() -> Plot:
     spans, depths = np.geomspace(2, 1e12, 45), np.unique(np.geomspace(1, 200, 40).round().astype(int))
     tanh = make_target("tanh(x)", 1.0)
-    factor = np.array(
-        [[theorem4_factor(span ** (1 / d), _STEEP, 3 * tanh.m1 * tanh.m2) for span in spans] for d in depths]
-    )
+    factor = np.array([[theorem4_factor(span ** (1 / d), _STEEP, tanh.c1r) for span in spans] for d in depths])
     constants = {"Λ": 1.0, "16Λ": 16.0, "16Λ / factor²": 16 / np.where(factor > 0, factor, np.nan) ** 2}
     figure, axes = panels(6, size=(3.5, 2.7), sharex=True, sharey=True)
     shares = []

@@ -43,7 +43,7 @@ def execute(step: Step[Run]) -> None:
         covers = "the risk on noisy labels, clipped at each scale's cap" if settings.noise else "the risk"
         variables["level_cap"] = Variable(("level",), caps, "B_k, the bound on the scale's loss")
         variables["level_certificate"] = Variable(("level",), limits, "U_k, the certified risk given the scale")
-        variables |= {f"level_{name}": netcdf.variables_of(facts)[name] for name in _OF_RUNGS}
+        variables |= {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
     for name, bound in bounds.items():
         kind = table.KINDS[name]
         variables[name] = Variable((), bound.value, f"{kind.title}, on the mean {kind.bounds.replace('_', ' ')}")

@@ -78,7 +78,7 @@ def execute(step: Step[Sheet]) -> None:
     settings = {key: text(value) for key, value in shared_settings(experiment).items()}
     settings |= {f"{axis.name} (swept)": "; ".join(map(text, axis.labels)) for axis in experiment.axes}
     section = Section(step.output, experiment.description, settings)
-    runs, keys = run_table(summary, experiment), list(experiment.swept()[0])
+    runs, keys = run_table(summary, experiment), experiment.swept_keys
     done = runs.index[runs["status"] == "done"]
     if len(done) < len(runs):
         section.findings.append(
@@ -96,5 +96,5 @@ def execute(step: Step[Sheet]) -> None:
             "Each level's samples, constants, log|W_k|, log Z_k and ι_k (information), and its rung's measured "
             "constants beside Theorem 1's."
         )
-        section.add_table("levels", caption, level_table(summary, experiment), keys + _LEVEL_COLUMNS)
+        section.add_table("levels", caption, level_table(summary, experiment, runs), keys + _LEVEL_COLUMNS)
     section.write()

@@ -11,7 +11,7 @@ from ladder.learning.drawing import LevelData, draw_level
 from ladder.learning.layers import Design
 from ladder.learning.level import Level
 from ladder.learning.model import Model
-from ladder.learning.presets import LevelPlan, build_family, quantise
+from ladder.learning.presets import LevelPlan, build_family, quantise, spread_knots
 from ladder.learning.recipe import Recipe
 
 _WIDTHS = (1, 2, 4, 8, 16, 32, 64)
@@ -35,7 +35,7 @@ def fit_any_family(model: Model, data: LevelData, recipe: Recipe, rng: np.random
 
     best, best_plan = Level(log_evidence=evidence(-count, size.mean())), None
     for width, each in itertools.product(widths, radii):
-        knots = np.unique(np.quantile(data.value, np.linspace(0, 1, width + 2)[1:-1]))
+        knots = np.unique(np.quantile(data.value, spread_knots((0, 1), width)))
         design = Design(k, (-reach, reach), knots, each, *quantise(each, precision, budget))
         family, sigma = build_family(recipe, design), float(size.mean())
         for _ in range(2 if family else 0):  # the second draw is at the noise that the first one leaves

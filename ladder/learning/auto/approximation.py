@@ -58,7 +58,7 @@ def _factor(
 
     Returns the log of the Gaussian integral, but for the data's own term at `g`.
     """
-    total, link, pull = 0.0, 1 / (carried + radius * radius * steps[0]), 0.0
+    total, link = 0.0, 1 / (carried + radius * radius * steps[0])
     for j in range(g.size):
         rise = g[j] - g[j - 1] if j else g[0]
         onward = 1 / (radius * radius * steps[j + 1]) if j + 1 < g.size else 0.0

@@ -128,16 +128,11 @@ class Search:
             noises = noises[:1]
         noise = self.memory.noise if len(noises) > 1 else noises[0]
         options = self._options(noise)
-        best = next(option for option in options if option.candidate is not None)
-        rivals = [self._option(best.shape, other, self._knots_of(best), best) for other in noises if other != noise]
+        best, knots = next((option, option.candidate.knots) for option in options if option.candidate is not None)
+        rivals = [self._option(best.shape, other, knots, best) for other in noises if other != noise]
         if rivals and (rival := max(rivals, key=lambda option: option.score)).score > best.score:
             options = max(options, self._options(rival.noise), key=lambda found: found[0].score)
         return Choice(options, self._remember(options))
-
-    @staticmethod
-    def _knots_of(option: Option) -> Floats:
-        assert option.candidate is not None
-        return option.candidate.knots
 
     def _options(self, noise: Noise) -> list[Option]:
         options = [self._identity(noise)]

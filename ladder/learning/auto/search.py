@@ -21,7 +21,7 @@ _PRIOR_POINTS = 10
 
 
 def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Generator) -> Level:
-    scales, record = model.scales, (model.base_record, *model.levels)[-1]
+    scales, record = model.scales, model.records[-1]
     memories = unpack(record.memory)
     if recipe.layer_name != "ramp":
         return replace(fit_any_family(model, data, recipe, rng), memory=record.memory)

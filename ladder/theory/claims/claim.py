@@ -19,10 +19,12 @@ class Case:
     @property
     def ratio(self) -> float:
         """Above 1 is a violation."""
-        low, high = sorted((self.left, self.right), key=abs) if self.equality else (self.right, self.left)
         if self.equality:
+            low, high = sorted((self.left, self.right), key=abs)
             return 1.0 if low == high else high / low if low * high > 0 else math.inf
-        return high / low if low > 0 else 0.0 if high <= low else math.inf
+        if self.right > 0:
+            return self.left / self.right
+        return 0.0 if self.left <= self.right else math.inf
 
     @property
     def violated(self) -> bool:

@@ -34,10 +34,6 @@ class SmallLadder:
     def base(self) -> Model:
         return Model(self.law.scales, self.target.slope, self.target)
 
-    @property
-    def c1r(self) -> float:
-        return 3 * self.target.m1 * self.target.m2 * self.target.x_max
-
     def losses(self, x: Floats) -> list[Floats]:
         return joint.loss_tables(self.base, self.families, x, self.target(x))
 

@@ -51,7 +51,7 @@ def _theorem4(power: float) -> Iterator[Case]:
     cases += [(tanh_ladder(2, 8.0), pair, f"tanh, α = 8, w = {pair}") for pair in wrong]
     for ladder, indices, inputs in cases:
         found = ladder.measure(indices)
-        factor = bounds.theorem4_factor(ladder.law.scales.beta, ladder.law.alpha, ladder.c1r, power)
+        factor = bounds.theorem4_factor(ladder.law.scales.beta, ladder.law.alpha, ladder.target.c1r, power)
         yield Case(factor * found.risk, found.chained_risk, inputs)
 
 
@@ -70,7 +70,7 @@ def _mean_risks() -> Iterator[tuple[SmallLadder, bounds.Ladder, float, str]]:
 
 def _eq29(factor: float) -> Iterator[Case]:
     for ladder, constants, risk, inputs in _mean_risks():
-        printed = bounds.theorem4_factor(ladder.law.scales.beta, ladder.law.alpha, ladder.c1r)
+        printed = bounds.theorem4_factor(ladder.law.scales.beta, ladder.law.alpha, ladder.target.c1r)
         yield Case(risk, factor * constants.eq29(printed), inputs)
 
 

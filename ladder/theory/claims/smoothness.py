@@ -39,7 +39,7 @@ def _theorem1(three: float) -> Iterator[Case]:
 def _remark1(order: float) -> Iterator[Case]:
     for target, depth in itertools.product(_targets()[::5], (2, 8, 32, 128)):
         found = measure(target, np.append(1e-9, np.arange(1, depth + 1) / depth))
-        yield Case(found.lipschitz.max(), 3 * target.m1 * target.m2 / depth**order, f"{target.text}, d = {depth}")
+        yield Case(found.lipschitz.max(), target.c1r / depth**order, f"{target.text}, d = {depth}")
 
 
 def _example1(factor: float) -> Iterator[Case]:
