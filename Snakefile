@@ -3,8 +3,8 @@
 There is no `configfile:` directive, as it would merge the shipped experiments into a user's.
 """
 
-from ladder.experiment import batches
-from ladder.experiment.driver import is_batched, start
+from ladder.experiment.engine import batches
+from ladder.experiment.engine.driver import is_batched, start
 
 
 wildcard_constraints:
@@ -23,6 +23,7 @@ if is_batched(workflow):
 # A submitted batch has all that it needs in its manifest, and does not read the config again.
 if workflow.is_main_process or not is_batched(workflow):
     driver = start(workflow)
+    needs, result = driver.needs, driver.path
 
     rule all:
         input:

@@ -14,7 +14,7 @@ import ladder
 from benchmarks.guarantees import TARGETS
 from benchmarks.measure import Goal, show
 from ladder.arrays import Floats
-from ladder.experiment.peers import PEERS
+from ladder.experiment.stages.peers import PEERS
 from ladder.problem.distribution import PowerLaw, label
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target

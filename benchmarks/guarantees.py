@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.measure import Goal, show
 from examples.table_layer.table_layer import TableFamily
-from ladder.experiment.run import resolve
-from ladder.experiment.settings import Settings
+from ladder.experiment.config.run import resolve
+from ladder.experiment.config.settings import Settings
 from ladder.learning.evaluation import evaluate
 from ladder.learning.layers import FamilyFactory
 from ladder.learning.training import train_levels

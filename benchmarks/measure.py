@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ladder.experiment.export import as_text, markdown
+from ladder.experiment.report.export import as_text, markdown
 
 
 @dataclass(frozen=True)

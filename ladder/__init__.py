@@ -3,10 +3,15 @@
 The public names load on first use, so that ``import ladder`` costs nothing.
 """
 
+import sys
 from importlib import import_module
 from typing import Any
 
+from ladder.moved import Forwarder
+
 __version__ = "0.1.0"
+
+sys.meta_path.insert(0, Forwarder())
 
 _HOMES = {
     "LadderError": "ladder.errors",

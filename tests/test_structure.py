@@ -1,4 +1,5 @@
 import ast
+import importlib
 import pkgutil
 import re
 import subprocess
@@ -7,9 +8,13 @@ import sys
 import pytest
 from commands import ROOT
 
-from ladder.experiment.fingerprint import sources
+from ladder.experiment.engine.fingerprint import sources
+from ladder.experiment.engine.worker import stage_module
+from ladder.learning.methods import BUILT_IN
+from ladder.moved import _MOVES
 
-LAYERS = ["gibbs", "problem", "learning", "theory", "storage", "experiment", "front"]
+PARTS = ["config", "stages", "engine", "report"]
+LAYERS = ["gibbs", "problem", "learning", "theory", "storage", *(f"experiment.{name}" for name in PARTS), "front"]
 
 
 def imported(path):
@@ -32,7 +37,7 @@ def loaded_by(code):
 @pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_imports_point_down(layer):
     above = [f"ladder.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :]]
-    for path in (ROOT / "ladder" / layer).rglob("*.py"):
+    for path in ROOT.joinpath("ladder", *layer.split(".")).rglob("*.py"):
         assert not [name for name in imported(path) if name.startswith(tuple(above))], path
 
 
@@ -44,13 +49,31 @@ def test_import_and_help_load_no_heavy_library():
 
 @pytest.mark.parametrize("stage", ["train", "bounds", "figures", "claims"])
 def test_a_fingerprint_covers_all_that_its_stage_loads(stage):
-    loaded = loaded_by(f"import ladder.experiment.stages.{stage}")
+    loaded = loaded_by(f"import {stage_module(stage)}")
     files = {file for name, file in loaded.items() if name.startswith("ladder.") and "__init__" not in file}
-    assert files <= set(map(str, sources(stage)))
+    assert files <= set(map(str, sources(stage_module(stage)))) | {str(ROOT / "ladder/moved.py")}
 
 
-def test_an_edit_to_a_figure_or_to_evaluation_retrains_nothing():
-    assert not [path for path in sources("train") if "figures" in path.parts or path.stem == "evaluation"]
+@pytest.mark.parametrize("stage", ["samples", "decompose", "train"])
+def test_training_depends_on_no_figure_setting_evaluation_or_other_method(stage):
+    files = {*sources(stage_module(stage)), *sources("ladder.learning.methods.tight")}
+    others = {"report", "engine", "config", "theory", "auto", "paper.py", "evaluation.py"}
+    assert not [path for path in files if others & set(path.relative_to(ROOT).parts)]
+
+
+def test_only_the_methods_ask_which_preset_is_running():
+    for path in (ROOT / "ladder").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Compare | ast.Match | ast.Subscript) and "methods" not in path.parts:
+                text = ast.unparse(node)
+                names = [*(repr(name) for name in BUILT_IN), "FOR_DATA", "[recipe.preset]"]
+                assert not ("preset" in text and any(name in text for name in names)), f"{path}: {text}"
+
+
+@pytest.mark.parametrize("old", [*_MOVES, "figures.paper"])
+def test_a_moved_module_imports_from_its_old_path(old):
+    module = importlib.import_module(f"ladder.experiment.{old}")
+    assert module is sys.modules[module.__name__] and module.__name__ != f"ladder.experiment.{old}"
 
 
 def test_the_equations_page_names_what_exists():

@@ -8,21 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.run import (
-    GENERATOR_KEYS,
-    Run,
-    check_combination,
-    check_schedules,
-    given_scales,
-    scales_from_data,
-)
-from ladder.experiment.settings import Settings, validate
-from ladder.learning.auto.assumptions import broken_assumptions
-from ladder.learning.auto.start import fit_base
+from ladder.experiment.config.run import Run, check_combination, scales_from_data
+from ladder.experiment.config.settings import GENERATOR_KEYS, Role, Settings
+from ladder.experiment.config.values import validate
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.model import Model
-from ladder.learning.training import train_levels
-from ladder.problem.rungs import decompose
+from ladder.learning.training import climb_to_top, start
+from ladder.problem.samples import Samples
 from ladder.problem.scales import empty_scales_message
 
 
@@ -53,27 +45,17 @@ def train(x: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     checked = validate(Settings, settings | {"samples": x.size})
     check_combination(checked)
-    run = Run(checked, scales_from_data(checked, x) if checked.preset == "auto" else given_scales(checked))
-    recipe = run.recipe
+    task, samples = Run(checked, scales_from_data(checked, x)).task, Samples(x, y)
     if family is not None:
-        recipe = replace(recipe, layer=family if callable(family) else lambda design: FiniteFamily(family))
-
-    if run.auto:
-        check_schedules(run)
-        known = {key: value for key, value in run.training_settings.items() if key not in GENERATOR_KEYS}
-        base, plans = replace(fit_base(x, y, run.scales, checked.origin), settings=known), None
-        notes = broken_assumptions(x, y, checked.origin)
-    else:
-        if np.abs(x).max() >= run.scales.x_max:
-            raise LadderError(
-                f"the data reach |x| = {np.abs(x).max():g}, but must lie below x_max = {run.scales.x_max:g}"
-            )
-        base, plans, notes = run.untrained(), run.plans(decompose(run.target, run.scales), recipe), []
-        if np.median(np.abs(y - run.target(x))) > 0.25 * np.median(np.abs(y)):
-            notes.append(f"the labels are far from the target {checked.target}; give target, or use preset='auto'")
-    model = train_levels(base, x, y, recipe, plans)
-    # Scales that auto chose for itself are no concern of the user's when they are empty.
-    if not run.auto or checked.model_fields_set & {"depth", "beta", "x_min", "x_max"}:
+        layer = family if callable(family) else lambda design: FiniteFamily(family)
+        task = replace(task, recipe=replace(task.recipe, layer=layer))
+    if task.truth is None:
+        task = replace(task, settings={key: value for key, value in task.settings.items() if key not in GENERATOR_KEYS})
+    task.recipe.method.check(task)
+    model = climb_to_top(start(task, samples), samples, task.planned())
+    notes = task.recipe.method.notes(task, samples)
+    # Scales that a method chose for itself are no concern of the user's when they are empty.
+    if task.truth is not None or checked.model_fields_set & set(Settings.keys_of(Role.SCALES)):
         notes.append(empty_scales_message([level.count for level in model.levels]) or "")
     for note in filter(None, notes):
         warnings.warn(note, LadderWarning, stacklevel=2)

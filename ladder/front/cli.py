@@ -15,7 +15,7 @@ from ladder import __version__
 from ladder.errors import LadderError, LadderWarning
 
 if TYPE_CHECKING:
-    from ladder.experiment.plan import Plan
+    from ladder.experiment.engine.plan import Plan
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -29,6 +29,9 @@ Overrides = Annotated[
 Only = Annotated[list[str] | None, Option(metavar="NAME", help="Only this experiment; may be repeated.")]
 DataPath = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, text, xlsx or netCDF file.")]
 XColumn = Annotated[str, Option("--x", metavar="COL", help="The column of x.")]
+Allow = Annotated[
+    list[str] | None, Option(metavar="MODULE:CLASS", help="Let the model import this code of yours; may be repeated.")
+]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet, if several have the columns.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
 Delimiter = Annotated[str | None, Option(help="The delimiter: one character, 'tab' or 'space'.")]
@@ -114,7 +117,7 @@ def run(
 
 def _plan(config: Path, overrides: list[str] | None, only: list[str] | None = None) -> "Plan":
     from ladder.experiment.config import load_config
-    from ladder.experiment.plan import Plan
+    from ladder.experiment.engine.plan import Plan
 
     return Plan(load_config(config, overrides or ()), only or ())
 
@@ -127,7 +130,7 @@ def status(
     runs: Annotated[bool, Option("--runs", help="List every run with its id.")] = False,
 ) -> None:
     """Show the finished runs and levels."""
-    from ladder.experiment.housekeeping import status_lines
+    from ladder.experiment.engine.housekeeping import status_lines
 
     print("\n".join(status_lines(_plan(config, overrides, only), runs)))
 
@@ -139,8 +142,8 @@ def clean(
     delete: Annotated[bool, Option("--delete", "--yes", help="Remove them.")] = False,
 ) -> None:
     """List, and with --delete remove, the results that the config no longer names."""
-    from ladder.experiment import housekeeping
-    from ladder.experiment.locks import lock
+    from ladder.experiment.engine import housekeeping
+    from ladder.experiment.engine.locks import lock
 
     plan = _plan(config, overrides)
     if not (found := housekeeping.orphans(plan)):
@@ -190,6 +193,7 @@ def predict(
     x: XColumn,
     interval: Annotated[float | None, Option(help="Add lower and upper limits of this coverage, such as 0.9.")] = None,
     with_x: Annotated[bool, Option("--with-x", help="Start each row with its x.")] = False,
+    allow: Allow = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     delimiter: Delimiter = None,
@@ -199,7 +203,7 @@ def predict(
     from ladder.front.files import predict_file
     from ladder.storage.tables import Dialect
 
-    predict_file(model, data, x, Dialect(sheet, decimal, delimiter, encoding), interval, with_x)
+    predict_file(model, data, x, Dialect(sheet, decimal, delimiter, encoding), interval, with_x, allow or [])
 
 
 def main() -> None:

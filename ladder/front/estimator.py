@@ -15,6 +15,7 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.front.api import train
 from ladder.learning.level import Level
+from ladder.learning.methods import FOR_DATA
 
 
 class LadderRegressor(RegressorMixin, BaseEstimator):
@@ -89,7 +90,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         settings = self.get_params()
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
-        self.model_ = train(x, labels, preset="auto", seed=seed, **settings)
+        self.model_ = train(x, labels, preset=FOR_DATA, seed=seed, **settings)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

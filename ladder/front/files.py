@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment import held_out
-from ladder.experiment.run import held_out_rows
-from ladder.experiment.settings import Settings, validate
+from ladder.experiment.config.settings import Settings
+from ladder.experiment.config.values import validate
+from ladder.experiment.stages import held_out
 from ladder.front.api import train
+from ladder.learning.methods import FOR_DATA
+from ladder.problem.samples import Samples
 from ladder.storage import models
+from ladder.storage.file_source import hold_out
 from ladder.storage.tables import Dialect, read_columns, read_pairs
 
 
@@ -37,15 +40,17 @@ def fit_file(
         raise LadderError(f"the model would overwrite {output}, which is not a .nc file: choose another name")
     x, y, skipped = read_pairs(data, *columns, dialect)
     print(f"Rows: {x.size:,} used, {skipped:,} skipped for a missing value.")
-    held = held_out_rows(x.size, checked)
+    split = hold_out(Samples(x, y), checked.holdout, checked.seed)
+    old, new = split.training, split.held_out
+    assert new is not None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", LadderWarning)  # the fit on all rows gives them
-        trial = train(x[~held], y[~held], preset="auto", **settings)
-    found = held_out.assess(trial, x[held], y[held])
-    certificate, covers = held_out.certify(trial, (x[~held], y[~held]), (x[held], y[held]), checked.delta)
+        trial = train(old.x, old.y, preset=FOR_DATA, **settings)
+    found = held_out.assess(trial, new.x, new.y)
+    certificate, covers = held_out.certify(trial, (old.x, old.y), (new.x, new.y), checked.delta)
 
-    model = train(x, y, preset="auto", **settings)
-    by_scale, counts = held_out.mean_by_scale(model, x[held], np.abs(trial.predict(x[held], "extrapolate") - y[held]))
+    model = train(x, y, preset=FOR_DATA, **settings)
+    by_scale, counts = held_out.mean_by_scale(model, new.x, np.abs(trial.predict(new.x, "extrapolate") - new.y))
     table = {
         "scale": range(1, model.depth + 1),
         "|x| from": model.scales.edges[:-1],
@@ -66,15 +71,17 @@ def fit_file(
     models.save(replace(model, settings={**model.settings, "columns": list(columns)}), output)
     print(f"Saved the model, trained on all rows, as {output}.")
     if plot is not None:
-        from ladder.experiment.figures.data_fit import data_fit
-        from ladder.experiment.figures.style import save
+        from ladder.experiment.report.figures.data_fit import data_fit
+        from ladder.experiment.report.figures.style import save
 
         save(data_fit(model, x, y, columns).figure, [plot])
         print(f"Saved the plot as {plot}.")
 
 
-def predict_file(path: Path, data: Path, column: str, dialect: Dialect, coverage: float | None, with_x: bool) -> None:
-    model, x = models.load(path), read_columns(data, [column], dialect)[:, 0]
+def predict_file(
+    path: Path, data: Path, column: str, dialect: Dialect, coverage: float | None, with_x: bool, allow: list[str]
+) -> None:
+    model, x = models.load(path, allow), read_columns(data, [column], dialect)[:, 0]
     table = ({"x": x} if with_x else {}) | {
         "prediction": model.predict(x, "extrapolate"),
         "extrapolated": model.extrapolates(x),

@@ -7,8 +7,10 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.learning.level import Level, tabulate_half_widths
+from ladder.learning.level import Level, Record, tabulate_half_widths
+from ladder.learning.model import Model
 from ladder.learning.presets import LevelPlan
+from ladder.problem.samples import Samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,13 @@ class LevelData:
     residual: Floats  # what F should add
     gamma: float
     samples: int  # n, over all scales
+
+    @classmethod
+    def of(cls, below: Model, own: Samples, samples: int) -> "LevelData":
+        gamma = float(below.scales.gammas[below.depth + 1])
+        position = (own.x - below.origin[0]) / gamma
+        value = below.output(position, below.depth)
+        return cls(position, value, (own.y - below.origin[1]) / gamma - value, gamma, samples)
 
 
 def draw_level(plan: LevelPlan, name: str, data: LevelData, rng: np.random.Generator) -> Level:
@@ -33,28 +42,24 @@ def draw_level(plan: LevelPlan, name: str, data: LevelData, rng: np.random.Gener
     if not np.abs(family.apply(draw.weights, np.linspace(*design.span, 65))).max() <= design.radius * (1 + 1e-6):
         raise LadderError(f"level {design.level}'s layer exceeds its radius of {design.radius:g}: raise radius")
     known = 0.0 if math.isnan(draw.log_probability) else draw.log_probability
-    return Level(
-        layer=name,
-        span=np.array(design.span),
-        knots=design.knots,
-        weights=np.asarray(draw.weights, float),
-        width=design.knots.size,
-        radius=design.radius,
-        precision=design.precision,
-        budget=design.budget,
-        temperature=plan.temperature,
+    record = Record(
+        plan.temperature,
         log_size=family.log_size,
         log_partition=draw.log_partition,
         information=family.log_size + known,
-        family=family,
     )
+    return replace(Level.of(design, name, family), weights=np.asarray(draw.weights, float), record=record)
 
 
 def with_training_errors(level: Level, data: LevelData, below: Level) -> Level:
     """Record the level's loss, and give it intervals from its errors if it has none of its own."""
-    error = level(data.value, data.position) - data.residual
+    error, record = level(data.value, data.position) - data.residual, level.record
     if error.size:
-        level = replace(level, count=error.size, training_loss=data.gamma * float(np.abs(error).mean()))
+        record = replace(record, count=error.size, training_loss=data.gamma * float(np.abs(error).mean()))
+    if math.isnan(record.log_partition) and record.log_size == 0 and record.temperature > 0:  # Z has one term
+        total = record.count * record.training_loss if record.count else 0.0
+        record = replace(record, log_partition=-total / (data.samples * record.temperature))
+    level = replace(level, record=record)
     if level.half_width.size:
         return level
     if error.size:

@@ -1,6 +1,7 @@
 """The hierarchical model of Section 4."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,8 +13,9 @@ from numpy.typing import ArrayLike
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning import inference
+from ladder.learning.layers.band_ramp import BAND_RAMP
 from ladder.learning.layers.step import StepFamily
-from ladder.learning.level import BAND_RAMP, IDENTITY, TAIL_GRID, Level
+from ladder.learning.level import IDENTITY, TAIL_GRID, Level
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target
 
@@ -34,6 +36,7 @@ class Model:
     origin: tuple[float, float] = (0.0, 0.0)
     base_record: Level = field(default_factory=Level, repr=False)  # what fitting h_0 found, if it was fitted
     settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    state: Any = field(default=None, repr=False)  # the method's own: a dataclass of `described` arrays
 
     @property
     def depth(self) -> int:
@@ -70,9 +73,8 @@ class Model:
             yield (value := value + level(value, position))
 
     def output(self, position: Floats, depth: int) -> Floats:
-        for value in self.outputs(position, depth):  # noqa: B007
-            pass
-        return value
+        """h_depth at `position`."""
+        return deque(self.outputs(position, depth), maxlen=1).pop()
 
     def levels_used(self, x: ArrayLike) -> np.ndarray:
         """How many levels each prediction passes through."""

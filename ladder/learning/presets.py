@@ -1,7 +1,8 @@
-"""The presets that know the target, `paper` and `tight`: each level's set W_k and its temperature λ_k."""
+"""What a method that knows the target sets before it sees a sample: each level's set W_k and temperature λ_k."""
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -14,11 +15,8 @@ from ladder.problem.distribution import Distribution
 from ladder.problem.rungs import Decomposition, Rung
 from ladder.problem.target import Target
 
-WIDTH = 64
-PAPER_PRECISION = 0.01
-TIGHT_BUDGET = 400
-TIGHT_MARGIN = 1.25
-_ROUNDING = 4 * np.finfo(float).eps
+if TYPE_CHECKING:
+    from ladder.learning.methods.planned import Planned
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +75,13 @@ def quantise(radius: float, precision: float | None, budget: float | None) -> tu
 
 
 def _design(recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given: dict[str, float | None]) -> Design:
-    k, width, paper = level - 1, recipe.width or WIDTH, recipe.preset == "paper"
+    method, k, width = cast("Planned", recipe.method), level - 1, recipe.get("width")
     reach, span = facts.m1 * rung.target.x_max, (float(facts.domain[k, 0]), float(facts.domain[k, 1]))
     radius, precision, budget = given["radius"], given["precision"], given["budget"]
-    if paper:
-        precision = precision or PAPER_PRECISION
-        own = paper_radius(facts.lipschitz_bound[k], facts.smoothness_bound[k], reach, width, precision)
-    else:
-        budget = TIGHT_BUDGET if precision is None and budget is None else budget
-        # A rung below the rounding of the value that it is added to is zero in all but name.
-        own = TIGHT_MARGIN * facts.variation[k] if facts.variation[k] > _ROUNDING * np.ptp(span) else 0.0
-    radius = float(own if radius is None else radius)
-    placement = recipe.knots or ("paper" if paper else "domain")
+    radius = float(method.radius(recipe, facts, level, reach, precision) if radius is None else radius)
+    if precision is None and budget is None:
+        precision, budget = method.defaults.get("precision"), method.defaults.get("budget")
+    placement = recipe.get("knots")
     if placement == "paper":
         span, knots = (-reach, reach), paper_knots(reach, width)
     else:
@@ -118,9 +111,9 @@ def plan_levels(
     families = [build_family(recipe, design) for design in designs]
     sizes = gammas[1:] * [design.radius for design in designs]
 
-    schedule = "corollary2" if recipe.temperature is None and recipe.preset == "paper" else recipe.temperature
+    schedule = recipe.get("temperature")
     if schedule is None:
-        temperatures = sizes / (4 * samples * (recipe.width or WIDTH))
+        temperatures = cast("Planned", recipe.method).temperatures(recipe, sizes, samples)
     elif schedule in ("corollary2", "corrected"):
         log_sizes = np.array([0.0 if family is None else family.log_size for family in families])
         temperatures = (

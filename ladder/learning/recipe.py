@@ -1,21 +1,24 @@
 """How to train: a preset, and whatever the user sets over it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ladder.errors import LadderError
 from ladder.learning.layers import FamilyFactory, find_family
 from ladder.learning.level import IN_MEMORY
+from ladder.learning.methods import Method, find_method
 from ladder.problem import formula
 from ladder.problem.scales import Scales
 
 # A number for every level, a formula in k, or one number per level.
 Schedule = float | str | tuple[float, ...]
+SCHEDULES = ("radius", "precision", "budget", "temperature")
 NAMED_TEMPERATURES = ("corollary2", "corrected")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """None leaves a choice to the preset."""
+    """The training settings, a field for each. None leaves a choice to the method."""
 
     preset: str = "tight"
     layer: str | FamilyFactory | None = None
@@ -27,12 +30,24 @@ class Recipe:
     temperature: Schedule | None = None
     predictor: str = "mean"
     seed: int = 0
+    base: str = "exact"
+    origin: tuple[float, float] = (0.0, 0.0)
+    monotone: str | None = None
+
+    @property
+    def method(self) -> Method:
+        return find_method(self.preset)
+
+    def get(self, key: str) -> Any:
+        """The user's value, or else the method's default."""
+        given = getattr(self, key)
+        return self.method.defaults.get(key) if given is None else given
 
     @property
     def layer_name(self) -> str:
         if callable(self.layer):
             return IN_MEMORY
-        return self.layer or ("ramp" if self.preset == "auto" else "step")
+        return self.get("layer") or "step"
 
     @property
     def factory(self) -> FamilyFactory:

@@ -1,7 +1,7 @@
 """The geometric scales of Section 4."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +66,35 @@ class Scales:
         steps = np.arange(points)
         along = (steps + 0.01 + 0.98 * ((0.5 + steps * (math.sqrt(5) - 1) / 2) % 1)) / points
         return np.outer([-1.0, 1.0], self.edges[level - 1] * self.beta**along)
+
+
+@dataclass(frozen=True)
+class GivenScales:
+    """What a user has said of the scales; None leaves a choice open."""
+
+    x_max: float | None = None
+    x_min: float | None = None
+    beta: float | None = None
+    depth: int | None = None
+
+    def fixed(self) -> Scales:
+        """With `DEFAULT_SCALES` for what is open."""
+        x_max, depth = self.x_max or DEFAULT_SCALES.x_max, self.depth or DEFAULT_SCALES.depth
+        if self.x_min is None:
+            return Scales(x_max, self.beta or DEFAULT_SCALES.beta, depth)
+        if self.beta is not None:
+            raise LadderError("beta and x_min are both set, but each follows from the other: give one")
+        return Scales.spanning(self.x_min, x_max, depth)
+
+    def holding(self, x: Floats) -> Scales:
+        """The same, but R is just above the largest |x| unless it is given."""
+        largest = float(np.abs(x).max())
+        if self.x_max is not None and largest >= self.x_max:
+            raise LadderError(f"the data reach |x| = {largest:g}, but x_max is {self.x_max:g}: raise x_max or omit it")
+        return replace(self, x_max=self.x_max or largest * (1 + 1e-9)).fixed()
+
+
+DEFAULT_SCALES = Scales(1.0, 2.0, 5)
 
 
 def empty_scales_message(counts: ArrayLike) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,19 @@ import numpy as np
 
 from ladder.errors import LadderError
 from ladder.learning.layers import find_family
-from ladder.learning.level import BAND_RAMP, IDENTITY, IN_MEMORY, Level
+from ladder.learning.level import IDENTITY, IN_MEMORY, Level, Record
+from ladder.learning.methods import find_method
 from ladder.learning.model import Model
+from ladder.learning.plugins import require_allowed
 from ladder.problem.rungs import Rung
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable
 
-_BASE_FIELDS = ("half_width", "noise_power", "memory")
+_LEVEL_FIELDS = [*netcdf.stored_fields(Level), *netcdf.stored_fields(Record)]
+_BASE_FIELDS = ("half_width", "noise_power")
+_STATE = "state_"
 
 
 def _stack(rows: list[np.ndarray]) -> np.ndarray:
@@ -35,19 +40,17 @@ def _trim(row: np.ndarray) -> np.ndarray:
 
 def level_variables(model: Model) -> dict[str, Variable]:
     variables = {}
-    for field in netcdf.stored_fields(Level):
+    for field in _LEVEL_FIELDS:
         dims, values = field.metadata["dims"], [getattr(level, field.name) for level in model.levels]
         column = _stack(values) if dims else np.array(values, field.type)
         variables[field.name] = Variable(("level", *dims), column, field.metadata["long_name"])
     return variables
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a model in the format of the workflow's ``level_k.nc``."""
-    if not isinstance(model, Model):
-        raise LadderError(f"save takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
+def model_variables(model: Model) -> dict[str, Variable]:
+    """All of a model but its settings and the formula of its h_0, which are attributes."""
     if any(level.layer == IN_MEMORY for level in model.levels):
-        raise LadderError("a layer family given as a Python object cannot be saved: register it as an entry point")
+        raise LadderError("a layer family given as a Python object cannot be saved: name it as module:Class")
     variables = {
         "x_max": Variable((), float(model.scales.x_max), "R, the end of the last scale"),
         "beta": Variable((), float(model.scales.beta), "ratio between scales"),
@@ -56,39 +59,66 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "origin": Variable(("axis",), np.array(model.origin, float), "the point (x, y) that the model passes through"),
         **level_variables(model),
     }
-    for name, variable in netcdf.variables_of(model.base_record).items():
-        if name in _BASE_FIELDS:
-            variables[f"base_{name}"] = Variable(
-                (f"base_{name}_item",), _stack([variable.values])[0], f"h_0: {variable.long_name}"
-            )
+    base = netcdf.variables_of(model.base_record)
+    for name in _BASE_FIELDS:
+        values = _stack([base[name].values])[0]
+        variables[f"base_{name}"] = Variable((f"base_{name}_item",), values, f"h_0: {base[name].long_name}")
+    if model.state is not None:
+        variables |= {_STATE + name: each for name, each in netcdf.variables_of(model.state).items()}
+    return variables
+
+
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a model in the format of the workflow's ``level_k.nc``."""
+    if not isinstance(model, Model):
+        raise LadderError(f"save takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
     exact_base = "" if model.exact_base is None else model.exact_base.text
-    netcdf.write(Path(path), "model", variables, model.settings, exact_base=exact_base)
+    netcdf.write(Path(path), "model", model_variables(model), model.settings, exact_base=exact_base)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Read a ``level_k.nc``, or a model saved by `save` or by ``ladder fit``."""
+def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Model:
+    """Read a ``level_k.nc``, or a model saved by `save` or by ``ladder fit``.
+
+    A layer family or method that the file names as ``module:Class`` is imported only if `allow` has that name.
+    """
     with netcdf.opened(Path(path), "model") as file:
         stored = {name: variable.values for name, variable in file.variables().items()}
         settings, exact_base = json.loads(file.text("settings")), file.text("exact_base")
+    return model_from(stored, settings, exact_base, [allow] if isinstance(allow, str) else allow)
+
+
+def model_from(
+    stored: Mapping[str, np.ndarray], settings: Mapping[str, Any], exact_base: str = "", allow: Collection[str] = ()
+) -> Model:
+    """The reverse of `model_variables`."""
     scales = Scales(float(stored["x_max"]), float(stored["beta"]), int(stored["depth"]))
-    return Model(
+    model = Model(
         scales,
         float(stored["slope"]),
         make_target(exact_base, scales.x_max) if exact_base else None,
-        tuple(_level(stored, k, scales, settings.get("target")) for k in map(int, stored.get("level", ()))),
+        tuple(
+            _level(stored, k + 1, scales, settings.get("target"), allow) for k in range(len(stored.get("layer", ())))
+        ),
         (float(stored["origin"][0]), float(stored["origin"][1])),
         Level(**{name: _trim(stored[f"base_{name}"]) for name in _BASE_FIELDS}),  # type: ignore[arg-type]
         settings,
     )
+    if state := {name.removeprefix(_STATE): values for name, values in stored.items() if name.startswith(_STATE)}:
+        require_allowed(settings["preset"], allow)
+        return find_method(settings["preset"]).restore(model, state)
+    return model
 
 
-def _level(stored: dict[str, np.ndarray], k: int, scales: Scales, target: str | None) -> Level:
+def _level(
+    stored: Mapping[str, np.ndarray], k: int, scales: Scales, target: str | None, allow: Collection[str]
+) -> Level:
     values: dict[str, Any] = {}
-    for field in netcdf.stored_fields(Level):
+    for field in _LEVEL_FIELDS:
         convert: Any = _trim if field.metadata["dims"] else field.type
         values[field.name] = convert(stored[field.name][k - 1])
     level = Level(**values)
-    if level.layer in (IDENTITY, BAND_RAMP):
+    if level.layer == IDENTITY or level.family is not None:
         return level
+    require_allowed(level.layer, allow)
     rung = Rung(make_target(target, scales.x_max), *scales.gammas[k - 1 : k + 1].tolist()) if target else None
     return replace(level, family=find_family(level.layer)(level.design(k, rung)))

@@ -18,7 +18,7 @@ from ladder import __version__
 from ladder.errors import LadderError
 from ladder.storage.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Record = TypeVar("Record")
 
 
@@ -85,6 +85,9 @@ class Reader:
 
     def __init__(self, file: netcdf_file) -> None:
         self._file = file
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._file.variables
 
     def text(self, attribute: str) -> str:
         value = getattr(self._file, attribute, b"")

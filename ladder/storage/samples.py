@@ -1,44 +1,52 @@
 """Samples on disk, ordered by scale so that a level reads its own and no others."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ladder.arrays import Floats, Integers
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.problem.samples import Samples
+from ladder.problem.sources import Split
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable
 
+_LONG_NAMES = {"x": "instances", "y": "labels", "weight": "weights", "sigma": "standard deviations of the labels"}
+_HELD_OUT = "_held_out"
+
 
 def write_samples(
-    path: Path,
-    x: Floats,
-    y: Floats,
-    counts: Integers,
-    settings: Mapping[str, Any],
-    held_out: tuple[Floats, Floats] | None = None,
+    path: Path, by_scale: Sequence[Samples], held_out: Samples | None, settings: Mapping[str, Any]
 ) -> None:
-    """`counts` are those of the scales 1 … d; any samples below ε come before them."""
-    variables = {
-        "x": Variable(("sample",), x, "training instances, ordered by scale"),
-        "y": Variable(("sample",), y, "training labels"),
-        "count": Variable(("level",), counts, "N_k, the number of samples in the scale"),
-    }
-    if held_out is not None:
-        variables["x_held_out"] = Variable(("held_out",), held_out[0], "held-out instances")
-        variables["y_held_out"] = Variable(("held_out",), held_out[1], "held-out labels")
+    """`by_scale` starts with the samples below ε."""
+    variables = {"count": Variable(("level",), [part.size for part in by_scale[1:]], "N_k, the samples in the scale")}
+    for name in by_scale[0].columns():
+        values = np.concatenate([getattr(part, name) for part in by_scale])
+        variables[name] = Variable(("sample",), values, f"training {_LONG_NAMES[name]}, ordered by scale")
+    for name, values in (held_out.columns() if held_out else {}).items():
+        variables[name + _HELD_OUT] = Variable(("held_out",), values, f"held-out {_LONG_NAMES[name]}")
     netcdf.write(path, "samples", variables, settings)
 
 
-def read_scale(path: Path, level: int) -> tuple[Floats, Floats, int]:
-    """One scale's x and y, and the number of samples in all."""
+def _samples(file: netcdf.Reader, suffix: str = "", rows: Any = ...) -> Samples:
+    return Samples(**{name: file.values(name + suffix, rows) for name in _LONG_NAMES if name + suffix in file})
+
+
+def read_scale(path: Path, level: int) -> Samples:
     with netcdf.opened(path, "samples") as file:
-        counts, total = file.values("count"), file.size("sample")
-        start = total - counts[level - 1 :].sum()
-        own = slice(start, start + counts[level - 1])
-        return file.values("x", own), file.values("y", own), total
+        counts = file.values("count")
+        start = file.size("sample") - counts[level - 1 :].sum()
+        return _samples(file, rows=slice(start, start + counts[level - 1]))
+
+
+def read_split(path: Path) -> Split:
+    with netcdf.opened(path, "samples") as file:
+        return Split(_samples(file), _samples(file, _HELD_OUT) if f"x{_HELD_OUT}" in file else None)
 
 
 def read_samples(path: Path, held_out: bool = False) -> tuple[Floats, Floats]:
-    suffix = "_held_out" * held_out
+    """x and y of the training samples, or of the held-out ones."""
     with netcdf.opened(path, "samples") as file:
-        return file.values(f"x{suffix}"), file.values(f"y{suffix}")
+        samples = _samples(file, _HELD_OUT if held_out else "")
+    return samples.x, samples.y

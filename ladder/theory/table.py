@@ -32,17 +32,18 @@ FACTOR = "Theorem 4's factor positive"
 TRUE_FACTOR = "Theorem 4's corrected factor positive"
 JOINT = "joint risk minimisation"
 WARM = "temperatures positive"
+EXACT = "exact draws"
 FIXED = "sets and temperatures fixed in advance"
 
 _MISPRINTED = "as printed, it can fail even where its conditions are met"
-_CHAINED = (FIXED, REALIZABLE, NOISELESS, GIBBS)
+_CHAINED = (FIXED, REALIZABLE, NOISELESS, GIBBS, EXACT)
 KINDS = {
     "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq23": Kind("Eq. 23", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq24": Kind("Eq. 24", "chained_risk", (*_CHAINED, COROLLARY2)),
     "bound_printed": Kind("Eq. 29", "risk", (*_CHAINED, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
     "bound_eq30": Kind("Eq. 30", "risk", (FIXED, REALIZABLE, NOISELESS, JOINT), _MISPRINTED),
-    "bound_corrected": Kind("Corrected bound", "risk", (FIXED, NOISELESS, POWER_LAW, WARM)),
+    "bound_corrected": Kind("Corrected bound", "risk", (FIXED, NOISELESS, POWER_LAW, WARM, EXACT)),
 }
 
 
@@ -64,6 +65,7 @@ def bound_table(
     facts: Decomposition,
     samples: int,
     noise: float,
+    exact: bool = True,
 ) -> dict[str, Bound]:
     scales = model.scales
     ladder = bounds.Ladder.planned(plans, scales, samples)
@@ -78,6 +80,7 @@ def bound_table(
     schedule = corollary2_temperatures(ladder.sizes, ladder.log_sizes, samples)
     met = {
         FIXED: True,
+        EXACT: exact,
         REALIZABLE: exact_base and np.all(measured <= 1e-9 * facts.supremum),
         NOISELESS: noise == 0,
         GIBBS: all(level.log_size == plan.log_size for level, plan in zip(model.levels, plans, strict=True)),

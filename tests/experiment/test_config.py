@@ -4,11 +4,12 @@ import pytest
 from commands import ROOT
 
 from ladder import LadderError
-from ladder.experiment import batches
-from ladder.experiment.config import Presentation, Top, load_config
-from ladder.experiment.plan import Plan
-from ladder.experiment.run import Run
-from ladder.experiment.settings import DataFile, Settings
+from ladder.experiment.config import Top, load_config
+from ladder.experiment.config.run import Run
+from ladder.experiment.config.settings import DataFile
+from ladder.experiment.engine import batches
+from ladder.experiment.engine.plan import Plan
+from tools import settings_page
 
 
 @pytest.fixture
@@ -131,6 +132,6 @@ def test_the_shipped_configs_load():
 
 
 def test_the_docs_list_every_key():
+    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == settings_page.page()
     page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
-    keys = [key for model in (Top, Presentation, Settings, DataFile) for key in model.model_fields]
-    assert not [key for key in keys if f"`{key}`" not in page]
+    assert not [key for model in (Top, DataFile) for key in model.model_fields if f"`{key}`" not in page]

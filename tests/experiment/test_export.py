@@ -1,6 +1,6 @@
 import pandas as pd
 
-from ladder.experiment.export import write_table
+from ladder.experiment.report.export import write_table
 
 
 def test_users_text_stays_text(tmp_path):

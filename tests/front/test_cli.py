@@ -8,6 +8,8 @@ from helpers import sample
 
 import ladder
 from ladder.front.cli import main
+from ladder.problem.samples import Samples
+from ladder.storage.file_source import hold_out
 
 
 @pytest.fixture
@@ -66,3 +68,12 @@ def test_misuse_is_named_and_changes_nothing(run, tmp_path, line, cause):
 def test_init_does_not_overwrite(run, tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     assert "--force" in run("init", status=2) and (tmp_path / "config.yaml").read_text() == "mine"
+
+
+def test_the_held_out_rows_play_no_part_in_their_own_error(run, tmp_path):
+    x, y = sample(size=400, noise=0.02)
+    split = hold_out(Samples(x, y), 0.2, seed=0)
+    old, new = split.training, split.held_out
+    assert new.size == 80 and not set(old.x) & set(new.x)
+    expected = np.abs(ladder.LadderRegressor().fit(old.x, old.y).predict(new.x) - new.y).mean()
+    assert f"{expected:.4g}" in run("fit d.csv --x in --y out -o m.nc")

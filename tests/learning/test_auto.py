@@ -4,7 +4,7 @@ from helpers import sample
 from scipy.stats import laplace, multivariate_normal, norm
 
 import ladder
-from ladder.experiment.peers import PEERS
+from ladder.experiment.stages.peers import PEERS
 from ladder.learning.auto.candidate import Layout, Noise, weigh
 
 pytestmark = pytest.mark.filterwarnings("error")

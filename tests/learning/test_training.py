@@ -107,3 +107,25 @@ def test_joint_minimisation_finds_the_least_loss_of_all_models():
     least = min(itertools.starmap(loss, itertools.product(range(4), repeat=2)))
     assert np.abs(best.predict(x) - y).mean() == pytest.approx(least)
     assert np.abs(greedy.predict(x) - y).mean() >= least * (1 - 1e-12)
+
+
+def test_the_tight_preset_has_its_stated_constants():
+    model = ladder.train(*sample(depth=2), depth=2, width=8)
+    # The last rung of tanh falls all along its domain, from the size that it has at either end.
+    radius = 1.25 * 3 * (2 * np.tanh(0.5) - np.tanh(1))
+    last = model.levels[-1]
+    assert (last.radius, last.budget, last.temperature) == pytest.approx((radius, 400, radius / (4 * 2000 * 8)))
+    assert model.levels[0].temperature == pytest.approx(model.levels[0].radius / 2 / (4 * 2000 * 8))
+
+
+def test_band_knots_lie_where_the_level_has_data():
+    knots = (
+        ladder.train(*sample(depth=1), depth=1, base="linear", target="tanh(x)", width=20, knots="band").levels[0].knots
+    )
+    inner, outer = 2 * np.tanh(0.25), 2 * np.tanh(0.5)
+    assert (knots < 0).sum() == 10 and 0.9 * inner < abs(knots).min() < inner and abs(knots).max() < outer
+
+
+def test_a_layer_past_its_radius_is_refused():
+    with pytest.raises(ladder.LadderError, match="exceeds its radius"):
+        ladder.train(*sample(), layer=[lambda u: 0.011 * np.sign(u)], radius=0.01)

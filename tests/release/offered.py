@@ -82,8 +82,9 @@ def flags():
 
 
 def keys():
-    from ladder.experiment.config import Presentation, Top
     from ladder.experiment.settings import DataFile, Settings
+
+    from ladder.experiment.config import Presentation, Top
 
     return {
         model.__name__: {key: repr(field.default) for key, field in model.model_fields.items()}

@@ -6,30 +6,37 @@ import numpy as np
 import pytest
 from commands import ROOT
 from helpers import sample
+from hypothesis import given
+from hypothesis import strategies as st
 
 import ladder
 
 FIXTURES = ROOT / "tests/fixtures"
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {},
-        {"base": "linear"},
-        {"layer": "ramp", "budget": 20},
-        {"layer": "finite"},
-        {"preset": "auto", "origin": (1e-3, 1e-3)},
-    ],
-)
-@pytest.mark.parametrize("depth", [0, 2, 3])
-def test_a_saved_model_predicts_the_same(tmp_path, settings, depth):
-    x, y = sample(size=300, depth=3)
-    model = ladder.train(x, y, depth=3, width=6, **settings).truncated(depth)
-    ladder.save(model, tmp_path / "modèle.nc")
-    loaded = ladder.load(tmp_path / "modèle.nc")
+SETTINGS = st.fixed_dictionaries(
+    {"preset": st.sampled_from(["paper", "tight"]), "budget": st.integers(0, 20)},
+    optional={
+        "layer": st.sampled_from(["step", "ramp", "finite"]),
+        "base": st.just("linear"),
+        "knots": st.sampled_from(["band", "domain"]),
+        "temperature": st.sampled_from([0, 1e-4, "corrected"]),
+        "seed": st.integers(0, 2**70),
+    },
+) | st.fixed_dictionaries({"preset": st.just("auto")}, optional={"origin": st.just((1e-3, 1e-3))})
+
+
+@pytest.mark.filterwarnings("ignore::ladder.LadderWarning")
+@given(settings=SETTINGS, width=st.integers(2, 6), depth=st.integers(0, 3))
+def test_a_saved_model_predicts_the_same(tmp_path_factory, settings, width, depth):
+    x, y = sample(size=100, depth=3)
+    model = ladder.train(x, y, depth=3, width=width, **settings).truncated(depth)
+    ladder.save(model, path := tmp_path_factory.mktemp("saved") / "modèle.nc")
+    loaded = ladder.load(path)
     assert np.array_equal(loaded.predict(x, "extrapolate"), model.predict(x, "extrapolate"))
     assert not depth or np.array_equal(loaded.predict_interval(x / 9), model.predict_interval(x / 9))
+    np.testing.assert_equal(*([vars(level.record) for level in each.levels] for each in (loaded, model)))
+    assert loaded.settings == json.loads(json.dumps(model.settings))
 
 
 @pytest.mark.parametrize("name", ["tight", "auto"])

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import beta
 
 from benchmarks import guarantees
-from ladder.experiment.run import resolve
-from ladder.experiment.settings import Settings
+from ladder.experiment.config.run import resolve
+from ladder.experiment.config.settings import Settings
 from ladder.learning.training import train_levels
 from ladder.problem.distribution import PowerLaw
 from ladder.problem.rungs import decompose

@@ -56,7 +56,9 @@ def test_edits_to_the_code_in_a_checkout_whose_path_has_a_space(tmp_path):
     risk, trained = run_after("errors.py", "", "")
     assert not (checkout / "results/main").exists(), "the shipped experiments were merged into the user's"
     assert run_after("learning/evaluation.py", "risk=float(", "risk=2 * float(") == (2 * risk, trained)
-    changed, retrained = run_after("learning/presets.py", "TIGHT_MARGIN = 1.25", "TIGHT_MARGIN = 2.5")
+    (checkout / "ladder/learning/methods/auto/__init__.py").write_text("raise ImportError")
+    assert run_after("learning/drawing.py", '"""Draw one level', '# A comment.\n"""Draw a level') == (2 * risk, trained)
+    changed, retrained = run_after("learning/methods/tight.py", "MARGIN = 1.25", "MARGIN = 2.5")
     assert changed != 2 * risk and retrained.keys() == trained.keys() and not retrained.items() & trained.items()
 
 

@@ -4,11 +4,11 @@
 rule summarise:
     """Gather an experiment's runs into summary.nc and summary.csv."""
     input:
-        driver.inputs("{experiment}/summary.nc"),
+        needs("summarise"),
     output:
-        driver.path("{experiment}/summary.nc"),
+        result("{experiment}/summary.nc"),
     log:
-        driver.path("{experiment}/summary.log"),
+        result("{experiment}/summary.log"),
     localrule: True
     run:
         driver.run(output)
@@ -17,11 +17,11 @@ rule summarise:
 rule figures:
     """An experiment's figures, tables and findings."""
     input:
-        driver.inputs("{experiment}/section.json"),
+        needs("figures"),
     output:
-        driver.path("{experiment}/section.json"),
+        result("{experiment}/section.json"),
     log:
-        driver.path("{experiment}/section.log"),
+        result("{experiment}/section.log"),
     localrule: True
     run:
         driver.run(output)
@@ -30,11 +30,11 @@ rule figures:
 rule claims:
     """Check each of the paper's statements."""
     input:
-        driver.inputs("paper/claims.nc"),
+        needs("claims"),
     output:
-        driver.path("paper/claims.nc"),
+        result("paper/claims.nc"),
     log:
-        driver.path("paper/claims.log"),
+        result("paper/claims.log"),
     localrule: True
     run:
         driver.run(output)
@@ -43,11 +43,11 @@ rule claims:
 rule paper:
     """Figure 1, Example 2 and the claims table."""
     input:
-        driver.inputs("paper/section.json"),
+        needs("paper"),
     output:
-        driver.path("paper/section.json"),
+        result("paper/section.json"),
     log:
-        driver.path("paper/section.log"),
+        result("paper/section.log"),
     localrule: True
     run:
         driver.run(output)
@@ -56,11 +56,11 @@ rule paper:
 rule report_page:
     """Everything in one page that opens offline."""
     input:
-        driver.inputs("report.html"),
+        needs("report_page"),
     output:
-        driver.path("report.html"),
+        result("report.html"),
     log:
-        driver.path("report.log"),
+        result("report.log"),
     localrule: True
     run:
         driver.run(output)

@@ -1,14 +1,15 @@
-# The jobs of one run. ladder/experiment/plan.py lists each job's inputs, for these rules and for cluster batches.
+# The jobs of one run. `needs(rule, name)` gives the input of that name, as the plan declares it for these rules
+# and for cluster batches alike.
 
 
 rule samples:
     """Generate the samples, or split a data file. Runs that share them share the file."""
     input:
-        driver.inputs("data/{data}.nc"),
+        stamp=needs("samples", "stamp"),
     output:
-        driver.path("data/{data}.nc"),
+        result("data/{data}.nc"),
     log:
-        driver.path("data/{data}.log"),
+        result("data/{data}.log"),
     run:
         driver.run(output)
 
@@ -16,23 +17,26 @@ rule samples:
 rule decompose:
     """Measure the target's rungs."""
     input:
-        driver.inputs("runs/{run}/decomposition.nc"),
+        stamp=needs("decompose", "stamp"),
     output:
-        driver.path("runs/{run}/decomposition.nc"),
+        result("runs/{run}/decomposition.nc"),
     log:
-        driver.path("runs/{run}/decomposition.log"),
+        result("runs/{run}/decomposition.log"),
     run:
         driver.run(output)
 
 
 rule train:
-    """Draw level k from its Gibbs measure, given level k-1 and the samples of scale k."""
+    """Train level k, from level k-1 and the samples of scale k."""
     input:
-        driver.inputs("runs/{run}/level_{level}.nc"),
+        previous=needs("train", "previous"),  # level_{k-1}.nc; the first level has none
+        samples=needs("train", "samples"),
+        decomposition=needs("train", "decomposition"),  # if the method knows the target
+        stamp=needs("train", "stamp"),
     output:
-        driver.path("runs/{run}/level_{level}.nc"),
+        result("runs/{run}/level_{level}.nc"),
     log:
-        driver.path("runs/{run}/level_{level}.log"),
+        result("runs/{run}/level_{level}.log"),
     run:
         driver.run(output)
 
@@ -40,11 +44,13 @@ rule train:
 rule evaluate:
     """Measure the risks, or the held-out error beside the peers."""
     input:
-        driver.inputs("runs/{run}/evaluation{variant}.nc"),
+        model=needs("evaluate", "model"),  # the last level
+        samples=needs("evaluate", "samples"),
+        stamp=needs("evaluate", "stamp"),
     output:
-        driver.path("runs/{run}/evaluation{variant}.nc"),
+        result("runs/{run}/evaluation{variant}.nc"),
     log:
-        driver.path("runs/{run}/evaluation{variant}.log"),
+        result("runs/{run}/evaluation{variant}.log"),
     run:
         driver.run(output)
 
@@ -52,10 +58,14 @@ rule evaluate:
 rule bounds:
     """The paper's bounds, the corrected bound and the certificate."""
     input:
-        driver.inputs("runs/{run}/bounds{variant}.nc"),
+        model=needs("bounds", "model"),
+        samples=needs("bounds", "samples"),
+        decomposition=needs("bounds", "decomposition"),
+        evaluation=needs("bounds", "evaluation"),
+        stamp=needs("bounds", "stamp"),
     output:
-        driver.path("runs/{run}/bounds{variant}.nc"),
+        result("runs/{run}/bounds{variant}.nc"),
     log:
-        driver.path("runs/{run}/bounds{variant}.log"),
+        result("runs/{run}/bounds{variant}.log"),
     run:
         driver.run(output)

@@ -1,1 +1,1 @@
-"""One module per rule. Its `execute(step)` reads the step's inputs, calls the library and writes its output."""
+"""One module for each rule of runs.smk. Its `execute(job)` reads the inputs, calls the library and writes one file."""

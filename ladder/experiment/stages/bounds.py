@@ -2,54 +2,74 @@
 
 import math
 
-from ladder.experiment import held_out
-from ladder.experiment.run import Run
-from ladder.experiment.step import Step
+from ladder.experiment.stages import held_out
+from ladder.experiment.stages.inputs import load_model, read_decomposition
+from ladder.experiment.stages.job import Assessment, Job
 from ladder.learning.model import Model
-from ladder.problem.distribution import label
-from ladder.problem.rungs import Decomposition
-from ladder.problem.streams import Stage, stream
+from ladder.problem.samples import Samples
+from ladder.problem.sources import Split, Truth
+from ladder.problem.streams import Stream, stream
 from ladder.storage import models, netcdf
 from ladder.storage.netcdf import Variable
-from ladder.storage.samples import read_samples
+from ladder.storage.samples import read_split
 from ladder.theory import certificate, table
 
 _OF_RUNGS = ("lipschitz", "lipschitz_bound", "smoothness", "smoothness_bound")
 
 
-def _held_out_certificate(step: Step[Run], model: Model) -> tuple[float, str]:
-    run, settings = step.subject, step.subject.settings
-    if run.rows:
-        fresh = read_samples(step.inputs["samples"], held_out=True)
-    else:
-        rng = stream(settings.seed, Stage.HELD_OUT)
-        x, _ = run.distribution.sample(math.ceil(settings.holdout * settings.samples), rng)
-        fresh = (x, label(run.target, x, settings.noise, rng))
-    return held_out.certify(model, read_samples(step.inputs["samples"]), fresh, settings.delta)
+def _certificate(value: float, covers: str) -> dict[str, Variable]:
+    return {
+        "certificate": Variable((), value, "bound for the drawn model, with probability 1 - delta"),
+        "certificate_covers": Variable((), covers, "what the certificate is a bound on"),
+    }
 
 
-def execute(step: Step[Run]) -> None:
-    run, settings, model = step.subject, step.subject.settings, models.load(step.inputs["model"])
-    variables = {f"level_{name}": each for name, each in models.level_variables(model).items() if len(each.dims) == 1}
-    if run.auto:
-        bounds, (certified, covers) = table.undefined_bounds(), _held_out_certificate(step, model)
-    else:
-        facts = netcdf.read_record(step.inputs["decomposition"], "decomposition", Decomposition)
-        bounds = table.bound_table(model, run.plans(facts), run.distribution, facts, settings.samples, settings.noise)
-        with netcdf.opened(step.inputs["evaluation"], "evaluation") as file:
-            caps = certificate.loss_caps(model, run.target, file.values("error_before_level"), settings.noise)
-        limits = certificate.certify_scales(model, *read_samples(step.inputs["samples"]), caps, settings.delta)
-        certified = float(run.distribution.probabilities @ limits)
-        covers = "the risk on noisy labels, clipped at each scale's cap" if settings.noise else "the risk"
-        variables["level_cap"] = Variable(("level",), caps, "B_k, the bound on the scale's loss")
-        variables["level_certificate"] = Variable(("level",), limits, "U_k, the certified risk given the scale")
-        variables |= {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
+def _from_held_out(subject: Assessment, model: Model, split: Split) -> dict[str, Variable]:
+    new, old = split.held_out, split.training
+    if new is None:
+        assert subject.truth is not None
+        rng = stream(subject.task.recipe.seed, Stream.HELD_OUT)
+        new = subject.truth.draw(math.ceil(subject.settings["holdout"] * old.size), rng)
+    return _certificate(*held_out.certify(model, (old.x, old.y), (new.x, new.y), subject.settings["delta"]))
+
+
+def _from_training(job: Job[Assessment], model: Model, truth: Truth, samples: Samples) -> dict[str, Variable]:
+    with netcdf.opened(job.inputs["evaluation"], "evaluation") as file:
+        caps = certificate.loss_caps(model, truth.target, file.values("error_before_level"), truth.noise)
+    limits = certificate.certify_scales(model, samples.x, samples.y, caps, job.subject.settings["delta"])
+    covers = "the risk on noisy labels, clipped at each scale's cap" if truth.noise else "the risk"
+    return _certificate(float(truth.distribution.probabilities @ limits), covers) | {
+        "level_cap": Variable(("level",), caps, "B_k, the bound on the scale's loss"),
+        "level_certificate": Variable(("level",), limits, "U_k, the certified risk given the scale"),
+    }
+
+
+def _bound_variables(bounds: dict[str, table.Bound]) -> dict[str, Variable]:
+    variables = {}
     for name, bound in bounds.items():
         kind = table.KINDS[name]
+        unmet = "; ".join(filter(None, [f"{kind.title}: conditions not met", kind.caveat]))
         variables[name] = Variable((), bound.value, f"{kind.title}, on the mean {kind.bounds.replace('_', ' ')}")
-        variables[f"{name}_unmet"] = Variable(
-            (), "; ".join(bound.unmet), f"{kind.title}: conditions not met" + f"; {kind.caveat}" * bool(kind.caveat)
-        )
-    variables["certificate"] = Variable((), certified, "bound for the drawn model, with probability 1 - delta")
-    variables["certificate_covers"] = Variable((), covers, "what the certificate is a bound on")
-    netcdf.write(step.output, "bounds", variables, run.training_settings | {"delta": settings.delta})
+        variables[f"{name}_unmet"] = Variable((), "; ".join(bound.unmet), unmet)
+    return variables
+
+
+def execute(job: Job[Assessment]) -> None:
+    facts, split = read_decomposition(job), read_split(job.inputs["samples"])
+    task = job.subject.task.planned(facts)
+    model, inexact = load_model(job.inputs["model"], task), task.inexact()
+    variables = {f"level_{name}": each for name, each in models.level_variables(model).items() if len(each.dims) == 1}
+    if task.plans and facts:
+        law, noise = task.known.distribution, task.known.noise
+        bounds = table.bound_table(model, task.plans, law, facts, task.size, noise, exact=inexact is None)
+        variables |= {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
+    else:
+        bounds = table.undefined_bounds()
+    if inexact:
+        certified = _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
+    elif task.plans and facts:
+        certified = _from_training(job, model, task.known, split.training)
+    else:
+        certified = _from_held_out(job.subject, model, split)
+    variables |= _bound_variables(bounds) | certified
+    netcdf.write(job.output, "bounds", variables, {**task.settings, **job.subject.settings})

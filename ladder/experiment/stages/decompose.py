@@ -1,13 +1,12 @@
 """Measure the rungs of a run's target."""
 
-from ladder.experiment.run import Run
-from ladder.experiment.step import Step
-from ladder.problem.rungs import decompose
+from ladder.experiment.stages.job import Job
+from ladder.learning.task import Task
 from ladder.storage import netcdf
 
 
-def execute(step: Step[Run]) -> None:
-    run = step.subject
-    variables = netcdf.variables_of(decompose(run.target, run.scales))
-    variables["gamma"] = netcdf.Variable(("level",), run.scales.gammas[1:], "scale parameter gamma_k")
-    netcdf.write(step.output, "decomposition", variables, run.training_settings)
+def execute(job: Job[Task]) -> None:
+    task = job.subject
+    variables = netcdf.variables_of(task.known.decomposition)
+    variables["gamma"] = netcdf.Variable(("level",), task.scales.gammas[1:], "scale parameter gamma_k")
+    netcdf.write(job.output, "decomposition", variables, task.settings)

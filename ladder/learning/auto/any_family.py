@@ -51,4 +51,7 @@ def fit_any_family(model: Model, data: LevelData, recipe: Recipe, rng: np.random
     if best_plan is None:
         return best
     plan = best_plan if temperature is None else replace(best_plan, temperature=temperature)
-    return replace(draw_level(plan, recipe.layer_name, data, rng), log_evidence=best.log_evidence)
+    return replace(
+        level := draw_level(plan, recipe.layer_name, data, rng),
+        record=replace(level.record, log_evidence=best.log_evidence),
+    )

@@ -9,9 +9,10 @@ from ladder.arrays import Floats
 from ladder.learning.auto.any_family import fit_any_family
 from ladder.learning.auto.chain import HABIT, Choice, Fixed, Search, tame
 from ladder.learning.auto.gaps import bridge
-from ladder.learning.auto.side import Line, Memory, pack, unpack
+from ladder.learning.auto.side import Line, Memory, State, pack, unpack
 from ladder.learning.drawing import LevelData
-from ladder.learning.level import BAND_RAMP, TAIL_GRID, Level, tabulate_half_widths
+from ladder.learning.layers.band_ramp import BAND_RAMP
+from ladder.learning.level import TAIL_GRID, Level, tabulate_half_widths
 from ladder.learning.model import Model
 from ladder.learning.recipe import Recipe
 
@@ -20,13 +21,13 @@ SIGNS = (-1.0, 1.0)
 _PRIOR_POINTS = 10
 
 
-def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Generator) -> Level:
+def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Generator) -> tuple[Level, State]:
     scales, record = model.scales, model.records[-1]
-    memories = unpack(record.memory)
+    memories = unpack(model.state)
     if recipe.layer_name != "ramp":
-        return replace(fit_any_family(model, data, recipe, rng), memory=record.memory)
+        return fit_any_family(model, data, recipe, rng), model.state
     if not data.position.size:
-        return Level(memory=pack([_idle(memory, scales.beta) for memory in memories]))
+        return Level(), pack([_idle(memory, scales.beta) for memory in memories])
 
     below = [_shape(model, sign) for sign in SIGNS]
     order = np.argsort(np.abs(data.position), kind="stable")
@@ -69,11 +70,10 @@ def fit_level(model: Model, data: LevelData, recipe: Recipe, rng: np.random.Gene
         log_evidence=sum(option.log_evidence for option in best) - t.size * math.log(scales.x_max * data.gamma),
         half_width=np.concatenate(widths),
         noise_power=np.array([memory.power for memory in after]),
-        memory=pack(after),
     )
     if not np.concatenate(weights).any():
-        return level
-    return replace(level, layer=BAND_RAMP, knots=np.concatenate(knots), weights=np.concatenate(weights))
+        return level, pack(after)
+    return replace(level, layer=BAND_RAMP, knots=np.concatenate(knots), weights=np.concatenate(weights)), pack(after)
 
 
 def _choose(

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, described
 from ladder.learning.auto.candidate import Noise
 
 
@@ -51,9 +51,14 @@ class Memory:
         return Memory((a.variance + b.variance) / 2, sigma, radius, lead.absolute, lead.power, 1.0, a.seen + b.seen)
 
 
-def pack(memories: list[Memory]) -> Floats:
-    return np.array([astuple(memory) for memory in memories], float).ravel()
+@dataclass(frozen=True, eq=False)
+class State:
+    memory: Floats = described("each sign's Memory", "memory_item")
 
 
-def unpack(stored: Floats) -> list[Memory]:
-    return [Memory(*row) for row in stored.reshape(2, -1).tolist()]
+def pack(memories: list[Memory]) -> State:
+    return State(np.array([astuple(memory) for memory in memories], float).ravel())
+
+
+def unpack(stored: State) -> list[Memory]:
+    return [Memory(*row) for row in stored.memory.reshape(2, -1).tolist()]

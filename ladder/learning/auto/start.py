@@ -71,6 +71,5 @@ def fit_base(x: Floats, y: Floats, scales: Scales, origin: tuple[float, float]) 
         count=int(chosen.sum()),
         half_width=np.tile(tabulate_half_widths(errors), 2) / scales.gammas[0],
         noise_power=np.zeros(2),
-        memory=pack(memories),
     )
-    return Model(scales, slope, origin=origin, base_record=record)
+    return Model(scales, slope, origin=origin, base_record=record, state=pack(memories))

@@ -34,7 +34,7 @@ class Draw:
 
 
 class LayerFamily(Protocol):
-    """A finite set W_k of functions F(·, w)."""
+    """A finite set W_k of functions F(·, w). One whose draws are only approximate says ``exact = False``."""
 
     @property
     def log_size(self) -> float:

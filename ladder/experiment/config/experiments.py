@@ -1,0 +1,175 @@
+"""A config file, read into experiments and their runs. Everything wrong with it is found here."""
+
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ladder.errors import MAX_RUNS, LadderError
+from ladder.experiment.config.run import Run, resolve
+from ladder.experiment.config.settings import GENERATOR_KEYS, KEYS, Declared, Role, Settings, overlay, setting
+from ladder.experiment.config.sweep import Axis, describe, parse_sweep
+from ladder.experiment.config.values import Strict, check_keys, validate
+from ladder.experiment.config.yaml_text import parse_yaml
+from ladder.learning.methods import FOR_DATA
+
+RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
+# `defaults` describe the generated problem; a data file finds these for itself unless its experiment sets them.
+_NOT_FOR_FILES = (*GENERATOR_KEYS, *Settings.keys_of(Role.SCALES), "base", "preset", "width")
+_PLACEHOLDER = r"[{}]|<[a-z][a-z0-9_]*>"
+_RESULT_NAMES = r"level|bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?"
+
+
+class Top(Strict):
+    results: str = "results"
+    reproduce_paper: bool = False
+    defaults: dict[Any, Any] = {}  # noqa: RUF012
+    experiments: dict[Any, Any] = {"main": None}  # noqa: RUF012
+
+
+class Presentation(Declared):
+    """An experiment's keys that are not settings of its runs."""
+
+    sweep: dict[Any, Any] = setting(Role.DISPLAY, {}, "the axes along which its runs differ")
+    description: str = setting(Role.DISPLAY, "", "a sentence for the report")
+    show: list[Literal["risk", "run", "scales", "bounds", "speed", "users"]] = setting(
+        Role.DISPLAY,
+        ["risk", "run"],
+        "the figures: `risk` along the sweep; `run`, the first run's fit, levels and stages; `bounds`; `scales`, "
+        "error against |x|; and with `timing: true`, `speed` and `users`",
+    )
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    description: str
+    show: tuple[str, ...]
+    axes: tuple[Axis, ...]
+    runs: tuple[Run, ...]  # the last axis varies fastest
+
+    @property
+    def swept_keys(self) -> list[str]:
+        return [key for axis in self.axes for key in axis.columns]
+
+    def swept(self) -> list[dict[str, Any]]:
+        """Each run's values of the swept keys."""
+        rows = [[axis.at(i) for i in range(len(axis.points))] for axis in self.axes]
+        return [{key: value for part in parts for key, value in part.items()} for parts in itertools.product(*rows)]
+
+
+@dataclass(frozen=True)
+class Config:
+    results: Path
+    reproduce_paper: bool
+    experiments: tuple[Experiment, ...]
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except LadderError as error:
+        raise LadderError(f"{place}: {error}") from None
+
+
+def _mapping(value: Any, what: str) -> dict[Any, Any]:
+    if not isinstance(value, Mapping | None):
+        raise LadderError(f"{what} must be a mapping of keys to values")
+    return dict(value or {})
+
+
+def _assign(tree: Any, path: list[str], value: Any) -> dict[Any, Any]:
+    below = _mapping(tree, f"what holds {path[0]!r}")
+    return overlay(below, {path[0]: _assign(below.get(path[0]), path[1:], value) if path[1:] else value})
+
+
+def _apply(raw: dict[Any, Any], override: str) -> dict[Any, Any]:
+    key, equals, value = override.partition("=")
+    if not equals:
+        raise LadderError("write it as KEY=VALUE")
+    path = key.strip().split(".")
+    check_keys({path[0]: None}, (*Top.model_fields, *KEYS))
+    return _assign(raw, ["defaults", *path] if path[0] in KEYS else path, parse_yaml(value, "the value"))
+
+
+def _check_name(name: Any, taken: set[str]) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[^./\\{}\s][^/\\{}]{0,59}", name) or not name.isprintable():
+        raise LadderError(
+            "a name becomes a folder inside the results folder, so it must have 1 to 60 characters, none of "
+            "/ \\ { }, and no leading dot or space"
+        )
+    if special := re.search(_PLACEHOLDER, name):
+        raise LadderError(f"Snakemake would read the {special[0]} in that name as a placeholder: choose another")
+    if name.lower() in RESERVED:
+        raise LadderError("that name is taken by the results folder's own files: choose another")
+    if name.casefold() in taken:
+        raise LadderError("another experiment has that name in another letter case")
+    taken.add(name.casefold())
+
+
+def _settings(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Settings:
+    if own.get("data") is not None and defaults.get("data") is None:
+        defaults = {key: value for key, value in defaults.items() if key not in _NOT_FOR_FILES}
+    merged = overlay(defaults, own)
+    return validate(Settings, merged if merged.get("data") is None else {"preset": FOR_DATA} | merged)
+
+
+def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]:
+    given = _mapping(body, "an experiment")
+    check_keys(given, (*KEYS, *Presentation.model_fields))
+    shown = validate(Presentation, {key: value for key, value in given.items() if key not in KEYS})
+    own, axes = {key: value for key, value in given.items() if key in KEYS}, parse_sweep(shown.sweep)
+    for axis in axes:
+        if re.fullmatch(_RESULT_NAMES, axis.name):
+            raise LadderError(f"{axis.name!r} cannot name a zip axis, as the summary has values of that name")
+        if both := own.keys() & axis.columns.keys():
+            raise LadderError(f"the key {min(both)!r} is both set and swept")
+    return shown, own, axes
+
+
+def _runs(defaults: Mapping[str, Any], own: Mapping[str, Any], axes: Sequence[Axis]) -> Iterator[Run]:
+    for parts in itertools.product(*(axis.points for axis in axes)):
+        point = {key: value for part in parts for key, value in part.items()}
+        try:
+            yield resolve(_settings(defaults, overlay(own, point)))
+        except LadderError as error:
+            raise LadderError(f"with {describe(point)}, {error}" if point else str(error)) from None
+
+
+def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
+    """`overrides` are ``KEY=VALUE``: a setting, which goes under `defaults`, or a dotted path."""
+    try:
+        raw = _mapping(parse_yaml(path.read_bytes(), str(path)), str(path))
+    except OSError as error:
+        raise LadderError(f"{path} cannot be read ({error.strerror}); `ladder init` writes a config") from None
+    for override in overrides:
+        with _within(f"--set {override}"):
+            raw = _apply(raw, override)
+    with _within(str(path)):
+        if misplaced := raw.keys() & set(KEYS):
+            raise LadderError(f"{min(misplaced)!r} is a setting: put it under defaults or in an experiment")
+        top = validate(Top, raw)
+        results = Path(os.path.normpath(Path(top.results).expanduser()))
+        if re.search(_PLACEHOLDER, str(results)) or any(each.is_file() for each in (results, *results.parents)):
+            raise LadderError(f"results must name a folder, without braces or a <word>, not {top.results!r}")
+        with _within("defaults"):
+            validate(Settings, top.defaults)
+        outlines, experiments, taken = {}, [], set[str]()
+        for name, body in top.experiments.items():
+            with _within(f"experiment {name!r}"):
+                _check_name(name, taken)
+                outlines[name] = _outline(body)
+        total = sum(math.prod(len(axis.points) for axis in axes) for _, _, axes in outlines.values())
+        if total > MAX_RUNS:
+            raise LadderError(f"it names {total:,} runs, past the limit of {MAX_RUNS:,}: shorten a sweep")
+        for name, (shown, own, axes) in outlines.items():
+            with _within(f"experiment {name!r}"):
+                runs = tuple(_runs(top.defaults, own, axes))
+            experiments.append(Experiment(name, shown.description, tuple(shown.show), axes, runs))
+    return Config(results, top.reproduce_paper, tuple(experiments))

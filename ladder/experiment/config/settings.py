@@ -1,0 +1,142 @@
+"""The settings of one run. Each is declared here and nowhere else, with its role, default, limits and meaning.
+
+Ids, what a method receives, what a change reruns and docs/settings.md all follow from these declarations.
+"""
+
+from collections.abc import Mapping
+from enum import Flag, auto
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ladder.errors import MAX_DEPTH, MAX_SAMPLES, MAX_WIDTH
+from ladder.experiment.config.values import Number, Pair, Schedule, Strict, Whole
+from ladder.problem.scales import DEFAULT_SCALES
+
+
+class Role(Flag):
+    """What a setting decides."""
+
+    GENERATED = auto()  # generated samples
+    FILE = auto()  # the samples taken from a file
+    SCALES = auto()
+    TRAINING = auto()  # the weights: it is a field of the method's `Recipe`
+    EVALUATION = auto()  # how a trained model is measured
+    CERTIFICATE = auto()  # only its certificate
+    DISPLAY = auto()  # only figures and words
+    DATA = GENERATED | FILE | SCALES
+
+
+def setting(role: Role, default: Any, meaning: str, symbol: str = "", **limits: Any) -> Any:
+    about: Any = {"role": role, "symbol": symbol}
+    return Field(default=default, description=meaning, json_schema_extra=about, **limits)
+
+
+class Declared(Strict):
+    """Settings that must each be declared with `setting`."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        for key, field in cls.model_fields.items():
+            if not isinstance(field.json_schema_extra, dict):
+                raise TypeError(f"the setting {key!r} has no role: declare it with setting(role, …)")
+
+    @classmethod
+    def about(cls, key: str) -> Any:
+        return cls.model_fields[key].json_schema_extra
+
+    @classmethod
+    @cache
+    def keys_of(cls, role: Role) -> tuple[str, ...]:
+        return tuple(key for key in cls.model_fields if cls.about(key)["role"] & role)
+
+    def values_of(self, role: Role) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in self.keys_of(role)}
+
+
+class DataFile(Strict):
+    file: str
+    x: str
+    y: str
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+
+
+class Settings(Declared):
+    """Changing a default here changes which runs users' configs name."""
+
+    target: str = setting(
+        Role.GENERATED, "tanh(x)", "a formula in x, finite and strictly monotone on (−R, R), with f(0) = 0", "f"
+    )
+    x_max: Number = setting(Role.SCALES, DEFAULT_SCALES.x_max, "the end of the largest scale", "R", ge=1e-100, le=1e100)
+    beta: Number = setting(Role.SCALES, DEFAULT_SCALES.beta, "the ratio between scales", "β", gt=1)
+    x_min: Number | None = setting(Role.SCALES, None, "the start of the smallest scale, in place of `beta`", "ε", gt=0)
+    depth: Whole = setting(
+        Role.SCALES, DEFAULT_SCALES.depth, "the number of scales and levels", "d", ge=1, le=MAX_DEPTH
+    )
+    alpha: Number = setting(Role.GENERATED, 2.0, "x has a density ∝ |x|^−α on ε ≤ |x| < R", "α", ge=0, le=1000)
+    distribution: str | None = setting(Role.GENERATED, None, "a density in x, up to a factor, in place of `alpha`", "μ")
+    samples: Whole = setting(Role.GENERATED, 100_000, "how many samples are drawn", "n", ge=1, le=MAX_SAMPLES)
+    noise: Number = setting(Role.GENERATED, 0.0, "relative noise: y = f(x)·(1 + noise·N(0, 1))", ge=0, le=1e6)
+    seed: Whole = setting(Role.GENERATED | Role.FILE | Role.TRAINING, 0, "seeds the samples and the draws", ge=0)
+
+    data: DataFile | None = setting(Role.FILE, None, "a file in place of generated samples")
+    holdout: Number = setting(
+        Role.FILE | Role.CERTIFICATE,
+        0.2,
+        "the share of a file's rows held out; for `auto` on generated data, further samples as a share of n",
+        gt=0,
+        le=0.9,
+    )
+    origin: Pair = setting(Role.FILE | Role.TRAINING, (0.0, 0.0), "a point (x, y) that a file's curve passes through")
+
+    preset: str = setting(Role.TRAINING, "tight", "the method: `paper`, `tight`, `auto` or your own")
+    base: Literal["exact", "linear"] = setting(
+        Role.TRAINING, "exact", "`exact` is f's dilation at γ_0, and `linear` is f′(0)x", "h_0"
+    )
+    layer: str | None = setting(Role.TRAINING, None, "the layer family: `step`, `ramp`, `finite` or your own", "F")
+    knots: Literal["paper", "domain", "band", "quantile"] | None = setting(
+        Role.TRAINING,
+        None,
+        "`paper`: over ±M1R; `domain`: over the rung's domain; `band`: where the level has data; `quantile`: `auto`'s",
+        "b_j",
+    )
+    width: Whole | None = setting(Role.TRAINING, None, "the number of knots in a layer", "τ", ge=1, le=MAX_WIDTH)
+    radius: Schedule = setting(Role.TRAINING, None, "the bound on a layer", "ρ_k")
+    precision: Schedule = setting(Role.TRAINING, None, "the step of the weights' grid", "η")
+    budget: Schedule = setting(Role.TRAINING, None, "⌊ρ_k/η⌋, in place of `precision`", "B")
+    temperature: Schedule = setting(
+        Role.TRAINING, None, "also `corollary2`, `corrected`, or 0 to minimise each level's loss", "λ_k"
+    )
+    predictor: Literal["mean", "draw"] = setting(
+        Role.TRAINING, "mean", "under `auto`, the posterior's `mean` or one `draw`; the other presets always draw"
+    )
+    monotone: Literal["increasing", "decreasing"] | None = setting(
+        Role.TRAINING, None, "under `auto`, a curve that must be `increasing` or `decreasing`"
+    )
+
+    delta: Number = setting(Role.CERTIFICATE, 0.05, "the certificate holds with probability 1 − δ", "δ", gt=0, lt=1)
+    evaluation_points: Whole = setting(
+        Role.EVALUATION, 4096, "quadrature points on each side of each scale", ge=64, le=10**6
+    )
+    timing: bool = setting(Role.EVALUATION, False, "also time prediction and training")
+
+
+KEYS = tuple(Settings.model_fields)
+# The keys that describe generated samples and nothing else.
+GENERATOR_KEYS = tuple(key for key in KEYS if Settings.about(key)["role"] == Role.GENERATED)
+WHOLE_KEYS = ("depth", "samples", "seed", "width", "budget", "evaluation_points")
+RIVALS = (("beta", "x_min"), ("alpha", "distribution"), ("precision", "budget"))
+
+
+def overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """`above` over `below`. Of two keys that say one thing, such as beta and x_min, the upper one wins."""
+    merged = dict(below)
+    for pair in RIVALS:
+        if any(above.get(key) is not None for key in pair):
+            for key in pair:
+                merged.pop(key, None)
+    return merged | dict(above)

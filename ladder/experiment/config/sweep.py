@@ -1,0 +1,123 @@
+"""The axes of a sweep: lists, ranges, and keys that move together."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ladder.errors import MAX_RUNS, LadderError
+from ladder.experiment.config.settings import KEYS, WHOLE_KEYS, DataFile, Settings
+from ladder.experiment.config.values import check_keys, number, validate, whole
+
+Label = float | int | str
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One dimension of a summary."""
+
+    name: str
+    points: tuple[dict[str, Any], ...]  # the settings at each position, as typed
+    columns: dict[str, list[Label]]  # each key's values: numbers, or text if any of them is not one
+
+    def at(self, index: int | np.integer) -> dict[str, Label]:
+        """Each key's value at one position."""
+        return {key: column[index] for key, column in self.columns.items()}
+
+    @property
+    def labels(self) -> list[Label]:
+        if self.name in self.columns:
+            return self.columns[self.name]
+        return [describe(self.at(i)) for i in range(len(self.points))]
+
+
+def text(value: Any) -> str:
+    """A setting's value as a person would type it."""
+    match value:
+        case bool():
+            return str(value).lower()
+        case None:
+            return "default"
+        case float():
+            return f"{value:.12g}"
+        case tuple():
+            return f"[{', '.join(map(text, value))}]"
+        case DataFile():
+            return f"{value.file}: {value.y} on {value.x}" + (f" ({value.sheet})" if value.sheet else "")
+    return str(value)
+
+
+def describe(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={text(value)}" for key, value in settings.items())
+
+
+def _range(key: str, kind: str, spec: Any) -> list[Any]:
+    if kind == "count":
+        if key != "seed":
+            raise ValueError("takes no count, which is for seed; use a list, {linear: …} or {log: …}")
+        start, stop, count = 0.0, whole(spec) - 1.0, whole(spec)
+    elif isinstance(spec, list) and len(spec) == 3:
+        start, stop, count = number(spec[0]), number(spec[1]), whole(spec[2])
+    else:
+        raise ValueError(f"must be {{{kind}: [from, to, count]}}")
+    if count > MAX_RUNS:
+        raise ValueError(f"has {count:,} values, past the limit of {MAX_RUNS:,} runs: lower its count")
+    if kind == "log" and min(start, stop) <= 0:
+        raise ValueError("is a log range, so both of its ends must be above 0")
+    values = (np.geomspace if kind == "log" else np.linspace)(start, stop, max(count, 0))
+    return list(dict.fromkeys(round(value) if key in WHOLE_KEYS else float(f"{value:.12g}") for value in values))
+
+
+def _values(key: str, spec: Any) -> list[Any]:
+    try:
+        if isinstance(spec, Mapping) and len(spec) == 1:
+            check_keys(spec, ("log", "linear", "count", "zip"))
+            spec = _range(key, *next(iter(spec.items())))
+        if spec is None or spec == []:
+            raise ValueError("is empty")
+        if not isinstance(spec, list):
+            raise ValueError(f"must be a list or a range, not {reprlib.repr(spec)}")
+    except ValueError as error:
+        joint = ": " if isinstance(error, LadderError) else " "
+        raise LadderError(f"the sweep axis {key!r}{joint}{error}") from None
+    return spec
+
+
+def _labels(key: str, typed: list[Any]) -> list[Label]:
+    values = [getattr(validate(Settings, {key: value}), key) for value in typed]
+    if all(type(value) in (int, float) for value in values):
+        return [int(v) for v in values] if key in WHOLE_KEYS and all(v == int(v) for v in values) else values
+    return list(map(text, values))
+
+
+def _axis(name: str, spec: Any) -> Axis:
+    if isinstance(spec, Mapping) and set(spec) == {"zip"}:
+        if not (isinstance(spec["zip"], Mapping) and spec["zip"]):
+            raise LadderError(f"the sweep axis {name!r} is empty: zip takes a list for each key")
+        if not str(name).isidentifier() or (name in KEYS and name not in spec["zip"]):
+            raise LadderError(f"{name!r} cannot name a zip axis: use one word that is not another setting")
+        specs = spec["zip"]
+    else:
+        specs = {name: spec}
+    check_keys(specs, KEYS)
+    typed = {key: _values(key, each) for key, each in specs.items()}
+    if len({len(values) for values in typed.values()}) > 1:
+        lengths = ", ".join(f"{key} has {len(values)}" for key, values in typed.items())
+        raise LadderError(f"the lists of the zip axis {name!r} differ in length: {lengths}")
+    points = tuple(dict(zip(typed, row, strict=True)) for row in zip(*typed.values(), strict=True))
+    axis = Axis(name, points, {key: _labels(key, values) for key, values in typed.items()})
+    for label, count in Counter(axis.labels).items():
+        if count > 1:
+            raise LadderError(f"the sweep axis {name!r} repeats the value {text(label)}")
+    return axis
+
+
+def parse_sweep(spec: Mapping[str, Any]) -> tuple[Axis, ...]:
+    axes = tuple(_axis(name, each) for name, each in spec.items())
+    for key, count in Counter(key for axis in axes for key in axis.columns).items():
+        if count > 1:
+            raise LadderError(f"the key {key!r} is in two sweep axes")
+    return axes

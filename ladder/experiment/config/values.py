@@ -1,0 +1,111 @@
+"""The kinds of value that a setting takes, and the messages for their misuse."""
+
+import math
+import reprlib
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Annotated, Any, TypeVar, get_args
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+)
+
+from ladder.errors import LadderError, suggestion
+
+
+def number(value: Any) -> float:
+    """`1e3`, `1000` and `"1000.0"` are one number."""
+    try:
+        if isinstance(value, Real | str) and not isinstance(value, bool) and math.isfinite(parsed := float(value)):
+            return parsed + 0.0
+    except (ValueError, OverflowError):
+        pass
+    advice = "; to try several, list them under sweep" if isinstance(value, list) else ""
+    raise ValueError(f"must be a number, not {reprlib.repr(value)}{advice}")
+
+
+def whole(value: Any) -> int:
+    parsed = number(value)
+    if not parsed.is_integer():
+        raise ValueError(f"must be a whole number, not {value}")
+    return int(value) if isinstance(value, Integral) or str(value).isdigit() else int(parsed)
+
+
+def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
+    if value is None:
+        return None
+    if (
+        isinstance(value, Mapping)
+        and set(value) == {"per_level"}
+        and isinstance(value["per_level"], list | tuple | np.ndarray)
+    ):
+        return tuple(map(number, value["per_level"]))
+    if isinstance(value, Mapping | list | tuple | np.ndarray):
+        raise ValueError("must be a number, a formula in k, or {per_level: [...]}; a list belongs under sweep")
+    try:
+        return number(value)
+    except ValueError:
+        if isinstance(value, str):
+            return value.strip()
+        raise
+
+
+def _pair(value: Any) -> tuple[float, float]:
+    if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
+        raise ValueError(f"must be two numbers, [x, y], not {reprlib.repr(value)}")
+    return number(value[0]), number(value[1])
+
+
+Number = Annotated[float, BeforeValidator(number)]
+Whole = Annotated[int, BeforeValidator(whole)]
+Pair = Annotated[tuple[float, float], BeforeValidator(_pair)]
+Schedule = Annotated[
+    float | str | tuple[float, ...] | None,
+    PlainValidator(_schedule),
+    PlainSerializer(lambda value: {"per_level": list(value)} if isinstance(value, tuple) else value),
+]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+_COMPARISONS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def check_keys(given: Mapping[Any, Any], known: tuple[str, ...]) -> None:
+    for key in given:
+        if key not in known:
+            raise LadderError(f"{key!r} is not a known key. {suggestion(key, known)}")
+
+
+def validate(model: type[Parsed], given: Mapping[str, Any]) -> Parsed:
+    """`given` as a `model`, or one sentence on the first thing wrong with it. A null value means the default."""
+    check_keys(given, tuple(model.model_fields))
+    for key, value in given.items():
+        for kind in get_args(model.model_fields[key].annotation) if isinstance(value, Mapping) else ():
+            if isinstance(kind, type) and issubclass(kind, Strict):
+                check_keys(value, tuple(kind.model_fields))
+    try:
+        return model(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+    key, context, shown = ".".join(map(str, first["loc"])), first.get("ctx", {}), reprlib.repr(first["input"])
+    if first["type"] == "value_error":
+        raise LadderError(f"{key} {context['error']}")
+    if first["type"] == "missing":
+        raise LadderError(f"{key} is required")
+    if first["type"] == "literal_error":
+        raise LadderError(f"{key} must be {context['expected']}, not {shown}")
+    if broken := _COMPARISONS.keys() & context.keys():
+        name = broken.pop()
+        raise LadderError(f"{key} must be {_COMPARISONS[name]} {context[name]:.15g}, not {number(first['input']):.15g}")
+    wanted = "a mapping such as {file: f.csv, x: a, y: b}" if first["type"] == "model_type" else None
+    raise LadderError(f"{key} must be {wanted or first['msg'].removeprefix('Input should be ')}, not {shown}")

@@ -1,0 +1,1 @@
+"""Running jobs under Snakemake: the plan, staleness, workers, locks, batches and progress."""

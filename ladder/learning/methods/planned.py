@@ -1,0 +1,81 @@
+"""The paper's algorithm: each level is one draw from a Gibbs measure whose set and temperature are fixed in advance."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning.drawing import LevelData, draw_level, with_training_errors
+from ladder.learning.level import Level
+from ladder.learning.methods.protocol import Method
+from ladder.learning.model import Model
+from ladder.learning.presets import LevelPlan, plan_levels
+from ladder.learning.recipe import Recipe
+from ladder.learning.task import Task
+from ladder.problem.samples import Samples
+from ladder.problem.scales import GivenScales, Scales
+
+if TYPE_CHECKING:
+    from ladder.problem.rungs import Decomposition
+
+# Labels whose median error is over this share of their median size are not samples of the target.
+_FAR_FROM_TARGET = 0.25
+
+
+class Planned(Method):
+    """A subclass gives `radius`, and either `temperatures` or a named temperature among its defaults."""
+
+    needs_target = True
+    fits_base = False
+    defaults: ClassVar[Mapping[str, Any]] = {"layer": "step", "width": 64}
+    ignores: ClassVar[tuple[str, ...]] = ("predictor",)
+
+    def radius(self, recipe: Recipe, facts: Decomposition, level: int, reach: float, precision: float | None) -> float:
+        """ρ_k, where the user gives none. `reach` is M1R, and `precision` is the user's η."""
+        raise NotImplementedError
+
+    def temperatures(self, recipe: Recipe, sizes: Floats, samples: int) -> Floats:
+        """Every λ_k, where the user gives none. `sizes` are s_k = γ_kρ_k."""
+        raise NotImplementedError
+
+    def choose(self, plan: LevelPlan, name: str, data: LevelData, rng: np.random.Generator) -> Level:
+        """The level itself, from the planned set of the family `name`."""
+        return draw_level(plan, name, data, rng)
+
+    def check(self, task: Task) -> None:
+        if task.recipe.knots == "quantile":
+            raise LadderError("knots: quantile needs preset auto")
+        if task.recipe.monotone is not None:
+            raise LadderError("monotone needs preset auto; a target is monotone already")
+        if any(task.recipe.origin):
+            raise LadderError("origin needs preset auto, as a target passes through (0, 0)")
+        self.plan(task)
+
+    def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
+        scales = given.fixed()
+        if (largest := np.abs(x).max()) >= scales.x_max:
+            raise LadderError(f"the data reach |x| = {largest:g}, but must lie below x_max = {scales.x_max:g}")
+        return scales
+
+    def plan(self, task: Task, facts: Decomposition | None = None) -> tuple[LevelPlan, ...]:
+        truth = task.known
+        return plan_levels(task.recipe, truth.target, truth.distribution, facts or truth.decomposition, task.size)
+
+    def notes(self, task: Task, samples: Samples) -> list[str]:
+        error = np.median(np.abs(samples.y - task.known.target(samples.x)))
+        if error <= _FAR_FROM_TARGET * np.median(np.abs(samples.y)):
+            return []
+        return [f"the labels are far from the target {task.known.formula}; give target, or use preset='auto'"]
+
+    def start(self, task: Task, samples: Samples | None) -> Model:
+        target = task.known.target
+        return Model(task.scales, target.slope, target if task.recipe.base == "exact" else None)
+
+    def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
+        plan, data = (task.plans or self.plan(task))[model.depth], LevelData.of(model, samples, task.size)
+        level = self.choose(plan, task.recipe.layer_name, data, rng)
+        return model.extended(with_training_errors(level, data, model.records[-1]))

@@ -1,0 +1,65 @@
+"""What a training method provides. docs/architecture.md shows where one fits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.problem.samples import Samples
+from ladder.problem.scales import GivenScales, Scales
+
+if TYPE_CHECKING:
+    from ladder.learning.model import Model
+    from ladder.learning.presets import LevelPlan
+    from ladder.learning.task import Task
+    from ladder.problem.rungs import Decomposition
+
+
+class Method:
+    """One way to train a ladder. A subclass gives `start` and `train_level`; the rest have defaults."""
+
+    needs_target: ClassVar[bool] = False
+    # Whether `start` reads the samples. If so, h_0 is a job of its own, level_0.nc.
+    fits_base: ClassVar[bool] = True
+    # Whether its draws are exact. If not, a run reports no certificate.
+    exact: ClassVar[bool] = True
+    # What it takes for a setting that is not given. Giving the same value changes no run's id.
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    # The settings that have no effect on it, and so none on the id.
+    ignores: ClassVar[tuple[str, ...]] = ()
+    # Raised when the method is replaced by another of the same name, to give its runs new ids.
+    revision: ClassVar[int] = 0
+
+    def check(self, task: Task) -> None:
+        """Raise `LadderError` for settings that it cannot serve. This runs while the config loads."""
+
+    def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
+        """The scales for a user's samples, with x measured from the origin."""
+        return given.holding(x)
+
+    def plan(self, task: Task, facts: Decomposition | None = None) -> tuple[LevelPlan, ...] | None:
+        """Each level's set and temperature, if they are fixed before any sample is seen.
+
+        With plans a run gets the paper's bounds, and a certificate from its training samples. Without, it gets a
+        certificate from held-out samples.
+        """
+        return None
+
+    def notes(self, task: Task, samples: Samples) -> list[str]:
+        """Warnings about samples that break the method's assumptions."""
+        return []
+
+    def start(self, task: Task, samples: Samples | None) -> Model:
+        """h_0: the model of no levels. `samples` are all the training samples if `fits_base`."""
+        raise NotImplementedError
+
+    def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
+        """`model` with one more level, from the samples of that level's scale alone."""
+        raise NotImplementedError
+
+    def restore(self, model: Model, state: Mapping[str, np.ndarray]) -> Model:
+        """A loaded model, given the arrays of the `Model.state` that it was saved with."""
+        return model

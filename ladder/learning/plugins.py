@@ -1,0 +1,44 @@
+"""Methods and layer families by name: built in, registered as entry points, or written `module:Class`."""
+
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from ladder.errors import LadderError, suggestion
+
+
+def names_code(name: str) -> bool:
+    """Whether the name says what to import, where the others are looked up among what is installed."""
+    return ":" in name
+
+
+def require_allowed(name: str, allowed: Collection[str]) -> None:
+    """A model file may come from anyone, so it must not choose what is imported."""
+    if names_code(name) and name not in allowed:
+        raise LadderError(
+            f"this model needs {name!r}, and importing that runs its code. If you trust it, pass that name to "
+            "--allow, or in Python to ladder.load(path, allow=[…])"
+        )
+
+
+def find(name: str, what: str, built_in: Mapping[str, str], group: str) -> Any:
+    if name in built_in:
+        return resolve_name(built_in[name])
+    if names_code(name):
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))  # last, so that a user's file cannot hide a library
+        try:
+            return resolve_name(name)
+        except Exception as error:
+            raise LadderError(f"the {what} {name!r} cannot be imported: {type(error).__name__}: {error}") from None
+    from importlib.metadata import entry_points  # slow to load, and seldom needed
+
+    registered = entry_points(group=group)
+    if name not in registered.names:
+        raise LadderError(
+            f"no {what} is named {name!r}. {suggestion(name, [*built_in, *registered.names])} Name your own as "
+            f"module:Class, or register it with an entry point in the group {group!r}."
+        )
+    return registered[name].load()

@@ -1,0 +1,46 @@
+"""All that a method is told of a run, apart from its samples."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from ladder.errors import LadderError
+from ladder.learning.recipe import Recipe
+from ladder.problem.scales import Scales
+from ladder.problem.sources import Truth
+
+if TYPE_CHECKING:
+    from ladder.learning.presets import LevelPlan
+    from ladder.problem.rungs import Decomposition
+
+
+@dataclass(frozen=True)
+class Task:
+    recipe: Recipe
+    scales: Scales
+    size: int  # n, the number of training samples in all the scales
+    truth: Truth | None = None
+    plans: tuple[LevelPlan, ...] | None = field(default=None, compare=False)
+    settings: Mapping[str, Any] = field(default_factory=dict, compare=False)  # stored in the model
+
+    @property
+    def known(self) -> Truth:
+        """The truth, for a method that needs it."""
+        if self.truth is None:
+            raise LadderError(f"preset {self.recipe.preset} needs a known target; a data file needs preset auto")
+        return self.truth
+
+    def planned(self, facts: Decomposition | None = None) -> Task:
+        """With the method's plans, so that they are made once for all the levels."""
+        return replace(self, plans=self.recipe.method.plan(self, facts))
+
+    def inexact(self) -> str | None:
+        """What declares that its draws are not exact, if anything does."""
+        if not self.recipe.method.exact:
+            return f"the method {self.recipe.preset}"
+        families = [plan.family for plan in self.plans] if self.plans else [self.recipe.factory]
+        if not all(getattr(family, "exact", True) for family in families):
+            return f"the layer family {self.recipe.layer_name}"
+        return None

@@ -1,0 +1,20 @@
+"""The cluster's path, with the batches run on this computer."""
+
+import re
+
+from commands import command, configure, summary, weights
+
+SWEEP = "sweep: {show: [], sweep: {seed: {count: 5}}}"
+
+
+def test_batches_give_the_local_results(tmp_path):
+    local, batched = (configure(tmp_path / name, SWEEP) for name in ("local", "batched"))
+    command(local, "run")
+    assert "5 runs in 4 batches" in command(batched, "run", "--config", "batched=true")
+    assert weights(batched) == weights(local) and summary(batched, "sweep").equals(summary(local, "sweep"))
+    assert "Nothing to be done" in command(batched, "run")
+
+    graph = command(local, "run", "--rulegraph")
+    rules = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    needs = {rules[before] for before, after in re.findall(r"(\d+) -> (\d+)", graph) if rules[after] == "train"}
+    assert needs == {"train", "samples", "decompose"}
