@@ -4,11 +4,10 @@ import math
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ladder.arrays import Floats, Integers
+from ladder.gibbs.jit import compiled
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 _TIE = 1e-9
 
 

@@ -10,16 +10,14 @@ These share a file because Numba's cache does not notice an edit to a function i
 import math
 
 import numpy as np
-from numba import njit
 
 from ladder.arrays import Floats, Integers
+from ladder.gibbs.jit import compiled
 
 BASE = 2.0**200
 LOG_BASE = math.log(BASE)
 NOTHING = -1e300  # the exponent of a weight of zero
 TIE = 1e-9  # at temperature 0, energies this close (relatively, above 1,000) are equal
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ladder.arrays import Floats, Integers
+from ladder.gibbs.jit import compiled
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 _BLOCK = 1024
 _MAX_BUCKETS = 1 << 16
 

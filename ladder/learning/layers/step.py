@@ -42,14 +42,28 @@ class StepFamily:
     def apply(self, weights: np.ndarray, value: Floats) -> Floats:
         return self.heights(weights)[self._cell(value)]
 
+    def _gibbs(self, value: Floats, residual: Floats, inverse_temperature: float) -> StepGibbs:
+        eta = self.design.precision
+        return StepGibbs(self._cell(value), residual / eta, self.width, self.design.budget, inverse_temperature * eta)
+
+    @property
+    def _knows_log_partition(self) -> bool:
+        size = (self.width, self.design.budget)
+        return recursion.states(*size) <= _STATES_FOR_LOG_Z and recursion.affordable(*size)
+
     def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
-        eta, budget = self.design.precision, self.design.budget
-        gibbs = StepGibbs(self._cell(value), residual / eta, self.width, budget, inverse_temperature * eta)
+        gibbs = self._gibbs(value, residual, inverse_temperature)
         weights = gibbs.sample(rng, 1)[0]
-        if recursion.states(self.width, budget) > _STATES_FOR_LOG_Z or not recursion.affordable(self.width, budget):
+        if not self._knows_log_partition:
             return Draw(weights)
         log_partition = gibbs.log_partition if math.isfinite(inverse_temperature) else math.nan
         return Draw(weights, log_partition, gibbs.log_probability(weights))
+
+    def log_partition(self, value: Floats, residual: Floats, inverse_temperature: float) -> float:
+        """What `draw` would report at a positive temperature, without the cost of the draw."""
+        if not self._knows_log_partition:
+            return math.nan
+        return self._gibbs(value, residual, inverse_temperature).log_partition
 
     def approximate(self, rung: Rung) -> np.ndarray:
         """The rung's mid-range on each cell, shrunk if it is over the budget."""
