@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Profile:
         return float(np.abs(network.apply(self.weights(width, precision), x) - self.function(x)).max())
 
 
+@lru_cache
 def _profiles() -> list[Profile]:
     profiles = [
         Profile("Ψ(x) = x, M1 = R = 1", lambda x: x, np.ones_like, (-1.0, 1.0), 1.0, 1.0, 0.0),
@@ -83,9 +85,12 @@ def _proposition2_printed(two: float) -> Iterator[Case]:
         yield Case(error, (width + 1) * _PRECISION / 2 + two * psi.reach**2 * psi.smoothness / width, inputs)
 
 
-def _proposition2(two: float) -> Iterator[Case]:
-    for psi, width, error, inputs in _errors(_PRECISION):
-        yield Case(error, (width + 1) * _PRECISION / 2 + _corrected(psi, width, two), inputs)
+def _proposition2(factor: float) -> Iterator[Case]:
+    # At the second precision the steps' error is all of the bound. At the third, each of the line's 512 weights
+    # is just under η/2 and rounds to 0.
+    for precision in (_PRECISION, 1e-4, 0.00782):
+        for psi, width, error, inputs in _errors(precision):
+            yield Case(error, factor * ((width + 1) * precision / 2 + _corrected(psi, width, 2)), inputs)
 
 
 def _proposition3(three: float) -> Iterator[Case]:
@@ -95,7 +100,7 @@ def _proposition3(three: float) -> Iterator[Case]:
 
 
 def _proposition4(factor: float) -> Iterator[Case]:
-    family = StepFamily(Design(1, (-1.0, 1.0), paper_knots(1.0, 3), 0.35, _PRECISION, 3))
+    family = StepFamily(Design(1, (-1.0, 1.0), paper_knots(1.0, 3), 3 * _PRECISION, _PRECISION, 3))
     for weights in map(np.array, itertools.product(range(-3, 4), repeat=4)):
         if np.abs(weights).sum() <= family.design.budget:
             largest = np.abs(family.apply(weights, np.linspace(-0.99, 0.99, 9))).max()
@@ -115,17 +120,17 @@ def _lemma7(two: float) -> Iterator[Case]:
 
 _NETWORKS = "for a line, a sine and four rungs, at τ from 2 to 512"
 CLAIMS = [
-    Claim("Lemma 7", Check("Left and right Riemann sums against closed-form integrals.", _lemma7, 2, 2.1)),
+    Claim("Lemma 7", Check("Left and right Riemann sums against closed-form integrals.", _lemma7, 2, 2.02)),
     Claim(
         "Lemma 8",
         Check(f"The largest error of eq. 32's network, {_NETWORKS}.", _lemma8_printed, 2, 1),
-        Check("2M1Rφ1/τ + M1²R²φ2/τ: the step at x needs the Lipschitz term.", _lemma8, 2, 1.5),
+        Check("2M1Rφ1/τ + M1²R²φ2/τ: the step at x needs the Lipschitz term.", _lemma8, 2, 1.98),
     ),
     Claim(
         "Proposition 2",
         Check(f"The largest error of eq. 33's network, {_NETWORKS}.", _proposition2_printed, 2, 1),
-        Check("Lemma 8's corrected bound plus (τ + 1)η/2.", _proposition2, 2, 1),
+        Check("Lemma 8's corrected bound plus (τ + 1)η/2.", _proposition2, 1, 0.99),
     ),
-    Claim("Proposition 3", Check(f"The ℓ1 norm of eq. 33's weights, {_NETWORKS}.", _proposition3, 3, 2)),
-    Claim("Proposition 4", Check("Every member of a ball of width 3 and budget 3.", _proposition4, 1, 0.8)),
+    Claim("Proposition 3", Check(f"The ℓ1 norm of eq. 33's weights, {_NETWORKS}.", _proposition3, 3, 2.95)),
+    Claim("Proposition 4", Check("Every member of a ball of width 3 and budget 3.", _proposition4, 1, 0.99)),
 ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 TOLERANCE = 1e-9
 
@@ -46,13 +46,15 @@ class Outcome:
     cases: int
     worst_ratio: float
     counterexample: str
+    nearest_case: str  # the case that has the worst ratio; an identity has none
 
     @classmethod
     def of(cls, check: Check, constant: float) -> "Outcome":
         cases = list(check.cases(constant))
         bad = next((case for case in cases if case.violated), None)
         example = "" if bad is None else f"{bad.inputs}: left {bad.left:.6g}, right {bad.right:.6g}"
-        return cls(len(cases), max(case.ratio for case in cases), example)
+        worst = max(cases, key=lambda case: case.ratio)
+        return cls(len(cases), worst.ratio, example, "" if worst.equality else worst.inputs)
 
     @property
     def verdict(self) -> str:
@@ -72,29 +74,45 @@ class Verdict:
     corrected_form: str
     corrected_verdict: str
     corrected_worst_ratio: float
+    nearest_case: str = field(default="", kw_only=True)  # of the corrected form, where there is one
+    second_part: str = field(default="", kw_only=True)
+    second_part_worst_ratio: float = field(default=math.nan, kw_only=True)
     with_wrong_constant: str
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement that says two things has a `second_part`, so that one's ratio cannot hide the other's."""
+
     statement: str
     printed: Check
     corrected: Check | None = None
+    second_part: Check | None = None
 
     def run(self) -> Verdict:
-        printed, last = Outcome.of(self.printed, self.printed.constant), self.corrected or self.printed
+        printed = Outcome.of(self.printed, self.printed.constant)
         mended = self.corrected and Outcome.of(self.corrected, self.corrected.constant)
+        second = self.second_part and Outcome.of(self.second_part, self.second_part.constant)
+        deciding = second if second and second.counterexample else printed
+        spoiled = [
+            f"{Outcome.of(check, check.wrong).verdict} with {check.wrong:.4g} for {check.constant:.4g}"
+            for check in (self.corrected or self.printed, self.second_part)
+            if check is not None
+        ]
         return Verdict(
-            self.statement,
-            printed.verdict,
-            self.printed.description,
-            printed.cases,
-            printed.worst_ratio,
-            printed.counterexample,
-            self.corrected.description if self.corrected else "",
-            mended.verdict if mended else "",
-            mended.worst_ratio if mended else math.nan,
-            f"{Outcome.of(last, last.wrong).verdict} with {last.wrong:.4g} for {last.constant:.4g}",
+            statement=self.statement,
+            verdict=deciding.verdict,
+            checked=self.printed.description,
+            cases=printed.cases,
+            worst_ratio=printed.worst_ratio,
+            counterexample=deciding.counterexample,
+            corrected_form=self.corrected.description if self.corrected else "",
+            corrected_verdict=mended.verdict if mended else "",
+            corrected_worst_ratio=mended.worst_ratio if mended else math.nan,
+            nearest_case=(mended or printed).nearest_case,
+            second_part=self.second_part.description if self.second_part else "",
+            second_part_worst_ratio=second.worst_ratio if second else math.nan,
+            with_wrong_constant="; the second part ".join(spoiled),
         )
 
 

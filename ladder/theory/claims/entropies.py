@@ -139,11 +139,11 @@ CLAIMS = [
         ("Both sides of the sandwich, on random vectors.", 0),
         ("min z ≤ G ≤ min z + λ log N.", 1),
     ),
-    Claim("Lemma 5", Check("Exact expectations of bounded g under small joint laws, over λ.", _transport, 2, 4)),
+    Claim("Lemma 5", Check("Exact expectations of bounded g under small joint laws, over λ.", _transport, 2, 2.05)),
     Claim(
         "Lemma 6",
         Check("The exact moment generating function of Bernoulli means.", _hoeffding_printed, 2, 4),
-        Check("log E[…] ≤ λ²(b − a)²/(8n).", _hoeffding, 8, 9),
+        Check("log E[…] ≤ λ²(b − a)²/(8n).", _hoeffding, 8, 8.08),
     ),
     Claim(
         "Theorem 2",

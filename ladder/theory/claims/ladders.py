@@ -88,11 +88,11 @@ def tanh_ladder(depth: int, alpha: float) -> SmallLadder:
     return SmallLadder(make_target("tanh(x)", 1.0), PowerLaw(scales, alpha), families, radii)
 
 
-def shifted_identity(beta: float, alpha: float, shift: float) -> SmallLadder:
-    """f(x) = x in two levels: F_1 is 0 or `shift`, and F_2 is 0."""
+def shifted_identity(beta: float, alpha: float, shift: float, depth: int = 2) -> SmallLadder:
+    """f(x) = x, where F_1 is 0 or `shift`, and every later layer is 0."""
     families = [
         FiniteFamily([np.zeros_like, lambda u: np.full_like(u, shift)]),
-        FiniteFamily([np.zeros_like]),
+        *[FiniteFamily([np.zeros_like])] * (depth - 1),
     ]
-    law = PowerLaw(Scales(1.0, beta, 2), alpha)
-    return SmallLadder(make_target("x", 1.0), law, families, np.array([shift, 1e-12]))
+    law = PowerLaw(Scales(1.0, beta, depth), alpha)
+    return SmallLadder(make_target("x", 1.0), law, families, np.array([shift, *[1e-12] * (depth - 1)]))

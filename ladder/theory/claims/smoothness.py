@@ -2,16 +2,17 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
-from ladder.problem.rungs import measure, rungs
+from ladder.problem.rungs import Decomposition, measure, rungs
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target, make_target
 from ladder.theory.claims.claim import Case, Check, Claim
 from ladder.theory.claims.ladders import example1_rung
 
-_FORMULAS = ("tanh(x)", "exp(x)-1", "atan(2*x)", "x + sin(5*x)/10", "-sinh(x)", "x + x**2/100")
+_FORMULAS = ("tanh(x)", "exp(x)-1", "atan(2*x)", "x + sin(5*x)/10", "-sinh(x)", "x + x**2/1e4")
 _SCALES = ([1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0], [0.001, 0.3, 0.31, 0.9, 1.0])
 
 
@@ -27,19 +28,36 @@ def _proposition1(factor: float) -> Iterator[Case]:
         yield Case(np.abs(slopes).max(), factor * gamma * smoothness, f"{target.text}, γ = {gamma}")
 
 
-def _theorem1(three: float) -> Iterator[Case]:
-    for target, gammas in itertools.product(_targets(), _SCALES):
-        found = measure(target, gammas)
-        for k in range(len(gammas) - 1):
-            inputs = f"{target.text}, γ from {gammas[k]} to {gammas[k + 1]}"
-            yield Case(found.lipschitz[k], three / 3 * found.lipschitz_bound[k], inputs)
-            yield Case(found.smoothness[k], found.smoothness_bound[k], inputs)
+@lru_cache
+def _decompositions() -> list[tuple[Decomposition, int, str]]:
+    """Each rung, as its decomposition and its place there."""
+    # The last f'' swings from one extreme to the other between the two scales, which is the worst for C2.
+    pairs = [*itertools.product(_targets(), _SCALES), (make_target("x + sin(100*x)/1e7", 1.0), [0.968, 1.0])]
+    found = []
+    for target, gammas in pairs:
+        facts = measure(target, gammas)
+        found += [(facts, k, f"{target.text}, γ from {gammas[k]} to {gammas[k + 1]}") for k in range(len(gammas) - 1)]
+    return found
 
 
-def _remark1(order: float) -> Iterator[Case]:
+def _theorem1_lipschitz(three: float) -> Iterator[Case]:
+    for facts, k, inputs in _decompositions():
+        yield Case(facts.lipschitz[k], three / 3 * facts.lipschitz_bound[k], inputs)
+
+
+def _theorem1_smoothness(factor: float) -> Iterator[Case]:
+    for facts, k, inputs in _decompositions():
+        yield Case(facts.smoothness[k], factor * facts.smoothness_bound[k], inputs)
+
+
+@lru_cache
+def _steepest_rung(target: Target, depth: int) -> float:
+    return float(measure(target, np.append(1e-9, np.arange(1, depth + 1) / depth)).lipschitz.max())
+
+
+def _remark1(three: float) -> Iterator[Case]:
     for target, depth in itertools.product(_targets()[::5], (2, 8, 32, 128)):
-        found = measure(target, np.append(1e-9, np.arange(1, depth + 1) / depth))
-        yield Case(found.lipschitz.max(), target.c1r / depth**order, f"{target.text}, d = {depth}")
+        yield Case(_steepest_rung(target, depth), three / 3 * target.c1r / depth, f"{target.text}, d = {depth}")
 
 
 def _example1(factor: float) -> Iterator[Case]:
@@ -73,25 +91,27 @@ def _eq8(two: float) -> Iterator[Case]:
 CLAIMS = [
     Claim(
         "Proposition 1",
-        Check("Finite-difference slopes, for six targets at three scales.", _proposition1, 1, 0.9),
+        Check("Finite-difference slopes, for six targets at three scales.", _proposition1, 1, 0.99),
     ),
     Claim(
         "Theorem 1",
         Check(
-            "Both measured constants of each rung on its domain, at even and uneven scales.",
-            _theorem1,
+            "The measured Lipschitz constant of each rung on its domain, at even and uneven scales. C1 = M1M2 "
+            "suffices, so no case can pass a third of the bound.",
+            _theorem1_lipschitz,
             3,
-            0.5,
+            0.99,
         ),
+        second_part=Check("The measured smoothness constant of the same rungs.", _theorem1_smoothness, 1, 0.97),
     ),
     Claim(
         "Remark 1",
-        Check("At γ_k = k/d, the largest Lipschitz constant against C1R/d, for d up to 128.", _remark1, 1, 1.5),
+        Check("At γ_k = k/d, the largest Lipschitz constant against C1R/d, for d up to 128.", _remark1, 3, 0.99),
     ),
     Claim("Example 1", Check("The closed form against rungs computed by inversion.", _example1, 1, 1.001)),
     Claim(
         "Eq. 8",
         Check("Whether ρ_k = C1R(γ_k − γ_(k−1)) bounds the rung, as it must to be enough.", _eq8_printed, 3, 0.1),
-        Check("sup|ψ_k| ≤ M2R²(γ_k − γ_(k−1))/2; the printed ρ_k is a Lipschitz constant.", _eq8, 2, 3),
+        Check("sup|ψ_k| ≤ M2R²(γ_k − γ_(k−1))/2; the printed ρ_k is a Lipschitz constant.", _eq8, 2, 2.02),
     ),
 ]
