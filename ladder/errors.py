@@ -1,8 +1,9 @@
 """What the package raises and warns with, and the limits that it refuses to pass."""
 
 import difflib
-import os
 from collections.abc import Iterable
+
+from ladder.memory import memory_allowance
 
 MAX_DEPTH = 200
 MAX_RANGE = 1e100
@@ -27,10 +28,10 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 
 
 def require_memory(size: float, advice: str) -> None:
-    """Refuse tables of `size` bytes if they would take over half of this computer's memory."""
-    available = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2
-    if size > available:
+    """Refuse tables of `size` bytes if they would take more memory than one level may."""
+    allowance = memory_allowance()
+    if size > allowance.size:
         raise LadderError(
-            f"a level's tables would need {size / 1e9:.3g} GB, and {available / 1e9:.3g} GB "
-            f"(half of the memory) is the limit: {advice}"
+            f"a level's tables would need {size / 1e9:.3g} GB, and {allowance.size / 1e9:.3g} GB "
+            f"({allowance.source}) is the limit: {advice}"
         )

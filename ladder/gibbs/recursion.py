@@ -1,6 +1,8 @@
 """The budget recursion: log Z and exact draws at every temperature, in O(width · budget²)."""
 
 import math
+from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,11 +19,45 @@ def states(width: int, budget: int) -> int:
 
 
 def table_bytes(width: int, budget: int) -> float:
+    """What a draw holds: about √width rows that are kept, and as many that are computed again."""
     return 16 * states(0, budget) * (2 * math.isqrt(width + 1) + 3)
+
+
+def total_bytes(budget: int) -> float:
+    """What `log_total` holds: one row, and the next."""
+    return 32 * states(0, budget)
 
 
 def affordable(width: int, budget: int) -> bool:
     return states(width, budget) <= MAX_STATES and table_bytes(width, budget) <= MAX_BYTES
+
+
+def _advance(row: Floats, energy: Floats, frozen: bool) -> Floats:
+    step = kernels.advance_frozen if frozen else kernels.advance
+    return step(row, energy, energy.size // 2)
+
+
+def _rows(energy: Floats, frozen: bool) -> Iterator[Floats]:
+    """The row before each cell, and then the row after the last."""
+    row = np.empty((2, states(0, energy.shape[1] // 2)))
+    row[0] = 0.0 if frozen else 1.0
+    row[1] = np.inf if frozen else kernels.NOTHING
+    row[1, 0] = 0.0
+    yield row
+    for cell in energy:
+        row = _advance(row, cell, frozen)
+        yield row
+
+
+def _sum(row: Floats, frozen: bool) -> tuple[Floats, float]:
+    """The relative weights of a row's states, and the log of their true sum."""
+    weights, log_factor = kernels.relative_weights(row[0], row[1], frozen)
+    return weights, log_factor + math.log(weights.sum())
+
+
+def log_total(energy: Floats, frozen: bool) -> float:
+    """`BudgetRecursion.log_total`, without the rows that only a draw needs."""
+    return _sum(deque(_rows(energy, frozen), maxlen=1).pop(), frozen)[1]
 
 
 class BudgetRecursion:
@@ -35,21 +71,12 @@ class BudgetRecursion:
         self._energy, self._frozen = energy, frozen
         self._budget = energy.shape[1] // 2
         self._stride = math.isqrt(len(energy))
-        row = np.empty((2, states(0, self._budget)))
-        row[0] = 0.0 if frozen else 1.0
-        row[1] = np.inf if frozen else kernels.NOTHING
-        row[1, 0] = 0.0
         self._kept = {}
-        for cell in range(len(energy)):
-            if cell % self._stride == 0:
+        for cell, row in enumerate(_rows(energy, frozen)):
+            if cell == len(energy):
+                self._final, self.log_total = _sum(row, frozen)
+            elif cell % self._stride == 0:
                 self._kept[cell] = row
-            row = self._advance(row, cell)
-        self._final, log_factor = kernels.relative_weights(row[0], row[1], frozen)
-        self.log_total: float = log_factor + math.log(self._final.sum())
-
-    def _advance(self, row: Floats, cell: int) -> Floats:
-        step = kernels.advance_frozen if self._frozen else kernels.advance
-        return step(row, self._energy[cell], self._budget)
 
     def sample(self, rng: np.random.Generator, size: int) -> Integers:
         cells = len(self._energy)
@@ -61,7 +88,7 @@ class BudgetRecursion:
         for first in reversed(self._kept):
             rows = [self._kept[first]]
             for cell in range(first, min(first + self._stride, cells) - 1):
-                rows.append(self._advance(rows[-1], cell))
+                rows.append(_advance(rows[-1], self._energy[cell], self._frozen))
             while rows:
                 cell, value = first + len(rows) - 1, rise - fall
                 kernels.retreat(rows.pop(), rise, fall, rng.random(size), self._budget, self._frozen)

@@ -53,29 +53,40 @@ class StepGibbs:
         if not self._frozen:
             self._energy *= self.inverse_temperature
 
-    @cached_property
-    def _recursion(self) -> recursion.BudgetRecursion:
+    def _require_recursion(self, size: float) -> None:
         if not recursion.affordable(self.width, self.budget):
             raise SamplerError(
                 f"a budget of {self.budget:,} at width {self.width} is too large for the budget recursion, "
                 "which log Z needs: lower the budget"
             )
+        require_memory(self._energy.nbytes + size, "lower the budget or the width")
+
+    @cached_property
+    def _recursion(self) -> recursion.BudgetRecursion:
+        self._require_recursion(recursion.table_bytes(self.width, self.budget))
         return recursion.BudgetRecursion(self._energy, self._frozen)
+
+    @cached_property
+    def _log_total(self) -> float:
+        if "_recursion" in vars(self):  # a draw has already paid for it
+            return self._recursion.log_total
+        self._require_recursion(recursion.total_bytes(self.budget))
+        return recursion.log_total(self._energy, self._frozen)
 
     @property
     def log_partition(self) -> float:
         """log Z. At temperature 0 it is −∞ unless some m fits the data exactly."""
         if self._frozen:
             least = self._floor + self._excess(self._recursion.sample(np.random.default_rng(0), 1)[0])
-            return self._recursion.log_total if least <= kernels.TIE else -math.inf
-        return self._recursion.log_total - self.inverse_temperature * self._floor
+            return self._log_total if least <= kernels.TIE else -math.inf
+        return self._log_total - self.inverse_temperature * self._floor
 
     def _excess(self, steps: Integers) -> float:
         return float(self._energy[np.arange(self.width + 1), np.cumsum(steps) + self.budget].sum())
 
     def log_probability(self, draw: Integers) -> float:
         """log P of one of this measure's own draws; unlike log Z, it loses no digits when cold."""
-        return -self._recursion.log_total - (0.0 if self._frozen else self._excess(draw))
+        return -self._log_total - (0.0 if self._frozen else self._excess(draw))
 
     def sample(
         self, rng: np.random.Generator, size: int = 1, method: Literal["auto", "recursion", "tilt"] = "auto"

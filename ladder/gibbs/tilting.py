@@ -16,7 +16,8 @@ _BATCH = 48
 
 
 def table_bytes(width: int, budget: int) -> int:
-    return 32 * (width + 1) * (2 * budget + 1)
+    """A cell has up to four rows of doubles and a mask, a pass needs four more rows, and proposals come in batches."""
+    return (33 * (width + 1) + 32) * (2 * budget + 1) + 48 * _BATCH * (width + 1)
 
 
 def find_tilt(energy: Floats, halvings: int) -> float:

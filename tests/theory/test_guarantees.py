@@ -69,6 +69,11 @@ def test_a_realizable_class_stays_under_theorem_3_and_eq_24():
     assert (means["chained_risk"] < means[["bound_theorem3", "bound_eq24"]].min(axis=1)).all()
 
 
-def test_a_million_samples_certify_4e_minus_4():
-    found = guarantees.measure(samples=10**6)
-    assert found["risk"] < found["certificate"] <= 4e-4
+def test_a_case_built_to_fail_does_so_half_as_often_as_delta_allows():
+    assert guarantees.edge_failures(samples=1, members=1, delta=0.5, trials=200) == pytest.approx(0.25, abs=0.1)
+
+
+@pytest.mark.parametrize(("samples", "most"), [(10**5, 2), (10**6, 1.25)])
+def test_the_default_problem_s_certificate_is_near_its_risk(samples, most):
+    found = guarantees.measure(samples=samples)
+    assert found["risk"] < found["certificate"] <= most * found["risk"]

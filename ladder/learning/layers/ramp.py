@@ -35,9 +35,18 @@ class RampFamily:
         longest = max(np.diff(side).max() for side in self.nodes)
         self.stride = min(2 * design.budget, math.ceil(4 * design.budget * longest / np.ptp(design.span)))
 
+    @property
+    def draw_bytes(self) -> float:
+        """The most that a draw holds at once: three tables for one sign's cells, and three more cells' worth."""
+        cells = max(map(len, self.nodes)) - 1
+        return 8.0 * 3 * (cells + 1) * (2 * self.design.budget + 2) * (2 * self.stride + 1)
+
     def check_memory(self) -> None:
-        entries = max(map(len, self.nodes)) * (2 * self.design.budget + 1) * (2 * self.stride + 1)
-        require_memory(32.0 * entries, "raise precision, or lower budget or radius")
+        require_memory(
+            self.draw_bytes,
+            f"level {self.design.level} is a ramp with a budget of {self.design.budget:,}; raise precision, or lower "
+            "budget or radius",
+        )
 
     @cached_property
     def log_size(self) -> float:
@@ -56,18 +65,28 @@ class RampFamily:
         return np.where(value < 0, np.interp(value, self.nodes[0], left), np.interp(value, self.nodes[1], right))
 
     def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
+        left, right = (
+            self._draw_side(nodes, value[chosen], residual[chosen], inverse_temperature, rng)
+            for nodes, chosen in zip(self.nodes, (value < 0, value >= 0), strict=True)
+        )
+        return Draw(
+            np.concatenate([left.weights, right.weights]),
+            left.log_partition + right.log_partition,
+            left.log_probability + right.log_probability,
+        )
+
+    def _draw_side(
+        self, nodes: Floats, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator
+    ) -> Draw:
+        """One sign's chain. Its tables are freed before the other's are made."""
         eta, reach, frozen = self.design.precision, self.design.budget, math.isinf(inverse_temperature)
-        paths, log_partition, log_probability = [], 0.0, 0.0
-        for nodes, chosen in zip(self.nodes, (value < 0, value >= 0), strict=True):
-            cell, along = locate(nodes, value[chosen])
-            pair = absolute_pair_energies(
-                cell, 1 - along, along, residual[chosen] / eta, nodes.size - 1, reach, self.stride
-            )
-            gibbs = RampGibbs(np.zeros(2 * reach + 1), pair if frozen else inverse_temperature * eta * pair, frozen)
-            paths.append(gibbs.sample(rng)[0])
-            log_partition += gibbs.log_partition
-            log_probability += gibbs.log_probability(paths[-1])
-        return Draw(np.concatenate(paths), math.nan if frozen else log_partition, log_probability)
+        cell, along = locate(nodes, value)
+        pair = absolute_pair_energies(cell, 1 - along, along, residual / eta, nodes.size - 1, reach, self.stride)
+        if not frozen:
+            pair *= inverse_temperature * eta
+        gibbs = RampGibbs(np.zeros(2 * reach + 1), pair, frozen)
+        path = gibbs.sample(rng)[0]
+        return Draw(path, math.nan if frozen else gibbs.log_partition, gibbs.log_probability(path))
 
     def approximate(self, rung: Rung) -> np.ndarray:
         weights: list[float] = []

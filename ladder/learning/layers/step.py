@@ -21,9 +21,15 @@ class StepFamily:
     def __init__(self, design: Design) -> None:
         self.design, self.width = design, design.knots.size
 
+    @property
+    def draw_bytes(self) -> float:
+        """The most that a draw holds at once. If it must fall back on the budget recursion, that asks for its own."""
+        size = tilting.table_bytes(self.width, self.design.budget)
+        return size + (recursion.total_bytes(self.design.budget) if self._knows_log_partition else 0)
+
     def check_memory(self) -> None:
         require_memory(
-            tilting.table_bytes(self.width, self.design.budget),
+            self.draw_bytes,
             f"level {self.design.level} has a budget of {self.design.budget:.3g}; raise precision, or lower "
             "budget, radius or width",
         )

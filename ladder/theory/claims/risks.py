@@ -65,8 +65,10 @@ def _least_eq23(two: float) -> Iterator[Case]:
 
 
 def _theorem4(power: float) -> Iterator[Case]:
-    cases = [(shifted_identity(2.0, 3.0, 0.1), (1, 0), "f(x) = x, β = 2, d = 2, α = 3, F_1 = 0.1, F_2 = 0")]
-    cases += [(shifted_identity(2.0, 3.0, 0.1, 8), (1, *[0] * 7), "f(x) = x, β = 2, d = 8, α = 3, F_1 = 0.1, then 0")]
+    cases = [
+        (shifted_identity(2.0, 3.0, 0.1, d), (1, *[0] * (d - 1)), f"f(x) = x, β = 2, d = {d}, α = 3, F_1 = 0.1, then 0")
+        for d in (2, 8)
+    ]
     wrong = [(i, j) for i in range(5) for j in range(5) if (i, j) != (3, 3)]
     cases += [(tanh_ladder(2, 8.0), pair, f"tanh, α = 8, w = {pair}") for pair in wrong]
     for ladder, indices, inputs in cases:
