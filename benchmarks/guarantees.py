@@ -76,13 +76,13 @@ def edge_failures(samples: int, members: int, delta: float, trials: int) -> floa
     candidates = 2 if samples > 1 else 1
     nats = math.log(members * candidates * 2 * math.sqrt(samples) / delta)
     cells = 1000
-    wrong = math.ceil(-cells * math.expm1(-nats / samples))
+    wrong = min(cells, math.ceil(0.01 - cells * math.expm1(-nats / samples)))
     rng = np.random.default_rng([samples, members])
 
     def member(table: Floats) -> Callable[[Floats], Floats]:
         return lambda u: table[((2 * np.abs(u) - 1) * cells).astype(int).clip(0, cells - 1)]
 
-    family = FiniteFamily([member(1.0 * (rng.permutation(cells) < wrong)) for _ in range(members)])
+    family = FiniteFamily([member(np.where(rng.permutation(cells) < wrong, 1.0, 0.0)) for _ in range(members)])
     run = resolve(Settings(target="x", depth=1, alpha=0, samples=samples, radius=1, temperature=0))
     recipe = replace(run.recipe, layer=lambda design: family)
     plans, failures = run.plans(decompose(run.target, run.scales), recipe), 0
