@@ -19,7 +19,7 @@ from ladder.learning.layers import FamilyFactory, FiniteFamily
 from ladder.learning.training import train_levels
 from ladder.problem.distribution import label
 from ladder.problem.rungs import decompose
-from ladder.problem.streams import Stage, stream
+from ladder.problem.streams import Stream, stream
 from ladder.theory.certificate import certify, certify_scales, loss_caps
 from ladder.theory.table import bound_table
 
@@ -37,7 +37,7 @@ def measure(family: FamilyFactory | None = None, **settings: Any) -> dict[str, A
     run = resolve(Settings(**settings))
     recipe = run.recipe if family is None else replace(run.recipe, layer=family)
     law, facts, noise = run.distribution, decompose(run.target, run.scales), run.settings.noise
-    rng, plans = stream(run.settings.seed, Stage.SAMPLES), run.plans(facts, recipe)
+    rng, plans = stream(run.settings.seed, Stream.SAMPLES), run.plans(facts, recipe)
     x = law.sample(run.size, rng)[0]
     y = label(run.target, x, noise, rng)
     model = train_levels(run.untrained(), x, y, recipe, plans)

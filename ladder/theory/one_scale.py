@@ -11,7 +11,7 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.level import Level
 from ladder.learning.model import Model
-from ladder.problem.streams import Stage, stream
+from ladder.problem.streams import Stream, stream
 from ladder.problem.target import Target
 from ladder.theory.caps import Band, rough_fit
 from ladder.theory.concentration import scale_certificate
@@ -59,7 +59,7 @@ class ScaleCertifier:
         loss = np.abs(self.model.predict(x) - y)
 
         # Files often come sorted, so the prior's samples are chosen by a stream that nothing else uses.
-        rng = stream(self.seed, Stage.HELD_OUT, k + 1)
+        rng = stream(self.seed, Stream.HELD_OUT, k + 1)
         seen, unseen = np.split(rng.permutation(x.size), [int(PRIOR_SHARE * x.size)])
         # The least of two bounds holds if each gets half of δ. The first cannot measure an unknown noise.
         with_all = not (self.unknown_noise and seen.size)

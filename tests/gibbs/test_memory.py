@@ -71,8 +71,8 @@ def test_the_limits_of_control_groups_are_read(tmp_path, membership, files, limi
 def test_a_large_ramp_is_refused_under_ulimit_when_the_config_is_checked():
     script = (
         "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))\n"
-        "from ladder.experiment.run import resolve\n"
-        "from ladder.experiment.settings import Settings\n"
+        "from ladder.experiment.config.run import resolve\n"
+        "from ladder.experiment.config.settings import Settings\n"
         "resolve(Settings(preset='paper')); resolve(Settings(layer='ramp')); print('accepted')\n"
         "resolve(Settings(layer='ramp', budget=5000))"
     )

@@ -15,7 +15,6 @@ from ladder.learning.layers import Design, FiniteFamily
 from ladder.learning.layers.ramp import RampFamily
 from ladder.learning.layers.step import StepFamily
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 residuals = st.integers(-28, 28).map(lambda quarters: quarters / 4)
 inverse_temperatures = st.sampled_from([0.0, 0.05, 0.7, 3.0, 40.0, 5e3, math.inf])
 
@@ -53,7 +52,6 @@ def step_measures(draw):
 
 
 @pytest.mark.parametrize("method", ["auto", "recursion"])
-@seeded
 @given(step_measures())
 def test_step_draws_and_their_probabilities_match_enumeration(method, measure):
     cell, residual, width, budget, inverse_temperature = measure
@@ -68,7 +66,6 @@ def test_step_draws_and_their_probabilities_match_enumeration(method, measure):
         assert gibbs.log_partition == pytest.approx(logsumexp(weights), abs=1e-9)
 
 
-@seeded
 @given(st.integers(1, 3), st.integers(0, 2), st.integers(0, 3), inverse_temperatures, st.integers(0, 999))
 def test_ramp_draws_and_their_marginals_match_enumeration(width, reach, stride, inverse_temperature, seed):
     rng, frozen = np.random.default_rng(seed), math.isinf(inverse_temperature)
@@ -95,7 +92,7 @@ def family_and_members(name, budget):
 
 
 @pytest.mark.parametrize("name", ["step", "ramp", "finite"])
-@settings(seeded, max_examples=30)
+@settings(max_examples=30)
 @given(
     st.lists(st.tuples(st.integers(-12, 12).map(lambda eighths: eighths / 8), residuals), max_size=6),
     st.integers(1, 2),

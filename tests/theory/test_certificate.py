@@ -8,13 +8,13 @@ from scipy import integrate, stats
 from scipy.special import log_softmax, rel_entr, softmax
 
 from ladder.errors import LadderError
-from ladder.experiment.run import resolve
-from ladder.experiment.settings import Settings
+from ladder.experiment.config.run import resolve
+from ladder.experiment.config.settings import Settings
 from ladder.learning.evaluation import evaluate
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.training import train_levels
 from ladder.problem.rungs import decompose
-from ladder.problem.streams import Stage, stream
+from ladder.problem.streams import Stream, stream
 from ladder.theory.certificate import certify, clipped_noisy_loss
 from ladder.theory.concentration import worst_probabilities
 
@@ -46,7 +46,7 @@ def test_each_limit_spends_its_share_of_delta_by_enumeration(temperature, first_
     ball = [m for m in map(np.array, itertools.product(range(-6, 7), repeat=4)) if np.abs(m).sum() <= 6]
     for k in range(first_level, 4):
         level, gamma, inside = model.levels[k - 1], run.scales.gammas[k], run.scales.index(x) == k
-        order = stream(5, Stage.HELD_OUT, k + 1).permutation(level.count)
+        order = stream(5, Stream.HELD_OUT, k + 1).permutation(level.count)
         value, label = model.output(x[inside][order] / gamma, k - 1), y[inside][order]
         losses = np.array([np.abs(gamma * (value + level.family.apply(w, value)) - label) for w in ball])
         energy, m = losses / (samples * level.temperature), found.prior_samples[k - 1]
@@ -127,7 +127,7 @@ def test_the_cap_does_not_follow_the_drawn_layer_s_error():
 def test_the_cap_ignores_the_labels_that_the_prior_did_not_see():
     run, model, x, y = trained(**SMALL | {"depth": 1}, deviation=0.01)
     before = certify(model, x, y, run.target, None, None, 0.05, 0)
-    unseen = stream(0, Stage.HELD_OUT, 2).permutation(x.size)[before.prior_samples[0] :]
+    unseen = stream(0, Stream.HELD_OUT, 2).permutation(x.size)[before.prior_samples[0] :]
     y[unseen] += 9
     after = certify(model, x, y, run.target, None, None, 0.05, 0)
     assert after.caps[0] == before.caps[0] and after.information[0] == before.information[0]

@@ -11,11 +11,9 @@ is tridiagonal, and is held as rows (diagonal, off-diagonal).
 import math
 
 import numpy as np
-from numba import njit
 
 from ladder.arrays import Floats, Integers
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+from ladder.gibbs.jit import compiled
 
 
 @compiled

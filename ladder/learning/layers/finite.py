@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.layers.protocol import Design, Draw
-from ladder.problem.rungs import Rung
+
+if TYPE_CHECKING:
+    from ladder.problem.rungs import Rung
 
 Function = Callable[[Floats], Floats]
 
@@ -36,6 +38,8 @@ class FiniteFamily:
         return -inverse_temperature * loss
 
     def draw(self, value: Floats, residual: Floats, inverse_temperature: float, rng: np.random.Generator) -> Draw:
+        from scipy.special import logsumexp  # every model imports this module, and few of them train with it
+
         log_weights = self.log_weights(value, residual, inverse_temperature)
         relative = log_weights - log_weights.max()
         log_total = float(logsumexp(relative))
@@ -43,7 +47,7 @@ class FiniteFamily:
         log_partition = math.nan if math.isinf(inverse_temperature) else log_total + log_weights.max()
         return Draw(np.array([index]), log_partition, relative[index] - log_total)
 
-    def approximate(self, rung: Rung) -> np.ndarray:
+    def approximate(self, rung: "Rung") -> np.ndarray:
         u = np.linspace(*rung.domain, 257)
         wanted = rung(u)
         return np.array([np.argmin([np.abs(function(u) - wanted).max() for function in self.functions])])
@@ -63,5 +67,5 @@ def multiples_of_rung(design: Design) -> FiniteFamily:
     return FiniteFamily([_multiple(rung, factor) for factor in factors])
 
 
-def _multiple(rung: Rung, factor: float) -> Function:
+def _multiple(rung: "Rung", factor: float) -> Function:
     return lambda u: factor * rung(u)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.problem.rungs import Rung
+
+if TYPE_CHECKING:
+    from ladder.problem.rungs import Rung
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Design:
     radius: float  # ρ_k: no member may exceed it in absolute value
     precision: float  # η
     budget: int  # ⌊ρ_k/η⌋
-    rung: Rung | None = None  # ψ_k, where the preset knows the target
+    rung: "Rung | None" = None  # ψ_k, where the preset knows the target
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class LayerFamily(Protocol):
         At ``math.inf`` it is a uniform draw among the minimisers.
         """
 
-    def approximate(self, rung: Rung) -> np.ndarray:
+    def approximate(self, rung: "Rung") -> np.ndarray:
         """Any member, chosen without data; the nearer to the rung, the smaller `bound_corrected`."""
 
 
