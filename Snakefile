@@ -4,37 +4,27 @@ There is no `configfile:` directive, as it would merge the shipped experiments i
 """
 
 from ladder.experiment.engine import batches
-from ladder.experiment.engine.driver import is_batched, start
+from ladder.experiment.engine.driver import Driver
 
 
-wildcard_constraints:
-    data="[0-9a-f]{12}",
-    run="[0-9a-f]{12}",
-    level="[0-9]+",
-    variant="(-[0-9a-f]{12})?",
-    experiment="(?!paper/)[^/]+",
+if not batches.is_submitted(workflow):
+    driver = Driver(workflow, config)
+    needs, result = driver.needs, driver.result
 
-
-if is_batched(workflow):
-
-    include: "workflow/rules/batch.smk"
-
-
-# A submitted batch has all that it needs in its manifest, and does not read the config again.
-if workflow.is_main_process or not is_batched(workflow):
-    driver = start(workflow)
-    needs, result = driver.needs, driver.path
+    wildcard_constraints:
+        data="[0-9a-f]{12}",
+        run="[0-9a-f]{12}",
+        level="[0-9]+",
+        variant="(-[0-9a-f]{12})?",
+        experiment=driver.experiment_names(),
+        table="bounds|levels|means|differences|rates",
 
     rule all:
         input:
-            driver.targets(),
-        default_target: True
+            driver.targets,
         localrule: True
 
-    if not is_batched(workflow):
-
-        include: "workflow/rules/runs.smk"
-
+    include: "workflow/rules/runs.smk"
     include: "workflow/rules/report.smk"
 
     onstart:
@@ -45,3 +35,6 @@ if workflow.is_main_process or not is_batched(workflow):
 
     onerror:
         driver.salvage()
+
+
+include: "workflow/rules/batch.smk"

@@ -20,6 +20,7 @@ _HOMES = {
     "Model": "ladder.learning.model",
     "load": "ladder.storage.models",
     "save": "ladder.storage.models",
+    "snakefile": "ladder.front.launch",
     "train": "ladder.front.api",
 }
 _PACKAGES = ("gibbs", "problem", "learning", "theory")

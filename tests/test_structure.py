@@ -9,7 +9,7 @@ import pytest
 from commands import ROOT
 
 from ladder.experiment.engine.fingerprint import sources
-from ladder.experiment.engine.worker import stage_module
+from ladder.experiment.engine.plan import stage_module
 from ladder.learning.methods import BUILT_IN
 from ladder.moved import _MOVES
 

@@ -1,7 +1,6 @@
 """The command line. Heavy libraries load inside the commands, so that --help is quick."""
 
-import json
-import os
+import contextlib
 import shutil
 import sys
 import warnings
@@ -13,13 +12,12 @@ from typer import Argument, Option
 
 from ladder import __version__
 from ladder.errors import LadderError, LadderWarning
+from ladder.front.launch import WORKFLOW, Launch
 
 if TYPE_CHECKING:
     from ladder.experiment.engine.plan import Plan
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-_PACKAGE = Path(__file__).resolve().parents[1]
-WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 
 ConfigFile = Annotated[Path, Argument(metavar="[CONFIG]", help="The config file.")]
 Overrides = Annotated[
@@ -56,17 +54,6 @@ def init(
     print("Wrote config.yaml. Edit it, or go on with: ladder run")
 
 
-def _take(arguments: list[str], flag: str) -> str | None:
-    """Remove `flag` and its value from Snakemake's arguments, and return the value."""
-    for i, argument in enumerate(arguments):
-        if argument.startswith(f"{flag}="):
-            return arguments.pop(i).partition("=")[2]
-        if argument == flag and i + 1 < len(arguments):
-            del arguments[i]
-            return arguments.pop(i)
-    return None
-
-
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
@@ -78,48 +65,26 @@ def run(
 
     CONFIG is config.yaml unless given. `--profile slurm` submits the runs to Slurm.
     """
-    arguments = list(context.args)
-    config = _take(arguments, "--configfile") or _take(arguments, "--configfiles")
-    named = [each for each in arguments if each.lower().endswith((".yaml", ".yml"))]
-    if config is None and named:
-        arguments.remove(config := named[0])
-    elif (
-        config is None
-        and arguments
-        and Path(arguments[0]).is_file()
-        and not arguments[0].endswith((".nc", ".html", "section.json"))
-    ):
-        config = arguments.pop(0)
-    if (profile := _take(arguments, "--profile")) is not None:
-        shipped = profile in ("slurm", "profiles/slurm") and not Path(profile, "config.yaml").is_file()
-        arguments = ["--profile", str(WORKFLOW / "profiles" / "slurm") if shipped else profile, *arguments]
-    path = Path(config or "config.yaml")
-    moved = any(each.partition("=")[0] in ("-d", "--directory") for each in arguments)
-    request = {
-        "config": str(path.resolve() if moved else path),
-        "set": overrides or [],
-        "only": only or [],
-        "until_level": until_level,
-    }
-    command = [
-        "--snakefile",
-        str(WORKFLOW / "Snakefile"),
-        "--workflow-profile",
-        str(WORKFLOW / "profiles" / "default"),
-    ]
-    # Snakemake takes this process's place, so that killing the command kills the run.
-    os.execve(
-        sys.executable,
-        [sys.executable, "-P", "-m", "snakemake", *arguments, *command],
-        os.environ | {"LADDER_REQUEST": json.dumps(request)},
-    )
+    launch = Launch.parse(context.args, overrides or [], only or [], until_level)
+    if launch.is_plain_dry_run():
+        from ladder.experiment.engine.status import dry_run_lines
+
+        print(*dry_run_lines(_plan(launch.config, launch.overrides, only, until_level, check=True)), sep="\n")
+    else:
+        launch.become_snakemake()
 
 
-def _plan(config: Path, overrides: list[str] | None, only: list[str] | None = None) -> "Plan":
+def _plan(
+    config: Path,
+    overrides: list[str] | None,
+    only: list[str] | None = None,
+    until_level: int | None = None,
+    check: bool = False,
+) -> "Plan":
     from ladder.experiment.config import load_config
     from ladder.experiment.engine.plan import Plan
 
-    return Plan(load_config(config, overrides or ()), only or ())
+    return Plan(load_config(config, overrides or (), check), only or (), until_level)
 
 
 @app.command()
@@ -130,7 +95,7 @@ def status(
     runs: Annotated[bool, Option("--runs", help="List every run with its id.")] = False,
 ) -> None:
     """Show the finished runs and levels."""
-    from ladder.experiment.engine.housekeeping import status_lines
+    from ladder.experiment.engine.status import status_lines
 
     print("\n".join(status_lines(_plan(config, overrides, only), runs)))
 
@@ -143,18 +108,22 @@ def clean(
 ) -> None:
     """List, and with --delete remove, the results that the config no longer names."""
     from ladder.experiment.engine import housekeeping
-    from ladder.experiment.engine.locks import lock
+    from ladder.experiment.engine.locks import lock_results
 
-    plan = _plan(config, overrides)
-    if not (found := housekeeping.orphans(plan)):
-        print("Nothing to remove.")
-        return
-    print(*found, sep="\n")
-    total = f"{len(found)} items, {sum(map(housekeeping.size, found)) / 1e6:.1f} MB"
-    if delete:
-        with lock(plan.lock_file, patience=0):
-            for path in found:
-                housekeeping.remove(path)
+    plan = _plan(config, overrides, check=True)
+    with lock_results(plan.results) if delete and plan.results.is_dir() else contextlib.nullcontext():
+        if not (found := housekeeping.orphans(plan)):
+            print("Nothing to remove.")
+            return
+        paths = [path for each in found for path in each.paths]
+        total = f"{len(paths):,} files, {sum(path.stat().st_size for path in paths) / 1e6:.1f} MB"
+        for each in found:
+            names = [path.name for path in each.paths if not path.name.startswith(".")]
+            print(f"{plan.results / each.folder}: {' '.join(names) or 'only its records'}")
+            for path in each.edited:
+                print(f"{path} has been edited, so it stays.")
+            if delete:
+                housekeeping.remove(plan.results, each)
     print(f"Removed {total}." if delete else f"{total}. To remove them, add --delete.")
 
 

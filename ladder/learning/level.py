@@ -2,16 +2,14 @@
 
 import math
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ladder.arrays import Floats, described
 from ladder.learning.layers.band_ramp import BAND_RAMP, BandRamp
 from ladder.learning.layers.protocol import Design
-
-if TYPE_CHECKING:
-    from ladder.problem.rungs import Rung
+from ladder.problem.rungs import Rung
 
 IDENTITY = "identity"
 IN_MEMORY = "in_memory"  # a family passed as a Python object, which no file can name
@@ -54,7 +52,7 @@ class Layer:
     noise_power: Floats = _array("the half-widths grow as |x| to this power within the scale", "sign")
     family: Any = field(default=None, repr=False)
 
-    def design(self, level: int, rung: "Rung | None") -> Design:
+    def design(self, level: int, rung: Rung | None) -> Design:
         span = (float(self.span[0]), float(self.span[1]))
         return Design(level, span, self.knots, self.radius, self.precision, self.budget, rung)
 

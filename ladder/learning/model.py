@@ -5,19 +5,20 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.learning import inference
 from ladder.learning.layers.band_ramp import BAND_RAMP
-from ladder.learning.layers.step import StepFamily
 from ladder.learning.level import IDENTITY, TAIL_GRID, Level
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target
+
+if TYPE_CHECKING:
+    from ladder.learning import inference
 
 Outside = Literal["raise", "nan", "extrapolate"]
 
@@ -127,10 +128,13 @@ class Model:
         return centre - half, centre + half
 
     @cached_property
-    def _compiled(self) -> inference.StepTables | inference.Segments | None:
+    def _compiled(self) -> "inference.StepTables | inference.Segments | None":
+        from ladder.learning import inference  # Numba is slow to load
+        from ladder.learning.layers.step import StepFamily
+
         kinds = {level.layer for level in self.levels} - {IDENTITY}
         if kinds == {BAND_RAMP}:
-            return self._segments()
+            return inference.Segments.build(self._lines())
         steps = [
             (level.knots, level.family.heights(level.weights))
             if isinstance(level.family, StepFamily)
@@ -139,7 +143,7 @@ class Model:
         ]
         return inference.StepTables.build(steps) if steps and kinds <= {"step"} else None
 
-    def _segments(self) -> inference.Segments:
+    def _lines(self) -> list[list[tuple[Floats, Floats]]]:
         """Ramps in the position add up to one broken line per scale."""
         inner, outer = self.scales.x_max / self.scales.beta, self.scales.x_max
         lines = []
@@ -154,10 +158,12 @@ class Model:
                 x = np.concatenate([[low], (self.scales.gammas[k] * nodes[1:-1]).clip(low, high), [high]])
                 pieces.append((x, self.scales.gammas[k] * values))
             lines.append(pieces)
-        return inference.Segments.build(lines)
+        return lines
 
     def _inside(self, x: Floats, early_exit: bool = True) -> tuple[Floats, bool]:
         """Outputs, NaN beyond the trained scales, and whether there may be any such."""
+        from ladder.learning import inference
+
         compiled, gammas = self._compiled, self.scales.gammas[: self.depth + 1]
         if isinstance(compiled, inference.Segments):
             return compiled.run(x)

@@ -9,7 +9,6 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.layers import Design, LayerFamily
-from ladder.learning.layers.step import paper_knots
 from ladder.learning.recipe import Recipe
 from ladder.problem.distribution import Distribution
 from ladder.problem.rungs import Decomposition, Rung
@@ -83,6 +82,8 @@ def _design(recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given:
         precision, budget = method.defaults.get("precision"), method.defaults.get("budget")
     placement = recipe.get("knots")
     if placement == "paper":
+        from ladder.learning.layers.step import paper_knots  # Numba is slow to load
+
         span, knots = (-reach, reach), paper_knots(reach, width)
     else:
         knots = band_knots(span, facts.band[k], width) if placement == "band" else spread_knots(span, width)

@@ -7,7 +7,6 @@ from ladder.errors import LadderError
 from ladder.learning.layers import FamilyFactory, find_family
 from ladder.learning.level import IN_MEMORY
 from ladder.learning.methods import Method, find_method
-from ladder.problem import formula
 from ladder.problem.scales import Scales
 
 # A number for every level, a formula in k, or one number per level.
@@ -63,6 +62,8 @@ class Recipe:
                 raise LadderError(f"{key} has {len(given)} values under per_level, but the depth is {scales.depth}")
             given = given[level - 1]
         elif isinstance(given, str):
+            from ladder.problem import formula  # SymPy is slow to load
+
             names = {"k": level, "beta": scales.beta, "gamma": scales.gammas[level], "depth": scales.depth}
             try:
                 given = formula.evaluate(given, **names, x_max=scales.x_max, samples=samples, n=samples)

@@ -1,19 +1,15 @@
 """All that a method is told of a run, apart from its samples."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ladder.errors import LadderError
+from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
+from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import Scales
 from ladder.problem.sources import Truth
-
-if TYPE_CHECKING:
-    from ladder.learning.presets import LevelPlan
-    from ladder.problem.rungs import Decomposition
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class Task:
             raise LadderError(f"preset {self.recipe.preset} needs a known target; a data file needs preset auto")
         return self.truth
 
-    def planned(self, facts: Decomposition | None = None) -> Task:
+    def planned(self, facts: Decomposition | None = None) -> "Task":
         """With the method's plans, so that they are made once for all the levels."""
         return replace(self, plans=self.recipe.method.plan(self, facts))
 

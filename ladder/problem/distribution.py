@@ -8,7 +8,6 @@ import numpy as np
 
 from ladder.arrays import Floats, Integers
 from ladder.errors import LadderError
-from ladder.problem import formula
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target
 
@@ -69,6 +68,8 @@ class Density(Distribution):
     STEPS = 4096
 
     def __init__(self, scales: Scales, text: str) -> None:
+        from ladder.problem import formula  # SymPy is slow to load
+
         along = scales.beta ** ((np.arange(self.STEPS) + 0.5) / self.STEPS)
         x = scales.edges[:-1, None, None] * np.outer([-1, 1], along)
         density = formula.vectorise(formula.expression(text))(x)

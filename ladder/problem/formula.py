@@ -15,15 +15,29 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
+from ladder.problem.formula_text import MAX_LENGTH, canonical, tree
 
-MAX_LENGTH = 300
+__all__ = ["MAX_LENGTH", "X", "canonical", "evaluate", "expression", "vectorise"]
+
 X = sympy.Symbol("x", real=True)
+
+
+# SymPy differentiates abs and sign as complex functions unless it can prove their argument real. Ours always is.
+class RealSign(sympy.Function):
+    def fdiff(self, argindex: int = 1) -> Any:
+        return sympy.S.Zero
+
+
+class RealAbs(sympy.Function):
+    def fdiff(self, argindex: int = 1) -> Any:
+        return RealSign(self.args[0])
+
 
 _SYMPY_NAMES = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     **{name: getattr(sympy, name) for name in _SYMPY_NAMES.split()},
-    "abs": sympy.Abs,
-    "sign": sympy.sign,
+    "abs": lambda value: sympy.Abs(value) if value.is_real or value.is_number else RealAbs(value),
+    "sign": lambda value: sympy.sign(value) if value.is_real or value.is_number else RealSign(value),
     "expm1": lambda value: sympy.exp(value) - 1,
     "log1p": lambda value: sympy.log(1 + value),
 }
@@ -35,20 +49,6 @@ _BINARY = {
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
 }
-
-
-def _tree(text: str) -> ast.expr:
-    if len(text) > MAX_LENGTH:
-        raise LadderError(f"a formula may have at most {MAX_LENGTH} characters, and this has {len(text)}")
-    try:
-        return ast.parse(text.strip().replace("^", "**"), mode="eval").body
-    except (SyntaxError, ValueError):
-        raise LadderError(f"{text!r} is not a formula; write it as in 2*x + sin(x)**2") from None
-
-
-def canonical(text: str) -> str:
-    """The formula with standard spacing and brackets, so that retyping it changes no run's id."""
-    return ast.unparse(_tree(text))
 
 
 def _symbolic(value: Any) -> Any:
@@ -91,9 +91,9 @@ def _build(node: ast.expr, names: Mapping[str, Any]) -> Any:
 
 
 def _parse(text: str, names: Mapping[str, Any]) -> Any:
-    tree = _tree(text)
+    root = tree(text)
     try:
-        return _build(tree, {**_CONSTANTS, **names})
+        return _build(root, {**_CONSTANTS, **names})
     except LadderError as error:
         raise LadderError(f"in the formula {text!r}, {error}") from None
     except (ArithmeticError, TypeError):
@@ -115,7 +115,8 @@ def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
     smooth = formula.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
     modules = ["scipy", "numpy"] if smooth.has(sympy.erf) else ["numpy"]
     # With sign(0) = 0, sign(x)*log1p(abs(x)) would have no slope at 0.
-    function = sympy.lambdify(X, smooth, [{"sign": lambda value: np.copysign(1.0, value)}, *modules], cse=True)
+    own = dict.fromkeys(("sign", "RealSign"), lambda value: np.copysign(1.0, value)) | {"RealAbs": np.abs}
+    function = sympy.lambdify(X, smooth, [own, *modules], cse=True)
 
     def apply(x: ArrayLike) -> Floats:
         points = np.asarray(x, float)

@@ -1,23 +1,22 @@
 """Where a run's samples come from."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
+from ladder.arrays import Floats
+from ladder.problem.distribution import Distribution, label, make_distribution
+from ladder.problem.rungs import Decomposition, decompose
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
 from ladder.problem.streams import Stream, stream
-
-if TYPE_CHECKING:
-    from ladder.problem.distribution import Distribution
-    from ladder.problem.rungs import Decomposition
-    from ladder.problem.target import Target
+from ladder.problem.target import Target, make_target
 
 
 @dataclass(frozen=True)
 class Truth:
-    """What is known of a problem apart from its samples. SymPy loads only when the target is asked for."""
+    """What is known of a problem apart from its samples."""
 
     formula: str
     scales: Scales
@@ -26,26 +25,22 @@ class Truth:
     noise: float = 0.0
 
     @property
-    def target(self) -> "Target":
-        from ladder.problem.target import make_target
-
+    def target(self) -> Target:
         return make_target(self.formula, self.scales.x_max)
 
     @property
-    def distribution(self) -> "Distribution":
-        from ladder.problem.distribution import make_distribution
-
+    def distribution(self) -> Distribution:
         return make_distribution(self.scales, self.alpha, self.density)
 
     @property
-    def decomposition(self) -> "Decomposition":
-        from ladder.problem.rungs import decompose
-
+    def decomposition(self) -> Decomposition:
         return decompose(self.target, self.scales)
 
-    def draw(self, size: int, rng: np.random.Generator) -> Samples:
-        from ladder.problem.distribution import label
+    def noise_at(self, x: Floats) -> Floats:
+        """The standard deviation of a label."""
+        return self.noise * np.abs(self.target(x))
 
+    def draw(self, size: int, rng: np.random.Generator) -> Samples:
         x, _ = self.distribution.sample(size, rng)
         return Samples(x, label(self.target, x, self.noise, rng))
 

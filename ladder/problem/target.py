@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.problem import formula
 
 _EPS = np.finfo(float).eps
 
@@ -21,6 +20,8 @@ class Target:
     """
 
     def __init__(self, text: str, x_max: float) -> None:
+        from ladder.problem import formula  # SymPy is slow to load
+
         self.text, self.x_max = text, x_max
         expression = formula.expression(text)
         first = expression.diff(formula.X)

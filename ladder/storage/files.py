@@ -1,12 +1,16 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
+
+def temporary_name(path: Path) -> Path:
+    """Hidden, beside `path`, and this process's own."""
+    return path.with_name(f".{path.name}@{socket.gethostname()}@{os.getpid()}.tmp")
 
 
 @contextmanager
@@ -16,7 +20,7 @@ def replacing(path: Path) -> Iterator[Path]:
     A half-written netCDF file opens without error, and overwriting one would truncate it under its readers.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}@{socket.gethostname()}@{os.getpid()}.tmp")
+    temporary = temporary_name(path)
     try:
         yield temporary
         temporary.replace(path)
@@ -34,11 +38,17 @@ def remove_leftovers(folders: Iterable[Path]) -> None:
     for folder in folders:
         for temporary in folder.glob(f".*@{socket.gethostname()}@*.tmp"):
             writer = temporary.stem.rpartition("@")[2]
-            if writer.isdigit() and not _is_running(int(writer)):
+            if not writer.isdigit() or _is_running(int(writer)):
+                continue
+            if temporary.is_dir():
+                shutil.rmtree(temporary, ignore_errors=True)
+            else:
                 temporary.unlink(missing_ok=True)
 
 
 def _is_running(pid: int) -> bool:
+    import psutil  # slow to load, and seldom needed
+
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -1,11 +1,11 @@
 rule batch:
-    """One cluster submission, which takes many runs through the steps of runs.smk."""
+    """One cluster submission, which takes many runs through the jobs of runs.smk."""
     input:
-        "{folder}/batches/{batch}.json",
+        "{folder}/.ladder/batches/{batch}.json",
     output:
-        "{folder}/batches/{batch}.done",
+        "{folder}/.ladder/batches/{batch}.done",
     log:
-        "{folder}/batches/{batch}.log",
+        "{folder}/.ladder/batches/{batch}.log",
     threads: 1
     resources:
         mem_mb=batches.megabytes,

@@ -2,65 +2,83 @@
 
 
 rule summarise:
-    """Gather an experiment's runs into summary.nc and summary.csv."""
+    """Gather an experiment's runs, with a row or a coordinate for each."""
     input:
-        needs("summarise"),
+        runs=needs("summarise", "runs"),  # each run's evaluation.nc and bounds.nc
     output:
-        result("{experiment}/summary.nc"),
+        multiext(result("{experiment}/summary"), ".nc", ".csv", ".md", ".tex"),
     log:
-        result("{experiment}/summary.log"),
+        driver.log("{experiment}/summary.log"),
     localrule: True
     run:
-        driver.run(output)
+        driver.run(input, output)
+
+
+rule table:
+    """The bounds, the levels, and where the sweep allows them the means, differences and rates."""
+    input:
+        summary=needs("table", "summary"),
+    output:
+        multiext(result("{experiment}/{table}"), ".csv", ".md", ".tex"),
+    log:
+        driver.log("{experiment}/{table}.log"),
+    localrule: True
+    run:
+        driver.run(input, output)
 
 
 rule figures:
-    """An experiment's figures, tables and findings."""
+    """An experiment's figures and findings."""
     input:
-        needs("figures"),
+        summary=needs("figures", "summary"),
+        tables=needs("figures", "tables"),
     output:
         result("{experiment}/section.json"),
     log:
-        result("{experiment}/section.log"),
+        driver.log("{experiment}/section.log"),
     localrule: True
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule claims:
     """Check each of the paper's statements."""
     input:
-        needs("claims"),
+        needs("claims"),  # nothing
     output:
         result("paper/claims.nc"),
     log:
-        result("paper/claims.log"),
+        driver.log("paper/claims.log"),
     localrule: True
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule paper:
     """Figure 1, Example 2 and the claims table."""
     input:
-        needs("paper"),
+        claims=needs("paper", "claims"),
     output:
         result("paper/section.json"),
+        multiext(result("paper/claims"), ".csv", ".md", ".tex"),
+        multiext(result("paper/example_2"), ".csv", ".md", ".tex"),
     log:
-        result("paper/section.log"),
+        driver.log("paper/section.log"),
     localrule: True
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule report_page:
     """Everything in one page that opens offline."""
     input:
-        needs("report_page"),
+        sections=needs("report", "sections"),
+        levels=needs("report", "levels"),  # in their place, under --until-level
+        figures=driver.figures,  # for `snakemake --report`
     output:
         result("report.html"),
     log:
-        result("report.log"),
+        driver.log("report.log"),
     localrule: True
     run:
-        driver.run(output)
+        driver.run(input, output)

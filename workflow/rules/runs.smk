@@ -1,29 +1,29 @@
 # The jobs of one run. `needs(rule, name)` gives the input of that name, as the plan declares it for these rules
-# and for cluster batches alike.
+# and for cluster batches alike. An input that is up to date is left out of a real run's graph.
 
 
 rule samples:
     """Generate the samples, or split a data file. Runs that share them share the file."""
     input:
-        stamp=needs("samples", "stamp"),
+        needs("samples"),  # nothing
     output:
         result("data/{data}.nc"),
     log:
         result("data/{data}.log"),
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule decompose:
     """Measure the target's rungs."""
     input:
-        stamp=needs("decompose", "stamp"),
+        needs("decompose"),  # nothing
     output:
         result("runs/{run}/decomposition.nc"),
     log:
         result("runs/{run}/decomposition.log"),
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule train:
@@ -32,13 +32,12 @@ rule train:
         previous=needs("train", "previous"),  # level_{k-1}.nc; the first level has none
         samples=needs("train", "samples"),
         decomposition=needs("train", "decomposition"),  # if the method knows the target
-        stamp=needs("train", "stamp"),
     output:
         result("runs/{run}/level_{level}.nc"),
     log:
         result("runs/{run}/level_{level}.log"),
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule evaluate:
@@ -46,13 +45,12 @@ rule evaluate:
     input:
         model=needs("evaluate", "model"),  # the last level
         samples=needs("evaluate", "samples"),
-        stamp=needs("evaluate", "stamp"),
     output:
         result("runs/{run}/evaluation{variant}.nc"),
     log:
         result("runs/{run}/evaluation{variant}.log"),
     run:
-        driver.run(output)
+        driver.run(input, output)
 
 
 rule bounds:
@@ -61,11 +59,9 @@ rule bounds:
         model=needs("bounds", "model"),
         samples=needs("bounds", "samples"),
         decomposition=needs("bounds", "decomposition"),
-        evaluation=needs("bounds", "evaluation"),
-        stamp=needs("bounds", "stamp"),
     output:
         result("runs/{run}/bounds{variant}.nc"),
     log:
         result("runs/{run}/bounds{variant}.log"),
     run:
-        driver.run(output)
+        driver.run(input, output)

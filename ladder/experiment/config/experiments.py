@@ -5,8 +5,8 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from ladder.errors import MAX_RUNS, LadderError
 from ladder.experiment.config.run import Run, resolve
 from ladder.experiment.config.settings import GENERATOR_KEYS, KEYS, Declared, Role, Settings, overlay, setting
 from ladder.experiment.config.sweep import Axis, describe, parse_sweep
-from ladder.experiment.config.values import Strict, check_keys, validate
+from ladder.experiment.config.values import Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
 from ladder.learning.methods import FOR_DATA
 
@@ -57,6 +57,19 @@ class Experiment:
     def swept_keys(self) -> list[str]:
         return [key for axis in self.axes for key in axis.columns]
 
+    @cached_property
+    def shared_settings(self) -> dict[str, Any]:
+        """The settings that were given and that all the runs have in common."""
+        first = self.runs[0].settings
+        varied = {
+            key
+            for key in first.model_fields_set
+            for run in self.runs
+            if getattr(run.settings, key) != getattr(first, key)
+        }
+        stored = first.model_dump(mode="json", include=first.model_fields_set - varied, exclude_none=True)
+        return {key: stored[key] for key in KEYS if key in stored}
+
     def swept(self) -> list[dict[str, Any]]:
         """Each run's values of the swept keys."""
         rows = [[axis.at(i) for i in range(len(axis.points))] for axis in self.axes]
@@ -69,13 +82,8 @@ class Config:
     reproduce_paper: bool
     experiments: tuple[Experiment, ...]
 
-
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except LadderError as error:
-        raise LadderError(f"{place}: {error}") from None
+    def start_files(self) -> set[Path]:
+        return set()
 
 
 def _mapping(value: Any, what: str) -> dict[Any, Any]:
@@ -85,8 +93,11 @@ def _mapping(value: Any, what: str) -> dict[Any, Any]:
 
 
 def _assign(tree: Any, path: list[str], value: Any) -> dict[Any, Any]:
+    """A key that is there already may itself hold dots, as an experiment named v1.2 does."""
     below = _mapping(tree, f"what holds {path[0]!r}")
-    return overlay(below, {path[0]: _assign(below.get(path[0]), path[1:], value) if path[1:] else value})
+    parts = next((count for count in range(len(path), 1, -1) if ".".join(path[:count]) in below), 1)
+    key, rest = ".".join(path[:parts]), path[parts:]
+    return overlay(below, {key: _assign(below.get(key), rest, value) if rest else value})
 
 
 def _apply(raw: dict[Any, Any], override: str) -> dict[Any, Any]:
@@ -133,43 +144,47 @@ def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]
     return shown, own, axes
 
 
-def _runs(defaults: Mapping[str, Any], own: Mapping[str, Any], axes: Sequence[Axis]) -> Iterator[Run]:
+def _runs(defaults: Mapping[str, Any], own: Mapping[str, Any], axes: Sequence[Axis], check: bool) -> Iterator[Run]:
     for parts in itertools.product(*(axis.points for axis in axes)):
         point = {key: value for part in parts for key, value in part.items()}
         try:
-            yield resolve(_settings(defaults, overlay(own, point)))
+            yield resolve(_settings(defaults, overlay(own, point)), check)
         except LadderError as error:
             raise LadderError(f"with {describe(point)}, {error}" if point else str(error)) from None
 
 
-def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
+def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -> Config:
     """`overrides` are ``KEY=VALUE``: a setting, which goes under `defaults`, or a dotted path."""
     try:
         raw = _mapping(parse_yaml(path.read_bytes(), str(path)), str(path))
     except OSError as error:
         raise LadderError(f"{path} cannot be read ({error.strerror}); `ladder init` writes a config") from None
     for override in overrides:
-        with _within(f"--set {override}"):
+        with within(f"--set {override}"):
             raw = _apply(raw, override)
-    with _within(str(path)):
+    return config_from(raw, str(path), check)
+
+
+def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
+    with within(source):
         if misplaced := raw.keys() & set(KEYS):
             raise LadderError(f"{min(misplaced)!r} is a setting: put it under defaults or in an experiment")
         top = validate(Top, raw)
         results = Path(os.path.normpath(Path(top.results).expanduser()))
         if re.search(_PLACEHOLDER, str(results)) or any(each.is_file() for each in (results, *results.parents)):
             raise LadderError(f"results must name a folder, without braces or a <word>, not {top.results!r}")
-        with _within("defaults"):
+        with within("defaults"):
             validate(Settings, top.defaults)
         outlines, experiments, taken = {}, [], set[str]()
         for name, body in top.experiments.items():
-            with _within(f"experiment {name!r}"):
+            with within(f"experiment {name!r}"):
                 _check_name(name, taken)
                 outlines[name] = _outline(body)
         total = sum(math.prod(len(axis.points) for axis in axes) for _, _, axes in outlines.values())
         if total > MAX_RUNS:
             raise LadderError(f"it names {total:,} runs, past the limit of {MAX_RUNS:,}: shorten a sweep")
         for name, (shown, own, axes) in outlines.items():
-            with _within(f"experiment {name!r}"):
-                runs = tuple(_runs(top.defaults, own, axes))
+            with within(f"experiment {name!r}"):
+                runs = tuple(_runs(top.defaults, own, axes, check))
             experiments.append(Experiment(name, shown.description, tuple(shown.show), axes, runs))
     return Config(results, top.reproduce_paper, tuple(experiments))

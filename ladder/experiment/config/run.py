@@ -1,33 +1,30 @@
 """A run: settings that have been checked against each other, and the ids that name its files."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import GENERATOR_KEYS, RIVALS, Role, Settings
+from ladder.experiment.config.values import within
 from ladder.learning.layers import find_family
 from ladder.learning.methods import find_method
+from ladder.learning.model import Model
+from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
-from ladder.problem import formula
+from ladder.problem.distribution import Distribution
+from ladder.problem.formula_text import canonical
+from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
 from ladder.problem.sources import Generated, Source, Truth
+from ladder.problem.target import Target
 from ladder.storage.file_source import Columns, FileSource, Rows, read_rows
-
-if TYPE_CHECKING:
-    from ladder.learning.model import Model
-    from ladder.learning.presets import LevelPlan
-    from ladder.problem.distribution import Distribution
-    from ladder.problem.rungs import Decomposition
-    from ladder.problem.target import Target
 
 _DEFAULTS = dict(Settings())
 _FORMULAS = ("target", "distribution", *SCHEDULES)
@@ -37,9 +34,12 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
+_digest_of = lru_cache(maxsize=256)(digest)
+
+
 def _identify(values: Mapping[str, Any]) -> str:
     """Keys at their defaults are left out, so a key added in a later release changes no id."""
-    plain = {k: formula.canonical(v) if k in _FORMULAS and isinstance(v, str) else v for k, v in values.items()}
+    plain = {k: canonical(v) if k in _FORMULAS and isinstance(v, str) else v for k, v in values.items()}
     return digest({key: value for key, value in plain.items() if value != _DEFAULTS.get(key)})
 
 
@@ -65,9 +65,7 @@ class Run:
         settings = self.settings
         if self.rows is not None:
             return _file_source(settings, self.rows)
-        truth = Truth(
-            formula.canonical(settings.target), self.scales, settings.alpha, settings.distribution, settings.noise
-        )
+        truth = Truth(canonical(settings.target), self.scales, settings.alpha, settings.distribution, settings.noise)
         return Generated(truth, settings.samples, settings.seed)
 
     @cached_property
@@ -120,6 +118,9 @@ class Run:
     def run_id(self) -> str:
         return _identify(self.training_settings)
 
+    def digest_of(self, role: Role) -> str:
+        return _digest_of(tuple(self.settings.values_of(role).items()))
+
     def to_json(self) -> dict[str, Any]:
         return {
             "settings": self.settings.model_dump(mode="json", exclude_unset=True),
@@ -128,7 +129,7 @@ class Run:
         }
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Run:
+    def from_json(cls, stored: Mapping[str, Any]) -> "Run":
         rows = stored["rows"] and Rows(**stored["rows"])
         return cls(Settings(**stored["settings"]), Scales(*stored["scales"]), rows)
 
@@ -169,8 +170,11 @@ def _resolve_file(settings: Settings) -> Run:
     return Run(settings, scales_from_data(settings, training.x), rows)
 
 
-def resolve(settings: Settings) -> Run:
-    """The run, once everything that can be checked before training has been."""
+def resolve(settings: Settings, check: bool = True) -> Run:
+    """The run, once everything that can be checked before training has been.
+
+    Without `check`, the slow checks of its formulas and levels are left out.
+    """
     check_combination(settings)
     if settings.data is not None:
         run = _resolve_file(settings)
@@ -178,12 +182,16 @@ def resolve(settings: Settings) -> Run:
         raise LadderError("origin is for a data file; generated samples pass through (0, 0)")
     else:
         run = Run(settings, _given_scales(settings).fixed())
-    _check(replace(run.task, recipe=replace(run.recipe, seed=0)), run.source.truth)
+    if check:
+        _check(replace(run.task, recipe=replace(run.recipe, seed=0)), run.source.truth)
     return run
 
 
 @lru_cache(maxsize=4096)
 def _check(task: Task, truth: Truth | None) -> None:
     if truth is not None:
-        _ = truth.target, truth.distribution
+        with within("target"):
+            _ = truth.target
+        with within("distribution"):
+            _ = truth.distribution
     task.recipe.method.check(task)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ladder.errors import MAX_DEPTH, MAX_SAMPLES, MAX_WIDTH
-from ladder.experiment.config.values import Number, Pair, Schedule, Strict, Whole
+from ladder.experiment.config.values import Formula, Number, Pair, Schedule, Strict, Whole
 from ladder.problem.scales import DEFAULT_SCALES
 
 
@@ -68,7 +68,7 @@ class DataFile(Strict):
 class Settings(Declared):
     """Changing a default here changes which runs users' configs name."""
 
-    target: str = setting(
+    target: Formula = setting(
         Role.GENERATED, "tanh(x)", "a formula in x, finite and strictly monotone on (−R, R), with f(0) = 0", "f"
     )
     x_max: Number = setting(Role.SCALES, DEFAULT_SCALES.x_max, "the end of the largest scale", "R", ge=1e-100, le=1e100)
@@ -78,7 +78,9 @@ class Settings(Declared):
         Role.SCALES, DEFAULT_SCALES.depth, "the number of scales and levels", "d", ge=1, le=MAX_DEPTH
     )
     alpha: Number = setting(Role.GENERATED, 2.0, "x has a density ∝ |x|^−α on ε ≤ |x| < R", "α", ge=0, le=1000)
-    distribution: str | None = setting(Role.GENERATED, None, "a density in x, up to a factor, in place of `alpha`", "μ")
+    distribution: Formula | None = setting(
+        Role.GENERATED, None, "a density in x, up to a factor, in place of `alpha`", "μ"
+    )
     samples: Whole = setting(Role.GENERATED, 100_000, "how many samples are drawn", "n", ge=1, le=MAX_SAMPLES)
     noise: Number = setting(Role.GENERATED, 0.0, "relative noise: y = f(x)·(1 + noise·N(0, 1))", ge=0, le=1e6)
     seed: Whole = setting(Role.GENERATED | Role.FILE | Role.TRAINING, 0, "seeds the samples and the draws", ge=0)

@@ -2,12 +2,14 @@
 
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Annotated, Any, TypeVar, get_args
 
 import numpy as np
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -17,6 +19,23 @@ from pydantic import (
 )
 
 from ladder.errors import LadderError, suggestion
+from ladder.problem.formula_text import tree
+
+_MAX_MESSAGE = 700  # characters; a message may quote what was typed, and that can be a whole file
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Start any error with where in the config it arose."""
+    try:
+        yield
+    except LadderError as error:
+        raise LadderError(brief(f"{place}: {error}")) from None
+
+
+def brief(message: str) -> str:
+    half = _MAX_MESSAGE // 2
+    return message if len(message) <= _MAX_MESSAGE else f"{message[:half]} … {message[-half:]}"
 
 
 def number(value: Any) -> float:
@@ -37,6 +56,14 @@ def whole(value: Any) -> int:
     return int(value) if isinstance(value, Integral) or str(value).isdigit() else int(parsed)
 
 
+def _formula(text: str) -> str:
+    try:
+        tree(text)
+    except LadderError as error:
+        raise ValueError(f"cannot be read: {error}") from None
+    return text
+
+
 def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
     if value is None:
         return None
@@ -52,7 +79,7 @@ def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
         return number(value)
     except ValueError:
         if isinstance(value, str):
-            return value.strip()
+            return _formula(value.strip())
         raise
 
 
@@ -64,6 +91,7 @@ def _pair(value: Any) -> tuple[float, float]:
 
 Number = Annotated[float, BeforeValidator(number)]
 Whole = Annotated[int, BeforeValidator(whole)]
+Formula = Annotated[str, AfterValidator(_formula)]
 Pair = Annotated[tuple[float, float], BeforeValidator(_pair)]
 Schedule = Annotated[
     float | str | tuple[float, ...] | None,

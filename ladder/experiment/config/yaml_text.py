@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import yaml
 
 from ladder.errors import LadderError
+from ladder.experiment.config.values import brief
 
 _MERGE = "tag:yaml.org,2002:merge"
 
@@ -35,6 +36,6 @@ def parse_yaml(source: bytes | str, name: str) -> Any:
         return yaml.load(source, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise LadderError(f"{name}{line}: {error.problem}") from None
+        raise LadderError(brief(f"{name}{line}: {error.problem}")) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise LadderError(f"{name} is not YAML in UTF-8: {str(error).splitlines()[0]}") from None

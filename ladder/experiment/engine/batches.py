@@ -2,26 +2,44 @@
 
 import json
 import math
+import os
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ladder.experiment.config import Config, Experiment
+from ladder.errors import LadderError
 from ladder.experiment.config.run import Run
-from ladder.experiment.engine.freshness import changed_stamps, is_current
+from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import lock
-from ladder.experiment.engine.plan import STATE, Plan, RunJobs
+from ladder.experiment.engine.plan import STATE, Plan, RunNodes, run_nodes
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
-from ladder.experiment.stages.job import Job
-from ladder.gibbs import recursion, tilting
+from ladder.experiment.engine.publishing import Order
 from ladder.storage.files import write_text
 
+SUBMITTED = "LADDER_SUBMITTED"  # set for the processes that a submitter of batches starts
+_FILE = re.compile(r"[0-9a-f]{12}\.(json|log|done)")
 
-def estimate(run: Run) -> tuple[float, float]:
-    """Generous guesses at a run's seconds and bytes on one core."""
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    bytes: float
+
+
+def is_submitted(workflow: Any) -> bool:
+    """Whether this process is a batch, which has all that it needs in its manifest and reads no config."""
+    return not workflow.is_main_process and SUBMITTED in os.environ
+
+
+def estimate(run: Run) -> Cost:
+    """Generous guesses for one core."""
+    from ladder.gibbs import recursion, tilting  # Numba is slow to load
+
     depth, tables, plans = run.scales.depth, 2e8, run.task.planned().plans or ()
     seconds = 0.1 * depth + 1e-3 * depth**2 + (1e-6 + 5e-8 * depth if plans else 3e-5) * run.size
     for plan in plans:
@@ -30,83 +48,100 @@ def estimate(run: Run) -> tuple[float, float]:
         seconds += 2e-6 * width * budget
         if recursion.affordable(width, budget):
             tables = max(tables, recursion.table_bytes(width, budget))
-            seconds += 2e-8 * recursion.states(width, budget)
-    return seconds * (2 + depth if run.settings.timing else 1), tables + 300 * run.size
+            seconds += 4e-8 * recursion.states(width, budget)
+    return Cost(seconds * (2 + depth if run.settings.timing else 1), tables + 300 * run.size)
 
 
-def pack(plan: Plan, pending: Sequence[RunJobs], submissions: int) -> list[Path]:
+def _describe(nodes: RunNodes, until_level: int | None) -> dict[str, Any]:
+    return {
+        "run": nodes.bounds.subject.to_json(),
+        "variant": Path(nodes.bounds.output).stem.removeprefix("bounds"),
+        "keys": [node.key for node in nodes.until(until_level)],
+    }
+
+
+def pack(plan: Plan, pending: Sequence[RunNodes], submissions: int) -> list[Path]:
     """Share the runs out evenly, write each share's manifest, and return the files that mark them as done."""
-    shares: list[list[tuple[tuple[float, float], RunJobs]]] = [[] for _ in range(min(submissions, len(pending)))]
+    costs = [estimate(each.bounds.subject) for each in pending]
+    shares: list[list[int]] = [[] for _ in range(min(submissions, len(pending)))]
     loads = [0.0] * len(shares)
-    for cost, each in sorted(((estimate(each.run), each) for each in pending), key=lambda pair: -pair[0][0]):
+    for index in sorted(range(len(pending)), key=lambda index: -costs[index].seconds):
         lightest = loads.index(min(loads))
-        shares[lightest].append((cost, each))
-        loads[lightest] += cost[0]
+        shares[lightest].append(index)
+        loads[lightest] += costs[index].seconds
     markers = []
     for share, seconds in zip(shares, loads, strict=True):
-        inputs = {path for _, each in share for job in each.jobs for path in job.inputs.values()}
         manifest = {
             "seconds": seconds,
-            "bytes": max(cost[1] for cost, _ in share),
-            "stamps": {str(path): plan.stamps[path] for path in inputs if path in plan.stamps},
-            "runs": [{"run": each.run.to_json(), "jobs": list(map(_job_to_json, each.jobs))} for _, each in share],
+            "bytes": max(costs[index].bytes for index in share),
+            "until_level": plan.until_level,
+            "runs": [_describe(pending[index], plan.until_level) for index in share],
         }
         markers.append(plan.results / STATE / "batches" / f"{uuid.uuid4().hex[:12]}.done")
         write_text(markers[-1].with_suffix(".json"), json.dumps(manifest))
     return markers
 
 
-def _job_to_json(job: Job) -> list[Any]:
-    return [job.stage, str(job.output), {name: str(path) for name, path in job.inputs.items()}, job.level]
+def withdraw(results: Path) -> None:
+    """Batches left by a killed submitter stop when their manifests go, as their config may be out of date."""
+    for path in results.glob(f"{STATE}/batches/*"):
+        if _FILE.fullmatch(path.name):
+            path.unlink(missing_ok=True)
 
 
-def _read(manifest: str) -> dict[str, Any]:
-    return json.loads(Path(manifest).read_text(encoding="utf-8"))
+def _read(manifest: str | Path) -> dict[str, Any]:
+    return json.loads(Path(manifest).read_bytes())
 
 
-def megabytes(wildcards: Any, input: Sequence[str], threads: int) -> int:
-    return math.ceil(600 + threads * (500 + 1.5 * _read(input[0])["bytes"] / 1e6))
+def megabytes(wildcards: Any, input: Sequence[str], threads: int, attempt: int = 1) -> int:
+    """Each retry doubles it, as it does the minutes."""
+    return 2 ** (attempt - 1) * math.ceil(600 + threads * (500 + 1.5 * _read(input[0])["bytes"] / 1e6))
 
 
-def minutes(wildcards: Any, input: Sequence[str]) -> int:
-    return math.ceil(10 + 3 * _read(input[0])["seconds"] / 60)
+def minutes(wildcards: Any, input: Sequence[str], attempt: int = 1) -> int:
+    return 2 ** (attempt - 1) * math.ceil(10 + 3 * _read(input[0])["seconds"] / 60)
 
 
-def _run_jobs(stored: Mapping[str, Any], stamps: Mapping[Path, str], pool: Pool, progress: Progress) -> bool:
-    run = Run.from_json(stored["run"])
-    alone = Plan(Config(Path(), False, (Experiment("alone", "", (), (), (run,)),)))
-    subjects = {job.stage: job.subject for job in alone.jobs.values()}
-    for stage, output, inputs, level in stored["jobs"]:
-        job = Job(stage, subjects[stage], Path(output), {name: Path(path) for name, path in inputs.items()}, level)
-        own = {path: stamps[path] for path in job.inputs.values() if path in stamps}
-        # Another batch may share these samples, or be left from a submitter that was killed.
-        with lock(job.output.with_name(f".{run.data_id if stage == 'samples' else 'run'}.lock")):
-            if changed_stamps(own):
-                return False
-            if is_current(job):
-                continue
-            outcome = pool.run(job)
-            if changed_stamps(own):  # a later submission has other code or settings
-                job.output.unlink(missing_ok=True)
-                return False
-        for message in outcome.warnings:
-            progress.warn(job, message)
-        if outcome.error:
-            say(failure_message(job))
-            return False
-    progress.advance()
-    return True
+class _Batch:
+    def __init__(self, manifest: Path) -> None:
+        self.manifest, self.stored, self.results = manifest, _read(manifest), manifest.parents[2]
+        self.pool, self.progress = Pool(), Progress(len(self.stored["runs"]), "runs")
+
+    def finish(self, stored: Mapping[str, Any]) -> str:
+        """Take one run through its jobs. Returns what went wrong, if anything did."""
+        run = Run.from_json(stored["run"])
+        nodes, survey = run_nodes(run, stored["variant"]).until(self.stored["until_level"]), Survey(self.results)
+        if [node.key for node in nodes] != stored["keys"]:
+            return f"Run {run.run_id} was submitted with other code than is here now: submit it again."
+        for node in nodes:
+            # Another batch may share these samples, or be left from a submitter that was killed.
+            name = f".{run.data_id if node.stage == 'samples' else 'run'}.lock"
+            with lock((self.results / node.output).with_name(name)):
+                if not self.manifest.exists():
+                    return "A later run has taken over from this batch."
+                if survey.is_current(node):
+                    continue
+                outcome = self.pool.run(Order.of(node, self.results))
+                survey.forget(node)
+            for message in outcome.warnings:
+                self.progress.warn(node, message)
+            if outcome.error:
+                return failure_message(node, self.results)
+        self.progress.advance()
+        return ""
 
 
 def run_batch(manifest: str, marker: str, threads: int) -> bool:
     """Whether every run of the batch finished. One that fails does not stop the rest."""
-    stored, pool = _read(manifest), Pool()
-    stamps, progress = (
-        {Path(path): text for path, text in stored["stamps"].items()},
-        Progress(len(stored["runs"]), "runs"),
-    )
-    with ThreadPoolExecutor(threads) as executor:
-        finished = all(list(executor.map(lambda each: _run_jobs(each, stamps, pool, progress), stored["runs"])))
-    if finished:
+    try:
+        batch = _Batch(Path(manifest))
+        with ThreadPoolExecutor(threads) as executor:
+            failures = list(dict.fromkeys(filter(None, executor.map(batch.finish, batch.stored["runs"]))))
+    except (LadderError, OSError) as error:
+        failures = [f"Error: {error}"]
+    if failures:
+        say("\n".join(failures))
+        write_text(Path(marker).with_suffix(".log"), "\n".join(failures) + "\n")
+    else:
         Path(marker).touch()
-    return finished
+    return not failures

@@ -1,190 +1,223 @@
-"""What the Snakefile talks to: the checked plan, the lock, the workers and the messages."""
+"""What the Snakefile talks to: it hands jobs to the workers, and says how the run goes."""
 
-import json
 import logging
 import os
+import re
+import signal
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
+from snakemake.utils import available_cpu_count
 
 from ladder.errors import LadderError
-from ladder.experiment.config import load_config
-from ladder.experiment.engine import batches
-from ladder.experiment.engine.freshness import changed_stamps, is_current, write_stamps
-from ladder.experiment.engine.locks import end_with_parent, lock
-from ladder.experiment.engine.plan import STATE, Plan
+from ladder.experiment.engine import batches, gallery, housekeeping
+from ladder.experiment.engine.freshness import Survey
+from ladder.experiment.engine.locks import end_with_parent
+from ladder.experiment.engine.plan import PATTERNS, RUN_STAGES, STATE, Node
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
-from ladder.experiment.stages.job import Job
-from ladder.storage.files import remove_leftovers
+from ladder.experiment.engine.publishing import Order
+from ladder.experiment.engine.request import is_imported, load_plan
+from ladder.experiment.engine.schedule import Schedule, bring_to_present
+from ladder.experiment.engine.worker import Outcome
+from ladder.experiment.stages.sheet import Page, Partial
 
-REQUEST = "LADDER_REQUEST"  # how `ladder run` passes its arguments; Snakemake's own loader would misread a config
 _MAX_FAILURES = 10
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_POLL_SECONDS = 5
+_RESUME = "Finished work is kept, and the same command takes up the rest."
 
 
-def is_batched(workflow: Any) -> bool:
-    """Whether the profile asks for the runs to go to a cluster in batches."""
-    return str(workflow.config_settings.config.get("batched")).lower() == "true"
-
-
-def start(workflow: Any) -> "Driver":
-    """Load and check the config, or leave with one message before any job starts."""
+@contextmanager
+def _leaving_on_error() -> Iterator[None]:
     try:
-        return Driver(workflow)
+        yield
     except LadderError as error:
         say(f"Error: {error}")
-        sys.exit(2)
-
-
-def _load_plan(workflow: Any) -> Plan:
-    request, given = json.loads(os.environ.get(REQUEST, "{}")), workflow.config_settings
-    files = [Path(file) for file in ([request["config"]] if request else given.configfiles)]
-    if len(files) > 1:
-        raise LadderError("give one config file; configs are never merged")
-    default = Path("config.yaml") if Path("config.yaml").is_file() else Path(workflow.basedir, "config.yaml")
-    overrides = [f"{key}={json.dumps(value)}" for key, value in given.config.items() if key != "batched"]
-    config = load_config(files[0] if files else default, [*overrides, *request.get("set", [])])
-    return Plan(config, request.get("only", ()), request.get("until_level"))
+        sys.exit(_BAD_INPUT)
 
 
 class Driver:
-    def __init__(self, workflow: Any) -> None:
-        if workflow.is_main_process and os.environ.get("LADDER_PARENT") == str(os.getppid()):
-            end_with_parent(os.getppid())
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        """Load and check the config, or leave with one message before any job starts."""
         self._workflow, self._pool, self._progress = workflow, Pool(), Progress(0)
+        self._imported, self._interrupted = is_imported(workflow), False
+        if workflow.is_main_process and not self._imported:
+            self._take_charge()
+        with _leaving_on_error():
+            self.plan = load_plan(workflow, config)
+
+    def _take_charge(self) -> None:
+        workflow = self._workflow
+        if os.environ.get("LADDER_PARENT") == str(os.getppid()):
+            end_with_parent(os.getppid())
+        signal.signal(signal.SIGINT, self._interrupt)
+        # `cores: all` in a profile would also cap the threads of cluster jobs, which always come with --jobs.
+        if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
+            workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
         if not workflow.output_settings.dryrun:
             self._pool.warm_up()
-        self.plan = plan = _load_plan(workflow)
-        self._markers: list[Path] = []
-        self._in_batches: set[Path] = set()
-        # Stamps are written only when jobs start, so that a dry run changes nothing. Until then a new file
-        # stands in for those that differ.
-        self._changed, self._stand_in = changed_stamps(plan.stamps), plan.results / STATE / "changed"
-        self._ran: list[Job] = []
-        if workflow.is_main_process:
-            try:
-                self._lock = lock(plan.lock_file, patience=0.5)
-                self._stand_in.touch()
-            except OSError as error:
-                raise LadderError(f"the results folder {plan.results} cannot be written: {error.strerror}") from None
-            self._notice_deleted_files()
-        if is_batched(workflow):
-            stale = plan.stale()
-            self._pending = [each for each in plan.runs() if each.status(stale) != "done"]
-            self._markers = batches.pack(plan, self._pending, min(workflow.resource_settings.nodes or 4, 1000))
-            self._in_batches = {job.output for each in self._pending for job in each.jobs}
 
-    def _notice_deleted_files(self) -> None:
-        """An experiment's figures and tables vary, so its section.json stands for them all."""
-        for name in self.plan.selected:
-            if (section := self.plan.sections[name]).is_file():
-                files = json.loads(section.read_text(encoding="utf-8")).get("files", [])
-                if not all((section.parent / file).is_file() for file in files):
-                    section.unlink()
+    def _interrupt(self, *_: Any) -> None:
+        self._interrupted = True
+        if self._workflow.executor_plugin is not None and self._workflow.non_local_exec:
+            raise KeyboardInterrupt  # Snakemake cancels the cluster's jobs, and then calls `salvage`
+        self._leave_interrupted()
 
-    def path(self, pattern: str) -> str:
+    @staticmethod
+    def _leave_interrupted() -> None:
+        os.write(2, f"\nInterrupted. {_RESUME}\n".encode())
+        os._exit(_INTERRUPTED)  # the workers end with their pipes
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        with _leaving_on_error():
+            return Schedule(self._workflow, self.plan, self._imported)
+
+    @cached_property
+    def _captions(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory()
+
+    def result(self, pattern: str) -> str:
         return str(self.plan.results / pattern)
 
-    def _paths(self, paths: Sequence[Path]) -> list[str]:
-        kept = [self._stand_in if path in self._changed else path for path in paths if path not in self._in_batches]
-        return list(map(str, kept + (self._markers if len(kept) < len(paths) else [])))
+    def log(self, pattern: str) -> str:
+        return self.result(f"{STATE}/logs/{pattern}")
 
-    def targets(self) -> list[str]:
-        return self._paths([job.output for job in self.plan.wanted()])
+    def experiment_names(self) -> str:
+        """A regular expression, so that our rules claim no file in a folder of the user's."""
+        escaped = ("".join(c if c.isalnum() else f"\\U{ord(c):08x}" for c in name) for name in self.plan.experiments)
+        return "|".join(escaped) or re.escape("/")
 
-    def needs(self, stage: str, name: str | None = None) -> Callable[[Any], list[str]]:
-        """The input function for the rule's input of that name, or for all of them."""
+    def targets(self, wildcards: Any) -> list[Any]:
+        return [self._schedule.path(self._schedule.report)]
 
-        def of(wildcards: Any) -> list[str]:
-            output = Path(self._workflow.get_rule(stage).output[0].apply_wildcards(dict(wildcards.items())))
-            if output not in self.plan.jobs:
-                say(f"Error: the config names no {output}; `ladder status --runs` lists its runs")
-                sys.exit(2)
-            return self._paths([path for key, path in self.plan.jobs[output].inputs.items() if name in (None, key)])
+    def needs(self, stage: str, name: str | None = None) -> Callable[[Any], list[Any]]:
+        """The input function for the stage's input of that name. A stage with no inputs gives no name."""
 
-        return of
+        def inputs(wildcards: Any) -> list[Any]:
+            with _leaving_on_error():
+                node = self._schedule.node(PATTERNS[stage].format_map(dict(wildcards.items())))
+            return self._schedule.inputs(node.inputs.get(name or "", ()))
 
-    def run(self, output: Sequence[str]) -> None:
+        return inputs
+
+    def figures(self, wildcards: Any) -> list[Any]:
+        """Inputs that matter only to `snakemake --report`."""
+        sections = [] if self._schedule.executing else self._schedule.report.inputs.get("sections", ())
+        paths = [Path(self._schedule.path(each)) for each in sections if self._schedule.survey.is_current(each)]
+        return [figure for path in paths for figure in gallery.flagged_figures(path, Path(self._captions.name))]
+
+    def run(self, input: Sequence[str], output: Sequence[str]) -> None:
         """Run the job that makes `output` in a worker."""
-        job = self.plan.jobs[Path(output[0])]
-        outcome = self._pool.run(job)
-        self._ran.append(job)
-        if not self._markers:
+        node = self._schedule.node(os.path.relpath(output[0], self.plan.results))
+        bring_to_present(input)
+        outcome = self._perform(node, patience=self._workflow.execution_settings.latency_wait)
+        if not self._schedule.markers:
             self._progress.advance()
         for message in outcome.warnings:
-            self._progress.warn(job, message)
+            self._progress.warn(node, message)
         if outcome.error:
             raise WorkflowError(outcome.error)
 
+    def _perform(self, node: Node, patience: float = 0) -> Outcome:
+        try:
+            order = self._order(node, patience)
+        except Exception as error:
+            return self._pool.fail(self.plan.results / node.log, Outcome.of(error))
+        return self._pool.run(order)
+
+    def _order(self, node: Node, patience: float) -> Order:
+        plan, results = self.plan, self.plan.results
+        if node.stage in ("summarise", "claims"):
+            housekeeping.remove_obsolete(plan, node.output.partition("/")[0])
+        if node.stage == "report":
+            sections = {name: results / plan.sections[name].output for name in node.subject}
+            return Order.of(
+                node, results, Page(sections, tuple(name for name in plan.sections if name not in sections))
+            )
+        if node.stage not in ("summarise", "figures", "partial"):
+            return Order.of(node, results, node.subject)
+        # On a network file system, what another node wrote can take a while to show here.
+        deadline = time.monotonic() + (0 if node.stage == "figures" else patience)
+        while (survey := Survey(results)).stale(node.needs) and time.monotonic() < deadline:
+            time.sleep(1)
+        if node.stage == "partial":
+            subject: Any = Partial(tuple(survey.sheet(plan, each.name) for each in node.subject), plan.until_level or 0)
+        else:
+            subject = survey.sheet(plan, node.subject.name)
+        order = Order.of(node, results, subject)
+        return replace(order, key="incomplete") if survey.stale(node.needs) else order
+
     def begin(self) -> None:
-        if not (self._markers or self._workflow.output_settings.verbose):
+        schedule = self._schedule
+        if not schedule.writing:
+            return
+        if not (self._workflow.non_local_exec or self._workflow.output_settings.verbose):
             # A dozen lines for each of thousands of jobs would bury the progress, and `salvage` names the failures.
             logger.addFilter(
                 lambda record: record.levelno >= logging.WARNING and getattr(record, "event", "") != "job_error"
             )
-        write_stamps(self.plan.stamps)
-        plan, stale = self.plan, self.plan.stale()
-        folders = {path.parent for path in stale if path.parent.is_dir()}
-        remove_leftovers(folders)
-        # If this run stops early or leaves an experiment out, a summary of the earlier config or code must not
-        # be left to pass for current.
-        for job in self._out_of_date(stale):
-            job.output.unlink(missing_ok=True)
-            if job.stage == "summarise":
-                for suffix in (".csv", ".md", ".tex"):
-                    job.output.with_suffix(suffix).unlink(missing_ok=True)
-        jobs = sum(job.rule.name != "all" for job in self._workflow.dag.needrun_jobs())
-        self._progress = Progress(len(self._pending), "runs") if self._markers else Progress(jobs)
-        if self._markers:
-            say(f"Submitting {len(self._pending):,} runs in {len(self._markers)} batches.")
+        if self.plan.until_level is None and not self._workflow.dag_settings.targets:
+            housekeeping.remove_stale_reports(self.plan, schedule.survey.stale(schedule.nodes.values()))
+        if schedule.markers:
+            self._progress = Progress(len(schedule.pending), "runs")
+            say(f"Submitting {len(schedule.pending):,} runs in {len(schedule.markers)} batches.")
             threading.Thread(target=self._watch_batches, daemon=True).start()
         else:
-            say(f"Running {jobs:,} jobs; results go to {plan.results}.")
-
-    def _out_of_date(self, stale: set[Path]) -> list[Job]:
-        folders = {self.plan.results, *(self.plan.results / name for name in self.plan.sections)}
-        return [job for path, job in self.plan.jobs.items() if path in stale and path.parent in folders]
+            jobs = sum(job.rule.name != "all" for job in self._workflow.dag.needrun_jobs())
+            self._progress = Progress(jobs)
+            say(f"Running {jobs:,} jobs; results go to {self.plan.results}.")
 
     def _watch_batches(self) -> None:
-        waiting = self._pending
+        waiting, until = self._schedule.pending, self.plan.until_level
         while waiting:
-            time.sleep(5)
-            before, waiting = len(waiting), [each for each in waiting if not all(map(is_current, each.jobs))]
+            time.sleep(_POLL_SECONDS)
+            survey, before = Survey(self.plan.results), len(waiting)
+            waiting = [each for each in waiting if survey.status(each, until) != "done"]
             if len(waiting) < before:
                 self._progress.advance(before - len(waiting))
 
-    def _remove_empty_logs(self) -> None:
-        """Snakemake leaves one for every job."""
-        for job in self._ran:
-            if not job.failed:
-                job.log.unlink(missing_ok=True)
-
     def finish(self) -> None:
-        self._remove_empty_logs()
-        for marker in self._markers:
-            for suffix in (".json", ".log", ".done"):
-                marker.with_suffix(suffix).unlink(missing_ok=True)
-        current = self.plan.report not in self.plan.stale()
-        say(f"Done. Open {self.plan.report}" if current else f"Done. The results are in {self.plan.results}.")
+        schedule, results = self._schedule, self.plan.results
+        if not schedule.writing:
+            say("ladder goes by what files hold and not by their times, so --touch makes nothing current.")
+            return
+        schedule.tidy()
+        batches.withdraw(results)
+        if Survey(results).is_current(schedule.report):
+            say(f"Done. Open {schedule.path(schedule.report)}")
+        elif schedule.markers and not schedule.targets:
+            say("Some of the cluster's results have not shown here yet. The same command takes them up.")
+        else:
+            say(f"Done. The results are in {results}.")
 
     def salvage(self) -> None:
         """After a failure: summarise the runs that finished, mark the others, and say what went wrong."""
-        self._remove_empty_logs()
-        stale = self.plan.stale()
-        failed = [job for job in self.plan.wanted() if job.output in stale and job.failed]
-        needed = {Path(file) for job in self._workflow.dag.jobs for file in job.output}
-        if failed or self._markers:
-            for job in self.plan.reporting_jobs():
-                if job.output in stale and job.output in needed and job not in failed:
-                    self._pool.run(job)
-        for job in failed[:_MAX_FAILURES]:
-            say(failure_message(job))
+        if self._interrupted:
+            self._leave_interrupted()
+        schedule, results = self._schedule, self.plan.results
+        if not schedule.writing:
+            return
+        schedule.tidy()
+        survey = Survey(results)
+        failed = [node for node in schedule.wanted if survey.has_failed(node)]
+        for node in survey.stale(schedule.wanted) if failed or schedule.markers else ():
+            if node.stage not in RUN_STAGES and node not in failed:
+                self._perform(node)
+        for node in failed[:_MAX_FAILURES]:
+            say(failure_message(node, results))
         if len(failed) > _MAX_FAILURES:
             say(f"… and {len(failed) - _MAX_FAILURES} more; `ladder status --runs` lists them.")
-        say("Not everything finished. Finished work is kept, and the same command takes up the rest.")
+        say(f"Not everything finished. {_RESUME}")

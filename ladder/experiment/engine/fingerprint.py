@@ -4,12 +4,17 @@ Comments, docstrings, layout and imports made only for type checking are left ou
 """
 
 import ast
+import contextlib
 import hashlib
+import json
 import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ladder.storage.files import write_text
+
+_CACHE = "code.json"
 PACKAGE = Path(__file__).resolve().parents[2]
 _INSTALLED = ("site-packages", "dist-packages")
 _ASSETS = ("*.j2", "*.css", "*.js")
@@ -40,13 +45,32 @@ def _strip(node: ast.AST, imports: list[str]) -> None:
                 _strip(statement, imports)
 
 
+_parsed: dict[str, Code] = {}  # by a hash of the source
+_used: dict[str, Code] = {}
+
+
+@cache
+def load_cache(folder: Path) -> None:
+    """Parsing the package takes longer than looking through a large results folder, so a run keeps what it found."""
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        _parsed.update({source: Code(*code) for source, code in json.loads((folder / _CACHE).read_bytes()).items()})
+
+
+def save_cache(folder: Path) -> None:
+    write_text(folder / _CACHE, json.dumps({source: [code.digest, code.imports] for source, code in _used.items()}))
+
+
 @cache
 def _read(path: Path) -> Code:
+    content = path.read_bytes()
+    source = hashlib.sha256(content).hexdigest()
     if path.suffix != ".py":
-        return Code(hashlib.sha256(path.read_bytes()).hexdigest(), ())
-    tree, imports = ast.parse(path.read_bytes()), list[str]()
-    _strip(tree, imports)
-    return Code(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))
+        return Code(source, ())
+    if source not in _parsed:
+        tree, imports = ast.parse(content), list[str]()
+        _strip(tree, imports)
+        _parsed[source] = Code(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))
+    return _used.setdefault(source, _parsed[source])
 
 
 @cache

@@ -1,38 +1,109 @@
-"""Stamps, and which jobs are up to date, by the rule that Snakemake applies: no input is newer than the output."""
+"""The one judge of what is stale.
 
+An output is current if its record has today's code and settings, its inputs are current and are the very files that
+it was made from, and its own files are as they were written. Modification times play no part.
+"""
+
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ladder.experiment.stages.job import Job
-from ladder.storage.files import write_text
+from ladder.experiment.engine import fingerprint, format_1, ownership, records
+from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes
+from ladder.experiment.engine.records import Record
+from ladder.experiment.stages.sheet import RunFiles, Sheet
 
 
-def modified(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
+class Survey:
+    """The state of a results folder. Each output is looked at once, when it is first asked about."""
 
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self.damaged: list[str] = []  # files on record that are missing, or not as they were written
+        self.adopted: list[Record] = []  # records, not yet written, for files of format 1 that can stay
+        self._current: dict[Node, Record | None] = {}
+        fingerprint.load_cache(results / STATE)
+        self._format_1 = format_1.is_used_in(results)
 
-def changed_stamps(stamps: Mapping[Path, str]) -> set[Path]:
-    return {path for path, text in stamps.items() if not path.is_file() or path.read_text(encoding="utf-8") != text}
+    def record(self, node: Node) -> Record | None:
+        """The output's record, if the output is current."""
+        if node not in self._current:
+            self._current[node] = self._judge(node, [self.record(each) for each in node.needs])
+        return self._current[node]
 
+    def forget(self, node: Node) -> None:
+        """Look again next time, as it has been made since."""
+        del self._current[node]
 
-def write_stamps(stamps: Mapping[Path, str]) -> None:
-    """Only those that changed, as a stamp's time is what makes results stale."""
-    for path in changed_stamps(stamps):
-        write_text(path, stamps[path])
+    def is_current(self, node: Node) -> bool:
+        return self.record(node) is not None
 
+    def _judge(self, node: Node, inputs: list[Record | None]) -> Record | None:
+        if (record := records.read(self.results, node.output)) is None:
+            return self._adopt(node, inputs) if self._format_1 and all(inputs) else None
+        folder = node.output[: node.output.rfind("/") + 1]
+        broken = [
+            folder + name
+            for name, content in record.files.items()
+            if not records.is_whole(f"{self.results}/{folder}{name}", content)
+        ]
+        fits = all(inputs) and record.key == node.key and record.inputs == records.inputs_hash(inputs)
+        if broken:
+            self.damaged += [path for path in broken if fits or (self.results / path).exists()]
+        return record if fits and not broken else None
 
-def is_current(job: Job) -> bool:
-    made, times = modified(job.output), map(modified, job.inputs.values())
-    return made is not None and all(time is not None and time <= made for time in times)
+    def _adopt(self, node: Node, inputs: list[Record | None]) -> Record | None:
+        if not format_1.can_keep(self.results, node):
+            return None
+        path = self.results / node.output
+        content = records.with_time(path, records.content_of(path))
+        self.adopted.append(Record(node.output, node.key, records.inputs_hash(inputs), {path.name: content}))
+        return self.adopted[-1]
 
+    def stale(self, nodes: Iterable[Node]) -> list[Node]:
+        return [node for node in nodes if not self.is_current(node)]
 
-def stale_outputs(jobs: Iterable[Job], changed: Iterable[Path] = ()) -> set[Path]:
-    """The outputs of the jobs that have to run. Each job must come after those that make its inputs."""
-    stale = set(changed)
-    for job in jobs:
-        if not stale.isdisjoint(job.inputs.values()) or not is_current(job):
-            stale.add(job.output)
-    return stale
+    def has_failed(self, node: Node) -> bool:
+        """Whether its last try failed: only then does its log say anything."""
+        try:
+            return not self.is_current(node) and os.stat(f"{self.results}/{node.log}").st_size > 0  # noqa: PTH116
+        except OSError:
+            return False
+
+    def status(self, run: RunNodes, until_level: int | None = None) -> str:
+        if not self.stale([run.model(until_level)] if until_level else [run.evaluation, run.bounds]):
+            return "done"
+        # Only a job whose inputs are there can have been tried.
+        ready = [node for node in self.stale(run.until(until_level)) if all(map(self.is_current, node.needs))]
+        return "failed" if any(map(self.has_failed, ready)) else "incomplete"
+
+    def sheet(self, plan: Plan, name: str) -> Sheet:
+        files = []
+        for run, nodes in zip(plan.experiments[name].runs, plan.runs[name], strict=True):
+            own = (nodes.samples, nodes.model(plan.until_level), nodes.evaluation, nodes.bounds)
+            status = self.status(nodes, plan.until_level)
+            files.append(RunFiles(run, status, *(self.results / node.output for node in own)))
+        return Sheet(plan.experiments[name], tuple(files))
+
+    def report(self, plan: Plan) -> Node:
+        """The page also shows experiments that were not asked for, if they are current."""
+        shown = [name for name, section in plan.sections.items() if name in plan.selected or self.is_current(section)]
+        page = plan.page(shown)
+        return page if plan.until_level is None or self.is_current(page) else plan.partial()
+
+    def damage_notes(self, keep_copies: bool = False) -> list[str]:
+        notes = []
+        for path in self.damaged:
+            there = (self.results / path).is_file()
+            note = f"{self.results / path} is {'damaged or edited' if there else 'missing'}, and has to be made again."
+            if keep_copies and there and not path.endswith(".nc"):
+                note += f" A copy is kept as {ownership.keep_copy(self.results, path)}."
+            notes.append(note)
+        return notes
+
+    def other_versions(self) -> Mapping[str, int]:
+        """How many current outputs came from each other set of library versions."""
+        counts: dict[str, int] = {}
+        for record in filter(None, self._current.values()):
+            counts[record.versions] = counts.get(record.versions, 0) + 1
+        return {versions: count for versions, count in counts.items() if versions != records.library_versions()}

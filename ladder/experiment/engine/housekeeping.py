@@ -1,51 +1,112 @@
-"""What a results folder holds, against what its config names."""
+"""Removing what is ours and no longer wanted."""
 
+import contextlib
 import re
 import shutil
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladder.experiment.config.sweep import describe
-from ladder.experiment.engine.plan import STATE, Plan
+from ladder.experiment.engine import format_1, ownership, records
+from ladder.experiment.engine.plan import PAPER, RUN_STAGES, STATE, Node, Plan
+from ladder.storage.files import remove_leftovers
+
+_LOCK = re.compile(r"\.(run|[0-9a-f]{12})\.lock")
 
 
-def status_lines(plan: Plan, each_run: bool) -> Iterator[str]:
-    stale = plan.stale()
-    for name, sheet in plan.sheets.items():
-        if name not in plan.selected:
+@dataclass
+class Orphans:
+    """What ladder wrote in one folder and the config no longer names."""
+
+    folder: str
+    whole: bool  # whether the config names nothing at all there
+    paths: list[Path] = field(default_factory=list)  # each record comes after its files
+    edited: list[Path] = field(default_factory=list)  # on record but changed since, and so left to the user
+
+
+def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) -> Orphans:
+    results, found = plan.results, Orphans(folder, whole)
+    kept = [record for record in records.in_folder(results, folder) if record.output in plan.nodes]
+    kept_paths = {path for record in kept for path in record.paths} | plan.nodes.keys()
+    paths = format_1.reporting_files(results, folder) if whole else []
+    for output in records.recorded_outputs(results, folder):
+        if output in plan.nodes or (results / output).resolve() in spare:
             continue
-        levels = [[job.output not in stale for job in each.of("train") if job.level] for each in sheet.runs]
-        statuses = [each.status(stale) for each in sheet.runs]
-        count = Counter(statuses)
-        failed = f", {count['failed']} failed" if count["failed"] else ""
-        yield (
-            f"{name}: {count['done']} of {len(statuses)} runs done{failed}; "
-            f"{sum(map(sum, levels))} of {sum(map(len, levels))} levels trained"
-        )
-        for each, swept, status, own in zip(sheet.runs, sheet.experiment.swept(), statuses, levels, strict=True):
-            if each_run or status == "failed" or len(statuses) == 1:
-                logs = "".join(f"  log: {job.log}" for job in each.jobs if job.output in stale and job.failed)
-                yield (
-                    f"  {each.run.run_id}  {status}  {sum(own)}/{len(own)} levels  {describe(swept)}".rstrip() + logs
-                )
+        if record := records.read(results, output):
+            edited = ownership.altered(results, record)
+            found.edited += [results / path for path in edited]
+            paths += [*(path for path in record.paths if path not in edited), records.place(output)]
+        elif ownership.is_cut_short(results, output):
+            paths += [output, records.place(output)]
+    for path in sorted((results / folder).iterdir()) if folder.partition("/")[0] in ("runs", "data") else ():
+        name = f"{folder}/{path.name}"
+        is_log = path.suffix == ".log" and ownership.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
+        if is_log or ownership.is_signed(results, name) or (whole and _LOCK.fullmatch(path.name)):
+            paths.insert(0, name)
+    found.paths = [results / path for path in dict.fromkeys(paths) if path not in kept_paths]
+    found.paths = [path for path in found.paths if path.is_file() and path.resolve() not in spare]
+    found.paths += format_1.stamps(results / folder) if whole else []
+    return found
 
 
-def orphans(plan: Plan) -> list[Path]:
-    """Runs, samples and experiment folders that this package wrote and the config no longer names."""
-    named = {*plan.jobs, *(path.parent for path in plan.jobs)}
-    runs = [path for path in plan.results.glob("runs/*") if re.fullmatch("[0-9a-f]{12}", path.name)]
-    data = [path for path in plan.results.glob("data/*.nc") if re.fullmatch("[0-9a-f]{12}", path.stem)]
-    folders = [plan.results / path.name for path in plan.results.glob(f"{STATE}/experiments/*")]
-    return sorted(path for path in (*runs, *data, *folders) if path not in named and path.exists())
+def _folders(results: Path) -> list[str]:
+    runs = [f"runs/{path.name}" for path in results.glob("runs/*") if re.fullmatch("[0-9a-f]{12}", path.name)]
+    recorded = [path.parent.name for path in results.glob(f"*/.*{records.SUFFIX}")]
+    names = {*runs, "data", PAPER, *recorded, *format_1.experiments(results)}
+    return sorted(name for name in names if (results / name).is_dir())
 
 
-def size(path: Path) -> int:
-    return sum(each.stat().st_size for each in (path.rglob("*") if path.is_dir() else [path]) if each.is_file())
+def orphans(plan: Plan) -> list[Orphans]:
+    """A model that a `start_from` names is never among them."""
+    named = {output.rpartition("/")[0] for output in plan.nodes}
+    spare = {path.resolve() for path in plan.config.start_files()}
+    found = (_in_folder(plan, folder, folder not in named, spare) for folder in _folders(plan.results))
+    return [each for each in found if each.paths]
 
 
-def remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+def remove(results: Path, found: Orphans) -> None:
+    for path in found.paths:
+        path.unlink(missing_ok=True)
+    if found.whole:
+        format_1.remove_reporting_files(results, found.folder)
+        remove_leftovers([results / found.folder])
+        shutil.rmtree(results / STATE / "logs" / found.folder, ignore_errors=True)
+        with contextlib.suppress(OSError):  # the user's own files keep it
+            (results / found.folder).rmdir()
+
+
+def remove_obsolete(plan: Plan, folder: str) -> None:
+    """What an experiment of that name wrote when it had another shape, or belonged to another config."""
+    format_1.remove_reporting_files(plan.results, folder)
+    found = records.in_folder(plan.results, folder)
+    kept = {path for record in found if record.output in plan.nodes for path in record.paths}
+    for record in found:
+        if record.output not in plan.nodes:
+            ownership.remove_output(plan.results, record.output, kept)
+
+
+def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> None:
+    """If a run stops early or leaves an experiment out, an old summary must not pass for current."""
+    folders = set()
+    for node in stale:
+        if node.stage not in RUN_STAGES:
+            ownership.remove_output(plan.results, node.output)
+            folders.add(node.output.rpartition("/")[0])
+    if "" in folders:
+        format_1.remove_reporting_files(plan.results, "")
+    for folder in folders - {""}:
+        remove_obsolete(plan, folder)
+        with contextlib.suppress(OSError):  # it is not empty
+            (plan.results / folder).rmdir()
+
+
+def tidy(results: Path, folders: Iterable[str]) -> None:
+    """Remove what killed processes were writing, and the empty log that Snakemake leaves for every job."""
+    there = [results / folder for folder in folders if (results / folder).is_dir()]
+    remove_leftovers(there)
+    of_runs = (path for folder in there for path in folder.glob("*.log"))
+    logs = [path for path in of_runs if ownership.RUN_FILE.fullmatch(str(path.relative_to(results)))]
+    for log in (*logs, *(results / STATE / "logs").rglob("*.log")):
+        with contextlib.suppress(FileNotFoundError):
+            if log.is_file() and log.stat().st_size == 0:
+                log.unlink()

@@ -8,23 +8,40 @@ from pathlib import Path
 from typing import IO
 
 from ladder.errors import LadderError
+from ladder.experiment.engine.plan import STATE
+
+NO_LOCKS = "LADDER_NO_LOCKS"
+_PATIENCE = 0.5  # seconds; a killed run's lock can take a moment to go
 
 
-def lock(path: Path, patience: float | None = None) -> IO[str]:
-    """Held until the returned file is closed. Waits `patience` seconds, or for ever."""
+def lock(path: Path, wait: bool = True) -> IO[str]:
+    """Held until the returned file is closed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    file, start = path.open("a"), time.monotonic()
-    while True:
+    file = path.open("a")
+    try:
+        if not os.environ.get(NO_LOCKS):
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except OSError as error:
+        file.close()
+        if isinstance(error, BlockingIOError):
+            raise
+        raise LadderError(
+            f"the file system of {path.parent} does not support flock ({error.strerror}), which keeps two runs from "
+            f"writing at once. Set another results folder, or set {NO_LOCKS}=1 and start only one run at a time"
+        ) from None
+    return file
+
+
+def lock_results(results: Path) -> IO[str]:
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if patience is None else fcntl.LOCK_NB))
-            return file
+            return lock(results / STATE / "lock", wait=False)
         except BlockingIOError:
-            if time.monotonic() - start >= (patience or 0):
-                file.close()
-                raise LadderError(
-                    f"another run is already using {path.parents[1]}: wait for it, or set another results folder"
-                ) from None
             time.sleep(0.05)
+        except OSError as error:
+            raise LadderError(f"the results folder {results} cannot be written: {error.strerror}") from None
+    raise LadderError(f"another run is already using {results}: wait for it, or set another results folder")
 
 
 def end_with_parent(parent: int) -> None:

@@ -1,157 +1,223 @@
-"""Every file that a config asks for, with the job that makes it and the stamps that it depends on."""
+"""Every file that a config asks for, with what it is made from. The rules and the cluster batches both read this."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ladder import __version__
 from ladder.errors import LadderError, suggestion
-from ladder.experiment.config import Config, Experiment
+from ladder.experiment.config import Config, Experiment, outputs
 from ladder.experiment.config.run import Run, digest
 from ladder.experiment.config.settings import Role
 from ladder.experiment.config.sweep import describe
 from ladder.experiment.engine.fingerprint import fingerprint
-from ladder.experiment.engine.freshness import changed_stamps, stale_outputs
-from ladder.experiment.engine.worker import stage_module
 from ladder.experiment.stages.job import Assessment, Job, Sampling
+from ladder.learning import layers, methods
 
 STATE = ".ladder"
+PAPER = "paper"
+RUN_STAGES = ("samples", "decompose", "train", "evaluate", "bounds")
+# Each stage's main output, inside the results folder.
+PATTERNS = {
+    "samples": "data/{data}.nc",
+    "decompose": "runs/{run}/decomposition.nc",
+    "train": "runs/{run}/level_{level}.nc",
+    "evaluate": "runs/{run}/evaluation{variant}.nc",
+    "bounds": "runs/{run}/bounds{variant}.nc",
+    "summarise": "{experiment}/summary.nc",
+    "table": "{experiment}/{table}.csv",
+    "figures": "{experiment}/section.json",
+    "claims": "paper/claims.nc",
+    "paper": "paper/section.json",
+    "report": "report.html",
+}
 
 
-@dataclass(frozen=True)
-class RunJobs:
-    """A run's jobs in order: samples, decomposition, levels, evaluation, bounds."""
-
-    run: Run
-    jobs: tuple[Job, ...]
-
-    def of(self, stage: str) -> list[Job]:
-        return [job for job in self.jobs if job.stage == stage]
-
-    def file(self, stage: str) -> Path:
-        return self.of(stage)[-1].output
-
-    def until(self, level: int) -> "RunJobs":
-        last = min(level, self.run.scales.depth)
-        return replace(self, jobs=self.jobs[: 1 + [job.level for job in self.jobs].index(last)])
-
-    def status(self, stale: set[Path]) -> str:
-        waiting = [job for job in self.jobs if job.output in stale]
-        return "done" if not waiting else "failed" if any(job.failed for job in waiting) else "incomplete"
+def stage_module(stage: str) -> str:
+    return f"ladder.experiment.stages.{stage}" if stage in RUN_STAGES else f"ladder.experiment.report.stages.{stage}"
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """An experiment and the jobs of each of its runs."""
+@dataclass(eq=False, slots=True)
+class Node:
+    """A file of the plan. Paths are text, relative to the results folder: a large sweep has very many."""
 
-    experiment: Experiment
-    runs: tuple[RunJobs, ...]
+    stage: str
+    output: str
+    inputs: Mapping[str, Sequence["Node"]]
+    settings: str  # a hash of all that the output depends on, apart from code and inputs
+    subject: Any = None  # the run or the experiment
+    plugins: tuple[str, ...] = ()  # modules that the stage reaches by name
+    level: int = 0
+    beside: tuple[str, ...] = field(default=())  # the other files that it may write in the same folder
+
+    @property
+    def key(self) -> str:
+        return f"{fingerprint(stage_module(self.stage), *self.plugins)}-{self.settings}"
+
+    @property
+    def needs(self) -> list["Node"]:
+        return [node for nodes in self.inputs.values() for node in nodes]
+
+    @property
+    def log(self) -> str:
+        """Beside a run's file; but an experiment's folder may hold the user's own logs."""
+        name = f"{self.output.rpartition('.')[0]}.log"
+        return name if self.stage in RUN_STAGES else f"{STATE}/logs/{name}"
+
+    def describe(self) -> str:
+        if self.stage not in RUN_STAGES:
+            return self.output
+        settings = self.subject.settings
+        given = {key: value for key, value in settings if key in settings.model_fields_set}
+        return f"{Path(self.output).name} of run {self.subject.run_id} ({describe(given)})"
+
+    def job(self, results: Path, subject: Any = None) -> Job:
+        """`subject` is for the reporting stages, where it depends on how far the runs have come."""
+        inputs = {name: results / nodes[0].output for name, nodes in self.inputs.items() if len(nodes) == 1}
+        subject = _subject(self.stage, self.subject) if self.stage in RUN_STAGES else subject
+        return Job(self.stage, subject, results / self.output, inputs, self.level)
+
+
+def _subject(stage: str, run: Run) -> Any:
+    if stage == "samples":
+        return Sampling(run.source, run.scales, run.recipe.origin[0], run.data_settings)
+    if stage in ("decompose", "train"):
+        return run.task
+    role = Role.EVALUATION if stage == "evaluate" else Role.CERTIFICATE
+    return Assessment(run.task, run.source.truth, run.settings.values_of(role))
+
+
+@dataclass(frozen=True, slots=True)
+class RunNodes:
+    samples: Node
+    decomposition: Sequence[Node]  # one or none
+    levels: Sequence[Node]
+    evaluation: Node
+    bounds: Node
+
+    def model(self, until_level: int | None = None) -> Node:
+        asked = [node for node in self.levels if until_level is None or node.level <= until_level]
+        return (asked or self.levels[:1])[-1]
+
+    def until(self, level: int | None) -> list[Node]:
+        """In order, and with a `level` no further than that."""
+        levels = self.levels[: self.levels.index(self.model(level)) + 1]
+        return [self.samples, *self.decomposition, *levels, *([] if level else [self.evaluation, self.bounds])]
+
+
+def _module(name: str, built_in: Mapping[str, str], find: Callable[[str], Any]) -> str:
+    return built_in[name].partition(":")[0] if name in built_in else find(name).__module__
+
+
+def run_nodes(run: Run, variant: str = "", add: Callable[[Node], Node] = lambda node: node) -> RunNodes:
+    """A run's jobs and their inputs by name. `add` may answer with an equal node that it already has."""
+    recipe, run_id = run.recipe, run.run_id
+    plugins = (
+        _module(recipe.preset, methods.BUILT_IN, methods.find_method),
+        _module(recipe.layer_name, layers.BUILT_IN, layers.find_family),
+    )
+
+    def node(stage: str, settings: str, level: int = 0, **inputs: Sequence[Node]) -> Node:
+        output = PATTERNS[stage].format(run=run_id, level=level, variant=variant)
+        return add(Node(stage, output, inputs, settings, run, plugins, level))
+
+    output, source = PATTERNS["samples"].format(data=run.data_id), type(run.source).__module__
+    samples = [add(Node("samples", output, {}, run.data_id, run, (source,)))]
+    decomposition = [node("decompose", run_id)] if recipe.method.needs_target else []
+    levels: list[Node] = []
+    for level in range(0 if recipe.method.fits_base else 1, run.scales.depth + 1):
+        levels.append(node("train", run_id, level, previous=levels[-1:], samples=samples, decomposition=decomposition))
+    measured, certified = (run.digest_of(role) for role in (Role.EVALUATION, Role.CERTIFICATE))
+    evaluation = node("evaluate", measured, model=levels[-1:], samples=samples)
+    bounds = node("bounds", certified, model=levels[-1:], samples=samples, decomposition=decomposition)
+    return RunNodes(samples[0], decomposition, levels, evaluation, bounds)
+
+
+def _names(stems: Iterable[str], forms: Iterable[str]) -> tuple[str, ...]:
+    return tuple(stem + form for stem in stems for form in forms)
 
 
 class Plan:
+    """`nodes` has each file after those that it is made from. The report comes apart, from `page` or `partial`."""
+
     def __init__(self, config: Config, only: Sequence[str] = (), until_level: int | None = None) -> None:
         self.config, self.results, self.until_level = config, config.results, until_level
-        self.lock_file = self.results / STATE / "lock"
-        names = [experiment.name for experiment in config.experiments] + ["paper"] * config.reproduce_paper
-        for name in only:
-            if name not in names:
-                raise LadderError(f"the config has no experiment {name!r}. {suggestion(name, names)}")
+        self.experiments = {experiment.name: experiment for experiment in config.experiments}
+        names = [*self.experiments, *([PAPER] if config.reproduce_paper else [])]
+        if unknown := [name for name in only if name not in names]:
+            raise LadderError(f"the config has no experiment {unknown[0]!r}. {suggestion(unknown[0], names)}")
         self.selected = [name for name in names if not only or name in only]
-        self.jobs: dict[Path, Job] = {}
-        self.stamps: dict[Path, str] = {}
-        self._variants: dict[str, dict[tuple, RunJobs]] = {}
-        self.sheets = {each.name: Sheet(each, tuple(map(self._add_run, each.runs))) for each in config.experiments}
-        self.sections = {name: self._add_section(name) for name in names}
-        # The report also shows experiments that were not asked for, if they are up to date.
-        stale = self.stale() if only else set()
-        shown = {name: path for name, path in self.sections.items() if name in self.selected or path not in stale}
-        stamp = self._stamp(self.results / STATE / "report.stamp", "report", list(shown), __version__)
-        self.report = self._add("report", shown, self.results / "report.html", shown | {"/stamp": stamp}).output
+        self.nodes: dict[str, Node] = {}
+        self._variants: dict[str, dict[str, RunNodes]] = {}
+        self.runs = {name: [self._add_run(run) for run in each.runs] for name, each in self.experiments.items()}
+        self.sections = {name: self._add_paper() if name == PAPER else self._add_experiment(name) for name in names}
 
-    def _add(self, stage: str, subject: Any, output: Path, inputs: dict[str, Path], level: int = 0) -> Job:
-        return self.jobs.setdefault(output, Job(stage, subject, output, inputs, level))
+    def _add(self, node: Node) -> Node:
+        return self.nodes.setdefault(node.output, node)
 
-    def _stamp(self, path: Path, stage: str, *settings: Any, plugins: tuple[str, ...] = ()) -> Path:
-        self.stamps[path] = f"code {fingerprint(stage_module(stage), *plugins)}\nsettings {digest(settings)}\n"
-        return path
+    def _add_run(self, run: Run) -> RunNodes:
+        """One run can be measured in several ways by one config; the first gets the plain names."""
+        variants, way = self._variants.setdefault(run.run_id, {}), run.digest_of(Role.EVALUATION | Role.CERTIFICATE)
+        if way not in variants:
+            variants[way] = run_nodes(run, f"-{way}" if variants else "", self._add)
+        return variants[way]
 
-    def _code(self, stage: str, *plugins: str) -> Path:
-        return self._stamp(self.results / STATE / f"{stage}-{digest(plugins)}.stamp", stage, plugins=plugins)
+    def _add_paper(self) -> Node:
+        claims = self._add(Node("claims", PATTERNS["claims"], {}, ""))
+        beside = _names(outputs.PAPER_TABLES, outputs.TABLE_FORMS) + _names(outputs.PAPER_FIGURES, outputs.FIGURE_FORMS)
+        return self._add(Node("paper", PATTERNS["paper"], {"claims": [claims]}, "", beside=beside))
 
-    def _add_run(self, run: Run) -> RunJobs:
-        variants, task, truth = self._variants.setdefault(run.run_id, {}), run.task, run.source.truth
-        measured, certified = (run.settings.values_of(role) for role in (Role.EVALUATION, Role.CERTIFICATE))
-        if (key := (*measured.values(), *certified.values())) in variants:
-            return replace(variants[key], run=run)
-        folder, given = self.results / "runs" / run.run_id, run.settings
-        about = f"run {run.run_id} ({describe({k: v for k, v in given if k in given.model_fields_set})})"
-        jobs: list[Job] = []
+    def _add_experiment(self, name: str) -> Node:
+        experiment = self.experiments[name]
 
-        def add(stage: str, subject: Any, output: Path, inputs: dict[str, Path], level: int = 0) -> Path:
-            jobs.append(self.jobs.setdefault(output, Job(stage, subject, output, inputs, level, about)))
-            return output
+        def node(stage: str, settings: str, beside: tuple[str, ...], table: str = "", **inputs: list[Node]) -> Node:
+            output = PATTERNS[stage].format(experiment=name, table=table)
+            return self._add(Node(stage, output, inputs, settings, experiment, beside=beside))
 
-        sampling = Sampling(run.source, run.scales, run.recipe.origin[0], run.data_settings)
-        stamp = self._code("samples", type(run.source).__module__)
-        shared = {"samples": add("samples", sampling, self.results / "data" / f"{run.data_id}.nc", {"stamp": stamp})}
-        if task.truth is not None:
-            stamp = self._code("decompose")
-            shared["decomposition"] = add("decompose", task, folder / "decomposition.nc", {"stamp": stamp})
-        inputs = shared | {
-            "stamp": self._code("train", type(run.recipe.method).__module__, run.recipe.factory.__module__)
-        }
-        for level in range(0 if run.recipe.method.fits_base else 1, run.scales.depth + 1):
-            inputs = inputs | {"previous": add("train", task, folder / f"level_{level}.nc", inputs, level)}
-        # One run can be measured in several ways by one config; the first gets the plain names.
-        suffix, model = f"-{digest(key)}" if variants else "", inputs["previous"]
-        stamp = self._stamp(folder / f".evaluation{suffix}.stamp", "evaluate", measured)
-        inputs = {"model": model, "samples": shared["samples"], "stamp": stamp}
-        evaluation = add("evaluate", Assessment(task, truth, measured), folder / f"evaluation{suffix}.nc", inputs)
-        stamp = self._stamp(folder / f".bounds{suffix}.stamp", "bounds", certified)
-        inputs = shared | {"model": model, "evaluation": evaluation, "stamp": stamp}
-        add("bounds", Assessment(task, truth, certified), folder / f"bounds{suffix}.nc", inputs)
-        return variants.setdefault(key, RunJobs(run, tuple(jobs)))
-
-    def _add_section(self, name: str) -> Path:
-        """The jobs that lead to one section of the report."""
-        folder, state = self.results / name, self.results / STATE / "experiments" / name
-        if name == "paper":
-            claims = self._add("claims", None, folder / "claims.nc", {"stamp": self._code("claims")}).output
-            return self._add(
-                "paper", None, folder / "section.json", {"claims": claims, "stamp": self._code("paper")}
-            ).output
-        sheet = self.sheets[name]
-        experiment, finals = sheet.experiment, [each.file("bounds") for each in sheet.runs]
-        axes = [(axis.name, list(axis.columns.items())) for axis in experiment.axes]
-        runs = hashlib.sha256(
-            repr([(each.run, final.name) for each, final in zip(sheet.runs, finals, strict=True)]).encode()
+        runs, forms = (
+            list(dict.fromkeys(node for each in self.runs[name] for node in (each.evaluation, each.bounds))),
+            outputs.TABLE_FORMS,
         )
-        stamp = self._stamp(state / "summary.stamp", "summarise", axes, runs.hexdigest())
-        summary = self._add("summarise", sheet, folder / "summary.nc", {str(f): f for f in finals} | {"stamp": stamp})
-        stamp = self._stamp(state / "figures.stamp", "figures", experiment.description, experiment.show)
-        return self._add("figures", sheet, folder / "section.json", {"summary": summary.output, "stamp": stamp}).output
+        summary = [node("summarise", _describe(experiment), _names(["summary"], forms), runs=runs)]
+        tables = [
+            node("table", "", _names([each], forms), each, summary=summary) for each in outputs.tables(experiment)
+        ]
+        pictures = _names(outputs.figures(experiment), outputs.FIGURE_FORMS)
+        shown = digest([experiment.description, experiment.show])
+        return node("figures", shown, pictures, summary=summary, tables=tables)
 
-    def stale(self) -> set[Path]:
-        """What would have to be made again, whether or not the stamps have been written yet."""
-        return stale_outputs(self.jobs.values(), changed_stamps(self.stamps))
+    def page(self, shown: Sequence[str]) -> Node:
+        settings = digest([list(self.sections), list(shown), __version__])
+        return Node(
+            "report", PATTERNS["report"], {"sections": [self.sections[name] for name in shown]}, settings, shown
+        )
 
-    def runs(self) -> list[RunJobs]:
-        """The runs asked for, each once, and only as far as they are asked for."""
-        chosen = {
-            each.file("bounds"): each for name in self.selected if name != "paper" for each in self.sheets[name].runs
-        }
-        return [each if self.until_level is None else each.until(self.until_level) for each in chosen.values()]
+    def partial(self) -> Node:
+        """The report of runs that stop at `until_level`."""
+        chosen = [self.experiments[name] for name in self.selected if name != PAPER]
+        settings = digest([self.until_level, [(each.name, each.description, _describe(each)) for each in chosen]])
+        levels = list(dict.fromkeys(each.model(self.until_level) for each in self.selected_runs()))
+        return Node("partial", PATTERNS["report"], {"levels": levels}, settings, chosen)
 
-    def reporting_jobs(self) -> list[Job]:
-        """The jobs asked for that come after the runs, in order."""
-        if self.until_level is not None:
-            return []
-        folders = {self.results / name for name in self.selected}
-        return [job for path, job in self.jobs.items() if path.parent in folders or path == self.report]
+    def selected_runs(self) -> list[RunNodes]:
+        chosen = {each.bounds: each for name in self.selected if name != PAPER for each in self.runs[name]}
+        return list(chosen.values())
 
-    def wanted(self) -> list[Job]:
-        """Every job asked for, in order."""
-        jobs = [job for each in self.runs() for job in each.jobs] + self.reporting_jobs()
-        return list(dict.fromkeys(jobs))
+
+def _describe(experiment: Experiment) -> str:
+    """A hash of what a summary shows of its experiment, apart from the runs' results."""
+    axes = [(axis.name, axis.columns) for axis in experiment.axes]
+    runs = [(run.run_id, run.rows and vars(run.rows)) for run in experiment.runs]
+    return hashlib.sha256(repr([experiment.shared_settings, axes, runs]).encode()).hexdigest()[:12]
+
+
+def upstream(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The nodes and all that they are made from, each once."""
+    seen, waiting = set(), list(nodes)
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            waiting += node.needs
+            yield node

@@ -6,13 +6,14 @@ import pickle
 import queue
 import subprocess
 import sys
+from pathlib import Path
 
+from ladder.experiment.engine.publishing import Order
 from ladder.experiment.engine.worker import Outcome
-from ladder.experiment.stages.job import Job
 from ladder.storage.files import write_text
 
 # Ctrl-C reaches the whole process group; the parent answers it, and the workers follow their pipes.
-_COMMAND = "import signal; signal.signal(2, signal.SIG_DFL); from ladder.experiment.engine.worker import serve; serve()"
+_COMMAND = "import signal; signal.signal(2, signal.SIG_IGN); from ladder.experiment.engine.worker import serve; serve()"
 # One thread each: the cores are shared out by job, and a threaded sum would depend on their number.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _NO_HDF5_LOCKS = {"HDF5_USE_FILE_LOCKING": "FALSE"}  # they fail on NFS, and each summary has one writer
@@ -42,18 +43,22 @@ class Pool:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**_NO_HDF5_LOCKS, **os.environ, **_ONE_THREAD}
         )
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, order: Order) -> Outcome:
         """Run one job, and write its log if it fails."""
         worker = self._worker()
         assert worker.stdin is not None and worker.stdout is not None
-        job.log.unlink(missing_ok=True)
+        log = order.results / order.log
+        log.unlink(missing_ok=True)
         try:
-            pickle.dump(pickle.dumps(job), worker.stdin)
+            pickle.dump(pickle.dumps(order), worker.stdin)
             worker.stdin.flush()
             outcome: Outcome = pickle.load(worker.stdout)
             self._idle.put(worker)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             outcome = Outcome(error=f"its worker died with status {worker.wait()}; -9 often means too little memory")
-        if outcome.error:
-            write_text(job.log, f"{outcome.error}\n\n{outcome.details}")
+        return self.fail(log, outcome) if outcome.error else outcome
+
+    @staticmethod
+    def fail(log: Path, outcome: Outcome) -> Outcome:
+        write_text(log, f"{outcome.error}\n\n{outcome.details}")
         return outcome

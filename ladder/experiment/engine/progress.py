@@ -4,8 +4,9 @@ import sys
 import threading
 import time
 from datetime import timedelta
+from pathlib import Path
 
-from ladder.experiment.stages.job import Job
+from ladder.experiment.engine.plan import Node
 
 _MAX_WARNINGS = 12
 
@@ -15,13 +16,9 @@ def say(message: str) -> None:
     print(f"{clear}{message}", file=sys.stderr, flush=True)
 
 
-def name_job(job: Job) -> str:
-    return f"{job.output.name} of {job.about}" if job.about else str(job.output)
-
-
-def failure_message(job: Job) -> str:
-    reason = job.log.read_text(encoding="utf-8").partition("\n")[0]
-    return f"Failed: {name_job(job)}\n  {reason}\n  log: {job.log}"
+def failure_message(node: Node, results: Path) -> str:
+    reason = (results / node.log).read_text(encoding="utf-8").partition("\n")[0]
+    return f"Failed: {node.describe()}\n  {reason}\n  log: {results / node.log}"
 
 
 class Progress:
@@ -35,13 +32,13 @@ class Progress:
         with self._lock:
             self.done += count
             now, live = time.monotonic(), sys.stderr.isatty()
-            if self.done and now - self._shown >= (0.2 if live else 5):
+            if self.total and self.done and now - self._shown >= (0.2 if live else 5):
                 self._shown = now
                 left = timedelta(seconds=round((now - self._start) * max(self.total - self.done, 0) / self.done))
                 line = f"{self.done:,} of {self.total:,} {self.unit} done, about {left} left"
                 print(f"\r\033[K{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
 
-    def warn(self, job: Job, message: str) -> None:
+    def warn(self, node: Node, message: str) -> None:
         """Each message once, and only the first few of a large sweep."""
         with self._lock:
             if message in self._warned or len(self._warned) > _MAX_WARNINGS:
@@ -51,5 +48,5 @@ class Progress:
         say(
             "Further warnings are left out; see level_count in each summary.nc."
             if more
-            else f"Warning: {message}\n  in {name_job(job)}"
+            else f"Warning: {message}\n  in {node.describe()}"
         )

@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import BinaryIO
 
 from ladder.errors import LadderError, LadderWarning
+from ladder.experiment.engine.publishing import carry_out
 
 
 @dataclass(frozen=True)
@@ -20,21 +21,19 @@ class Outcome:
     error: str = ""
     details: str = ""
 
-
-def stage_module(stage: str) -> str:
-    of_a_run = stage in ("samples", "decompose", "train", "evaluate", "bounds")
-    return f"ladder.experiment.stages.{stage}" if of_a_run else f"ladder.experiment.report.stages.{stage}"
+    @classmethod
+    def of(cls, error: BaseException) -> "Outcome":
+        plain = isinstance(error, LadderError) and str(error)
+        return cls((), plain or f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
 
 def perform(request: bytes) -> Outcome:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LadderWarning)
         try:
-            job = pickle.loads(request)
-            import_module(stage_module(job.stage)).execute(job)
-        except Exception as error:
-            message = str(error) if isinstance(error, LadderError) else f"{type(error).__name__}: {error}"
-            return Outcome(error=message, details=traceback.format_exc())
+            carry_out(pickle.loads(request))
+        except (Exception, SystemExit) as error:
+            return Outcome.of(error)
     return Outcome(tuple(dict.fromkeys(str(each.message) for each in caught if each.category is LadderWarning)))
 
 
@@ -52,7 +51,8 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a stage prints must stay out of the replies
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
-    import_module("ladder.experiment.stages.train")
+    for slow in ("ladder.experiment.stages.train", "ladder.problem.formula"):
+        import_module(slow)
     while True:
         pickle.dump(perform(requests.get()), replies)
         replies.flush()

@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from ladder.experiment.report.export import as_text, write_table
+from ladder.experiment.report.export import as_text
 from ladder.experiment.report.figures.style import Plot, save
 from ladder.storage.files import write_text
 
 _ROWS_SHOWN = 40
-_LEDGER = ".files.json"
 
 
 class Section:
@@ -23,27 +22,19 @@ class Section:
             "settings": settings,
             "figures": [],
             "tables": [],
-            "files": [],
         }
 
     def add_plot(self, plot: Plot) -> None:
         files = [f"{plot.name}.png", f"{plot.name}.pdf"]
         save(plot.figure, [self._path.with_name(file) for file in files])
         self._content["figures"].append({"file": files[0], "caption": plot.caption})
-        self._content["files"] += files
         self.findings += plot.findings
 
     def add_table(self, name: str, caption: str, table: pd.DataFrame, shown: list[str] | None = None) -> None:
         """The report shows the first rows of the `shown` columns; the files have everything."""
-        self._content["files"] += write_table(table, self._path.with_name(name))
         columns = [column for column in shown or table.columns if column in table and table[column].notna().any()]
         rows = as_text(table[columns].head(_ROWS_SHOWN))
         self._content["tables"].append({"name": name, "caption": caption, "rows": rows, "total": len(table)})
 
     def write(self) -> None:
-        """Also remove what an earlier version of this section made and this one did not."""
-        ledger, files = self._path.with_name(_LEDGER), self._content["files"]
-        for name in set(json.loads(ledger.read_bytes()) if ledger.is_file() else ()) - set(files):
-            self._path.with_name(name).unlink(missing_ok=True)
-        write_text(ledger, json.dumps(files))
         write_text(self._path, json.dumps(self._content | {"findings": self.findings}, indent=1))

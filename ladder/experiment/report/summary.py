@@ -9,11 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from ladder.experiment.config import Experiment
-from ladder.experiment.config.settings import KEYS
-from ladder.experiment.engine.freshness import stale_outputs
-from ladder.experiment.engine.plan import RunJobs, Sheet
+from ladder.experiment.stages.sheet import RunFiles, Sheet
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable
+from ladder.theory.table import KINDS
 
 _FIRST = (
     "run_id",
@@ -31,8 +30,8 @@ _FIRST = (
 )
 
 
-def _read_run(each: RunJobs, status: str) -> dict[str, Variable]:
-    run = each.run
+def _read_run(each: RunFiles) -> dict[str, Variable]:
+    run, status = each.run, each.status
     values = {
         "run_id": Variable((), run.run_id, "the run's folder under runs/"),
         "status": Variable((), status, "done, failed or incomplete"),
@@ -41,7 +40,7 @@ def _read_run(each: RunJobs, status: str) -> dict[str, Variable]:
         values["rows_used"] = Variable((), run.rows.used, "rows of the file with both x and y")
         values["rows_skipped"] = Variable((), run.rows.skipped, "rows of the file with x or y missing")
     if status == "done":
-        return values | netcdf.read(each.file("evaluate"), "evaluation") | netcdf.read(each.file("bounds"), "bounds")
+        return values | netcdf.read(each.evaluation, "evaluation") | netcdf.read(each.bounds, "bounds")
     # The main columns are there even if no run has finished.
     measured = ("error_heldout",) if run.rows else ("risk", "risk_untrained", "chained_risk")
     return values | {
@@ -66,8 +65,7 @@ def _gather(
 
 def summarise(sheet: Sheet) -> xr.Dataset:
     experiment = sheet.experiment
-    stale = stale_outputs(job for each in sheet.runs for job in each.jobs)
-    rows = [_read_run(each, each.status(stale)) for each in sheet.runs]
+    rows = [_read_run(each) for each in sheet.runs]
     sizes = {"level": max(run.scales.depth for run in experiment.runs)}
     sizes |= {
         dim: size
@@ -93,19 +91,7 @@ def summarise(sheet: Sheet) -> xr.Dataset:
         elif name != "level":
             own, table, long_name = _gather(name, rows, sizes)
             variables[name] = (dims + own, table.reshape(shape + table.shape[1:]), {"long_name": long_name})
-    return xr.Dataset(variables, coords, netcdf.attributes("summary", shared_settings(experiment)))
-
-
-def shared_settings(experiment: Experiment) -> dict[str, Any]:
-    """The settings that were given and that all the runs have in common."""
-    first = experiment.runs[0].settings
-    same = {
-        key
-        for key in first.model_fields_set
-        if all(getattr(run.settings, key) == getattr(first, key) for run in experiment.runs)
-    }
-    stored = first.model_dump(mode="json", include=same, exclude_none=True)
-    return {key: stored[key] for key in KEYS if key in stored}
+    return xr.Dataset(variables, coords, netcdf.attributes("summary", experiment.shared_settings))
 
 
 def run_table(summary: xr.Dataset, experiment: Experiment) -> pd.DataFrame:
@@ -123,6 +109,8 @@ def run_table(summary: xr.Dataset, experiment: Experiment) -> pd.DataFrame:
 
 def level_table(summary: xr.Dataset, experiment: Experiment, runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each level of each finished run; `runs` is the `run_table`."""
+    if "level_count" not in summary:
+        return runs[[*experiment.swept_keys, "run_id"]].head(0)
     levels = summary.sizes["level"]
     names = [str(name) for name, each in summary.data_vars.items() if each.dims[len(experiment.axes) :] == ("level",)]
     keys = runs[[*experiment.swept_keys, "run_id"]]
@@ -131,3 +119,25 @@ def level_table(summary: xr.Dataset, experiment: Experiment, runs: pd.DataFrame)
         **{name: summary[name].to_numpy().ravel() for name in names},
     )
     return table[table["level_count"].notna()]
+
+
+def bound_table(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    rows = []
+    for run in runs[runs["status"] == "done"].to_dict("records"):
+        own = {key: run[key] for key in (*keys, "run_id")}
+        for name, kind in KINDS.items() if "risk" in run else ():
+            found = {
+                "value": run[name],
+                "on": f"the mean {kind.bounds.replace('_', ' ')}",
+                "measured": run[kind.bounds],
+            }
+            rows.append(
+                own | {"bound": kind.title, **found, "conditions_not_met": run[f"{name}_unmet"], "caveat": kind.caveat}
+            )
+        found = {
+            "value": run["certificate"],
+            "on": run["certificate_covers"],
+            "measured": run.get("risk", run.get("error_heldout")),
+        }
+        rows.append(own | {"bound": "Certificate", **found, "conditions_not_met": "", "caveat": ""})
+    return pd.DataFrame(rows)

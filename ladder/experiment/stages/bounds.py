@@ -2,12 +2,13 @@
 
 import math
 
-from ladder.experiment.stages import held_out
+import numpy as np
+
 from ladder.experiment.stages.inputs import load_model, read_decomposition
 from ladder.experiment.stages.job import Assessment, Job
 from ladder.learning.model import Model
-from ladder.problem.samples import Samples
-from ladder.problem.sources import Split, Truth
+from ladder.learning.task import Task
+from ladder.problem.sources import Split
 from ladder.problem.streams import Stream, stream
 from ladder.storage import models, netcdf
 from ladder.storage.netcdf import Variable
@@ -17,10 +18,11 @@ from ladder.theory import certificate, table
 _OF_RUNGS = ("lipschitz", "lipschitz_bound", "smoothness", "smoothness_bound")
 
 
-def _certificate(value: float, covers: str) -> dict[str, Variable]:
+def _certificate(value: float, covers: str, measured: float = math.nan) -> dict[str, Variable]:
     return {
         "certificate": Variable((), value, "bound for the drawn model, with probability 1 - delta"),
         "certificate_covers": Variable((), covers, "what the certificate is a bound on"),
+        "certificate_measured": Variable((), measured, "the measured value of what the certificate is a bound on"),
     }
 
 
@@ -30,17 +32,24 @@ def _from_held_out(subject: Assessment, model: Model, split: Split) -> dict[str,
         assert subject.truth is not None
         rng = stream(subject.task.recipe.seed, Stream.HELD_OUT)
         new = subject.truth.draw(math.ceil(subject.settings["holdout"] * old.size), rng)
-    return _certificate(*held_out.certify(model, (old.x, old.y), (new.x, new.y), subject.settings["delta"]))
+    cap, loss = (np.abs(model.predict(each.x, "extrapolate") - each.y) for each in (old, new))
+    covers = f"the mean absolute error on new labels, clipped at {cap.max():.3g}, from {new.size:,} held-out samples"
+    # The clip is the largest training error, so the held-out samples have no say in it.
+    value = certificate.certify_held_out(loss, float(cap.max()), subject.settings["delta"])
+    return _certificate(value, covers, float(np.minimum(loss, cap.max()).mean()))
 
 
-def _from_training(job: Job[Assessment], model: Model, truth: Truth, samples: Samples) -> dict[str, Variable]:
-    with netcdf.opened(job.inputs["evaluation"], "evaluation") as file:
-        caps = certificate.loss_caps(model, truth.target, file.values("error_before_level"), truth.noise)
-    limits = certificate.certify_scales(model, samples.x, samples.y, caps, job.subject.settings["delta"])
-    covers = "the risk on noisy labels, clipped at each scale's cap" if truth.noise else "the risk"
-    return _certificate(float(truth.distribution.probabilities @ limits), covers) | {
-        "level_cap": Variable(("level",), caps, "B_k, the bound on the scale's loss"),
-        "level_certificate": Variable(("level",), limits, "U_k, the certified risk given the scale"),
+def _from_training(task: Task, model: Model, split: Split, delta: float) -> dict[str, Variable]:
+    truth, own = task.known, split.training
+    noise = truth.noise_at if truth.noise else None
+    found = certificate.certify(model, own.x, own.y, truth.target, truth.distribution, noise, delta, task.recipe.seed)
+    return _certificate(found.value, found.covers, found.measured) | {
+        "level_cap": Variable(("level",), found.caps, "B_k, the bound on the scale's loss"),
+        "level_certificate": Variable(("level",), found.limits, "U_k, the certified risk given the scale"),
+        "level_certificate_information": Variable(
+            ("level",), found.information, "iota_k against the certificate's prior"
+        ),
+        "level_prior_samples": Variable(("level",), found.prior_samples, "m_k, the samples that this prior saw"),
     }
 
 
@@ -68,7 +77,7 @@ def execute(job: Job[Assessment]) -> None:
     if inexact:
         certified = _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
     elif task.plans and facts:
-        certified = _from_training(job, model, task.known, split.training)
+        certified = _from_training(task, model, split, job.subject.settings["delta"])
     else:
         certified = _from_held_out(job.subject, model, split)
     variables |= _bound_variables(bounds) | certified

@@ -1,7 +1,7 @@
 """One job of the workflow, and what the stages of a run work on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,24 +14,13 @@ Subject = TypeVar("Subject")
 
 @dataclass(frozen=True, eq=False)
 class Job(Generic[Subject]):
-    stage: str  # the rule's name
+    """What a stage is given. It writes `output`, and any other files beside it."""
+
+    stage: str
     subject: Subject
     output: Path
-    inputs: dict[str, Path]
+    inputs: Mapping[str, Path] = field(default_factory=dict)
     level: int = 0
-    about: str = ""  # for messages
-
-    @property
-    def log(self) -> Path:
-        return self.output.with_suffix(".log")
-
-    @property
-    def failed(self) -> bool:
-        """Whether its last try failed: only then does the log say anything."""
-        try:
-            return self.log.stat().st_size > 0
-        except FileNotFoundError:
-            return False
 
 
 Step = Job  # its earlier name

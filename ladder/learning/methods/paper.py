@@ -1,16 +1,12 @@
 """The preset `paper`: Section 6 to the letter."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from ladder.learning.methods.planned import Planned
 from ladder.learning.presets import paper_radius
 from ladder.learning.recipe import Recipe
-
-if TYPE_CHECKING:
-    from ladder.problem.rungs import Decomposition
+from ladder.problem.rungs import Decomposition
 
 
 class Paper(Planned):

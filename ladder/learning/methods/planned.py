@@ -1,9 +1,7 @@
 """The paper's algorithm: each level is one draw from a Gibbs measure whose set and temperature are fixed in advance."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,11 +14,9 @@ from ladder.learning.model import Model
 from ladder.learning.presets import LevelPlan, plan_levels
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
+from ladder.problem.rungs import Decomposition
 from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
-
-if TYPE_CHECKING:
-    from ladder.problem.rungs import Decomposition
 
 # Labels whose median error is over this share of their median size are not samples of the target.
 _FAR_FROM_TARGET = 0.25

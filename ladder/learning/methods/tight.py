@@ -1,9 +1,7 @@
 """The preset `tight`: the paper's algorithm, with each level's set fitted to its rung."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,9 +11,7 @@ from ladder.learning.level import Level
 from ladder.learning.methods.planned import Planned
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
-
-if TYPE_CHECKING:
-    from ladder.problem.rungs import Decomposition
+from ladder.problem.rungs import Decomposition
 
 MARGIN = 1.25  # room in the radius for the error of the levels below
 _ROUNDING = 4 * np.finfo(float).eps

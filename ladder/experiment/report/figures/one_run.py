@@ -8,7 +8,6 @@ import xarray as xr
 
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.sweep import describe
-from ladder.experiment.engine.plan import Sheet
 from ladder.experiment.report.figures.data_fit import data_fit, peers
 from ladder.experiment.report.figures.style import (
     COLOURS,
@@ -22,6 +21,7 @@ from ladder.experiment.report.figures.style import (
     whole_ticks,
 )
 from ladder.experiment.stages.inputs import load_model
+from ladder.experiment.stages.sheet import Sheet
 from ladder.learning.layers.band_ramp import BAND_RAMP
 from ladder.learning.model import Model
 from ladder.problem.rungs import rungs
@@ -33,12 +33,12 @@ _MAX_LEVELS = 5
 
 def plots(sheet: Sheet, summary: xr.Dataset, index: int) -> Iterator[Plot]:
     each, axes = sheet.runs[index], sheet.experiment.axes
-    run, model = each.run, load_model(each.file("train"), each.run.task)
+    run, model = each.run, load_model(each.model, each.run.task)
     place = np.unravel_index(index, [len(axis.points) for axis in axes])
     values = summary.isel({axis.name: i for axis, i in zip(axes, place, strict=True)}).isel(level=slice(model.depth))
     if run.settings.data is not None:
         columns = (run.settings.data.x, run.settings.data.y)
-        made = [data_fit(model, *read_samples(each.file("samples")), columns), peers(model, values)]
+        made = [data_fit(model, *read_samples(each.samples), columns), peers(model, values)]
     else:
         made = [_fit(run, model, values), _levels(run, model, values), _stages(values)]
     which = describe(sheet.experiment.swept()[index])

@@ -1,16 +1,14 @@
 """An experiment's figures, tables and findings."""
 
-import pandas as pd
 import xarray as xr
 
 from ladder.experiment.config.sweep import text
-from ladder.experiment.engine.plan import Sheet
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
 from ladder.experiment.report.figures.grid import Grid
 from ladder.experiment.report.section import Section
-from ladder.experiment.report.summary import level_table, run_table, shared_settings
+from ladder.experiment.report.summary import bound_table, level_table, run_table
 from ladder.experiment.stages.job import Job
-from ladder.theory.table import KINDS
+from ladder.experiment.stages.sheet import Sheet
 
 _VIEWS = {
     "risk": risk.risk,
@@ -50,32 +48,10 @@ _LEVEL_COLUMNS = [
 ]
 
 
-def _bound_table(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    rows = []
-    for run in runs[runs["status"] == "done"].to_dict("records"):
-        own = {key: run[key] for key in (*keys, "run_id")}
-        for name, kind in KINDS.items() if "risk" in run else ():
-            found = {
-                "value": run[name],
-                "on": f"the mean {kind.bounds.replace('_', ' ')}",
-                "measured": run[kind.bounds],
-            }
-            rows.append(
-                own | {"bound": kind.title, **found, "conditions_not_met": run[f"{name}_unmet"], "caveat": kind.caveat}
-            )
-        found = {
-            "value": run["certificate"],
-            "on": run["certificate_covers"],
-            "measured": run.get("risk", run.get("error_heldout")),
-        }
-        rows.append(own | {"bound": "Certificate", **found, "conditions_not_met": "", "caveat": ""})
-    return pd.DataFrame(rows)
-
-
 def execute(job: Job[Sheet]) -> None:
     sheet, experiment = job.subject, job.subject.experiment
     summary = xr.load_dataset(job.inputs["summary"], engine="netcdf4")
-    settings = {key: text(value) for key, value in shared_settings(experiment).items()}
+    settings = {key: text(value) for key, value in experiment.shared_settings.items()}
     settings |= {f"{axis.name} (swept)": "; ".join(map(text, axis.labels)) for axis in experiment.axes}
     section = Section(job.output, experiment.description, settings)
     runs, keys = run_table(summary, experiment), experiment.swept_keys
@@ -91,7 +67,7 @@ def execute(job: Job[Sheet]) -> None:
             for plot in one_run.plots(sheet, summary, done[0]) if view == "run" else _VIEWS[view](grid):
                 section.add_plot(plot)
         caption = "Each bound beside what was measured. It is empty where its formula is not finite and positive."
-        section.add_table("bounds", caption, _bound_table(runs, keys))
+        section.add_table("bounds", caption, bound_table(runs, keys))
         caption = (
             "Each level's samples, constants, log|W_k|, log Z_k and ι_k (information), and its rung's measured "
             "constants beside Theorem 1's."

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ladder.experiment.report.export import write_table
 from ladder.experiment.report.figures import paper
 from ladder.experiment.report.section import Section
 from ladder.experiment.stages.job import Job
@@ -26,6 +27,7 @@ def execute(job: Job[None]) -> None:
         f"Every statement, run as a check: {_HOLDS}. The ratio is the left side over the right, so above 1 is a "
         "violation. The last column repeats the check with a wrong constant, to show that it can fail."
     )
+    write_table(claims, job.output.with_name("claims"))
     section.add_table("claims", caption, claims, [name for name in claims if name != "note"])
     values = {
         "computed from Example 2's formula": example2_ratio(10, 20),
@@ -33,9 +35,11 @@ def execute(job: Job[None]) -> None:
         "with the denominator's sum from k = 0": example2_ratio(10, 20, first=0),
         "computed, with eq. 29's factor 4 (16Λ)": 16 * example2_ratio(10, 20),
     }
+    example = pd.DataFrame({"quantity": list(values), "value": list(values.values())})
+    write_table(example, job.output.with_name("example_2"))
     section.add_table(
         "example_2",
         "Λ at R/ε = 10 and d = 20.",
-        pd.DataFrame({"quantity": list(values), "value": list(values.values())}),
+        example,
     )
     section.write()

@@ -4,21 +4,21 @@ import base64
 import json
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from ladder import __version__
 from ladder.experiment.stages.job import Job
+from ladder.experiment.stages.sheet import Page
 from ladder.storage.files import write_text
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit-learn", "matplotlib")
 
 
-def execute(job: Job[dict[str, Path]]) -> None:
+def execute(job: Job[Page]) -> None:
     sections: dict[str, Any] = {}
-    for name, path in job.subject.items():
+    for name, path in job.subject.sections.items():
         missing = {"findings": ["This section could not be made; see the log in its folder."]}
         sections[name] = json.loads(path.read_bytes()) if path.is_file() else missing
         for figure in sections[name].get("figures", ()):

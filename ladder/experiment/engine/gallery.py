@@ -1,0 +1,26 @@
+"""Our figures and their captions, for `snakemake --report`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import report
+from snakemake.sourcecache import LocalSourceFile
+
+
+def _plain(caption: str) -> str:
+    """Snakemake reads a caption as a Jinja template and then as reStructuredText; escaped, it is neither."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(caption.split())) + "\n"
+
+
+def flagged_figures(section: Path, captions: Path) -> list[Any]:
+    """The section's figures, flagged for the report. Their captions go to files in the folder `captions`."""
+    flagged = []
+    for figure in json.loads(section.read_bytes())["figures"] if section.is_file() else ():
+        caption = captions / f"{section.parent.name}.{figure['file']}.rst"
+        caption.write_text(_plain(figure["caption"]), encoding="utf-8")
+        path = section.with_name(figure["file"])
+        source, labels = LocalSourceFile(str(caption)), {"figure": path.stem}
+        flagged.append(report(str(path), caption=source, category=section.parent.name, labels=labels))
+    return flagged

@@ -1,0 +1,58 @@
+"""Running a stage out of sight, and then putting what it wrote in place and on record."""
+
+import shutil
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ladder.experiment.engine import ownership, records
+from ladder.experiment.engine.plan import Node, stage_module
+from ladder.experiment.stages.job import Job
+from ladder.storage.files import temporary_name
+
+
+@dataclass(frozen=True)
+class Order:
+    """A job, with what its record will say."""
+
+    job: Job
+    results: Path
+    output: str
+    key: str
+    inputs: tuple[str, ...]
+    log: str
+
+    @classmethod
+    def of(cls, node: Node, results: Path, subject: Any = None) -> "Order":
+        inputs = tuple(each.output for each in node.needs)
+        return cls(node.job(results, subject), results, node.output, node.key, inputs, node.log)
+
+
+def carry_out(order: Order) -> None:
+    job, results = order.job, order.results
+    inputs = records.inputs_hash(records.read(results, each) for each in order.inputs)
+    staging = temporary_name(job.output)
+    staging.mkdir(parents=True, exist_ok=True)
+    try:
+        import_module(stage_module(job.stage)).execute(replace(job, output=staging / job.output.name))
+        files = {path.name: records.content_of(path) for path in sorted(staging.iterdir())}
+        _publish(staging, results, records.Record(order.output, order.key, inputs, files, records.library_versions()))
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _publish(staging: Path, results: Path, record: records.Record) -> None:
+    """The record goes first, so that a kill at any point leaves no file of ours without one."""
+    folder = (results / record.output).parent
+    ownership.refuse(results, ownership.foreign(results, record.output, record.files))
+    if old := records.read(results, record.output):
+        record.former = [name for name in (*old.files, *old.former) if name not in record.files]
+    records.write(results, record)
+    for name in record.files:
+        (staging / name).replace(folder / name)
+    for name in record.former:
+        (folder / name).unlink(missing_ok=True)
+    timed = {name: records.with_time(folder / name, content) for name, content in record.files.items()}
+    if (settled := replace(record, files=timed, former=[])) != record:
+        records.write(results, settled)

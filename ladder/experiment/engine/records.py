@@ -1,0 +1,107 @@
+"""Beside each output, a hidden file says what it was made from and which files came with it.
+
+A record is what makes a file ours to replace or remove, and what tells whether it is current and whole.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ladder.storage.files import write_text
+
+SUFFIX = ".made"
+_LIBRARIES = ("numpy", "scipy", "numba", "sympy", "scikit-learn")
+_LARGE = 20_000_000  # bytes; a larger file is not read again if the system says that nothing has touched it
+
+
+class Content(NamedTuple):
+    checksum: str
+    size: int
+    changed: int = 0  # a large file's ctime, which no copy keeps and no command can set
+
+
+@dataclass
+class Record:
+    output: str  # relative to the results folder, so that a user's copy of a folder is not taken for ours
+    key: str  # of the code and the settings
+    inputs: str  # a hash of the inputs' checksums
+    files: dict[str, Content]  # by name
+    versions: str = ""
+    former: list[str] = field(default_factory=list)  # ours from an earlier record, and about to be removed
+
+    @property
+    def checksum(self) -> str:
+        return "".join(content.checksum for content in self.files.values())
+
+    @property
+    def paths(self) -> list[str]:
+        folder = self.output[: self.output.rfind("/") + 1]
+        return [folder + name for name in (*self.files, *self.former)]
+
+
+@cache
+def library_versions() -> str:
+    from importlib.metadata import version  # slow to load
+
+    return ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+
+
+def content_of(path: str | Path) -> Content:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a survey opens very many, and Path is slow)
+        size = os.fstat(file.fileno()).st_size
+        hashed = hashlib.sha256(file.readall()) if size < _LARGE else hashlib.file_digest(file, "sha256")
+    return Content(hashed.hexdigest()[:20], size)
+
+
+def with_time(path: Path, content: Content) -> Content:
+    return content._replace(changed=path.stat().st_ctime_ns) if content.size >= _LARGE else content
+
+
+def is_whole(path: str, content: Content) -> bool:
+    try:
+        if content.changed and os.stat(path).st_ctime_ns == content.changed:  # noqa: PTH116
+            return True
+        return content_of(path).checksum == content.checksum
+    except OSError:
+        return False
+
+
+def inputs_hash(records: Iterable[Record | None]) -> str:
+    return hashlib.sha256(" ".join(each.checksum if each else "" for each in records).encode()).hexdigest()[:20]
+
+
+def place(output: str) -> str:
+    """Where the record of that output is."""
+    folder, slash, name = output.rpartition("/")
+    return f"{folder}{slash}.{name}{SUFFIX}"
+
+
+def read(results: Path, output: str) -> Record | None:
+    """None if there is none, or if it is damaged or was copied from elsewhere."""
+    try:
+        with open(f"{results}/{place(output)}", "rb", buffering=0) as file:  # noqa: PTH123
+            record = Record(**json.loads(file.readall()))
+        record.files = {name: Content(*content) for name, content in record.files.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return None
+    beside = all("/" not in name for name in (*record.files, *record.former))
+    return record if record.output == output and beside else None
+
+
+def write(results: Path, record: Record) -> None:
+    write_text(results / place(record.output), json.dumps(vars(record)))
+
+
+def recorded_outputs(results: Path, folder: str) -> list[str]:
+    """The outputs in one folder that have a record's file, readable or not. The results folder itself is ""."""
+    names = sorted(path.name[1:].removesuffix(SUFFIX) for path in (results / folder).glob(f".*{SUFFIX}"))
+    return [f"{folder}/{name}" if folder else name for name in names]
+
+
+def in_folder(results: Path, folder: str) -> list[Record]:
+    return [record for output in recorded_outputs(results, folder) if (record := read(results, output))]

@@ -1,0 +1,1 @@
+"""The `auto` preset, which knows only the data. docs/auto.md describes the method."""

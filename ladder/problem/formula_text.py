@@ -1,0 +1,23 @@
+"""Formulas as text. Unlike `formula`, this does without SymPy, which is slow to load."""
+
+import ast
+from functools import lru_cache
+
+from ladder.errors import LadderError
+
+MAX_LENGTH = 300
+
+
+def tree(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise LadderError(f"a formula may have at most {MAX_LENGTH} characters, and this has {len(text)}")
+    try:
+        return ast.parse(text.strip().replace("^", "**"), mode="eval").body
+    except (SyntaxError, ValueError, MemoryError):
+        raise LadderError(f"{text!r} is not a formula; write it as in 2*x + sin(x)**2") from None
+
+
+@lru_cache(maxsize=4096)
+def canonical(text: str) -> str:
+    """The formula with standard spacing and brackets, so that retyping it changes no run's id."""
+    return ast.unparse(tree(text))
