@@ -4,8 +4,10 @@ from helpers import sample
 
 import ladder
 
+STEP_AUTO = {"preset": "auto", "layer": "step"}  # auto's own layer gives one curve, which test_auto.py covers
 
-@pytest.fixture(scope="module", params=[{}, {"base": "linear"}, {"layer": "ramp", "budget": 30}, {"preset": "auto"}])
+
+@pytest.fixture(scope="module", params=[{}, {"base": "linear"}, {"layer": "ramp", "budget": 30}, STEP_AUTO])
 def model(request):
     return ladder.train(*sample(), **{"depth": 5, "x_max": 1, "beta": 2, "width": 16} | request.param)
 

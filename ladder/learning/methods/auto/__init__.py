@@ -1,56 +1,74 @@
-"""The preset `auto`, which knows only the data."""
+"""The preset `auto`, which knows only the data. docs/auto.md describes the method."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from typing import Any, ClassVar
+from dataclasses import asdict, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.learning.auto.assumptions import broken_assumptions
-from ladder.learning.auto.search import fit_level
-from ladder.learning.auto.side import State
-from ladder.learning.auto.start import choose_scales, fit_base
-from ladder.learning.drawing import LevelData, with_training_errors
+from ladder.learning.methods.auto import levels
+from ladder.learning.methods.auto.model import CurveModel
+from ladder.learning.methods.auto.scales import choose_scales
+from ladder.learning.methods.auto.state import State
 from ladder.learning.methods.protocol import Method
-from ladder.learning.model import Model
 from ladder.learning.recipe import NAMED_TEMPERATURES, SCHEDULES
-from ladder.learning.task import Task
-from ladder.problem.samples import Samples
-from ladder.problem.scales import GivenScales, Scales
 
-_MAX_REACH = 200
+if TYPE_CHECKING:
+    from ladder.learning.model import Model
+    from ladder.learning.task import Task
+    from ladder.problem.samples import Samples
+    from ladder.problem.scales import GivenScales, Scales
+
+_CURVE = "ramp"  # the default layer, under which the model is one smooth curve
 
 
 class Auto(Method):
-    defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": "ramp"}
+    defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
     ignores = ("base",)
+    revision = 1
 
     def check(self, task: Task) -> None:
         recipe = task.recipe
         if recipe.temperature in NAMED_TEMPERATURES or recipe.layer == "finite":
             what = "layer finite" if recipe.layer == "finite" else f"temperature {recipe.temperature}"
             raise LadderError(f"{what} is computed from the target, so it needs preset paper or tight")
+        if recipe.monotone and recipe.layer_name != _CURVE:
+            raise LadderError(f"monotone needs auto's own layer, not {recipe.layer_name}: omit layer")
         for level in range(1, task.scales.depth + 1):
-            budget = {key: recipe.value(key, level, task.scales, task.size) for key in SCHEDULES}["budget"]
-            if recipe.layer_name == "ramp" and budget is not None and budget > _MAX_REACH:
-                raise LadderError(f"under preset auto the budget is the lattice's reach, at most 200, not {budget:g}")
+            for key in SCHEDULES:
+                recipe.value(key, level, task.scales, task.size)
 
     def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
         return choose_scales(x, **asdict(given))
 
-    def notes(self, task: Task, samples: Samples) -> list[str]:
-        return broken_assumptions(samples.x, samples.y, task.recipe.origin)
-
     def start(self, task: Task, samples: Samples | None) -> Model:
         assert samples is not None
-        return fit_base(samples.x, samples.y, task.scales, task.recipe.origin)
+        if task.recipe.layer_name == _CURVE:
+            return levels.start(task, samples)
+        from ladder.learning.methods.auto import any_family  # it loads the compiled samplers
+
+        return any_family.start(task, samples)
 
     def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
-        data = LevelData.of(model, samples, task.size)
-        level, state = fit_level(model, data, task.recipe, rng)
-        return replace(model.extended(with_training_errors(level, data, model.records[-1])), state=state)
+        if isinstance(model, CurveModel):
+            return levels.train_level(model, samples, task, rng)
+        from ladder.learning.methods.auto import any_family
+
+        return any_family.train_level(model, samples, task, rng)
+
+    def grow(self, model: Model, task: Task, samples: Samples) -> Model:
+        """Cells and curves are in the data's own units, so only the scales change."""
+        if not isinstance(model, CurveModel):
+            raise LadderError(
+                "this auto model holds layers and no cells, as it is from an earlier release or has another layer "
+                "family, so it cannot grow: fit it again on all the samples"
+            )
+        return replace(model, scales=task.scales)
 
     def restore(self, model: Model, state: Mapping[str, np.ndarray]) -> Model:
-        return replace(model, state=State(**state))
+        parts = {each.name: getattr(model, each.name) for each in fields(model)}
+        return replace(CurveModel(**parts), state=State.restored(state))

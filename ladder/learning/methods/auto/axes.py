@@ -1,0 +1,80 @@
+"""Monotone changes of variable, and cubic interpolation along them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from ladder.arrays import Floats, Integers
+
+LARGEST_LOG = 700.0  # exp of this is still a finite double
+
+
+class Kind(IntEnum):
+    """Model files hold these numbers."""
+
+    LINEAR = 0
+    LOG = 1
+    ASINH = 2  # linear within a unit of 0, and logarithmic beyond it on both sides
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The map from a value to kind((value − shift)/unit). A log axis puts all that is not positive at −∞."""
+
+    kind: Kind
+    unit: float = 1.0
+    shift: float = 0.0
+
+    def __call__(self, value: Floats) -> Floats:
+        scaled = (value - self.shift if self.shift else value) / self.unit
+        if self.kind == Kind.LOG:
+            return np.log(np.maximum(scaled, np.finfo(float).tiny))
+        return np.arcsinh(scaled) if self.kind == Kind.ASINH else scaled
+
+    def invert(self, place: Floats) -> Floats:
+        if self.kind != Kind.LINEAR:
+            limit = LARGEST_LOG - abs(np.log(abs(self.unit)))
+            place = (np.exp if self.kind == Kind.LOG else np.sinh)(np.clip(place, -limit, limit))
+        return place * self.unit + self.shift
+
+    def stretch(self, place: Floats) -> Floats:
+        """d(value)/d(place)."""
+        if self.kind == Kind.LINEAR:
+            return np.full(np.shape(place), self.unit)
+        limit = LARGEST_LOG - abs(np.log(abs(self.unit)))
+        return self.unit * (np.exp if self.kind == Kind.LOG else np.cosh)(np.clip(place, -limit, limit))
+
+
+def hermite(knots: Floats, places: Floats) -> tuple[Integers, Floats]:
+    """Each place's piece, and the weights there of the value and the slope at the piece's start, then at its end."""
+    piece = np.clip(np.searchsorted(knots, places, side="right") - 1, 0, knots.size - 2)
+    width = np.diff(knots)[piece]
+    along = (places - knots[piece]) / width
+    rest = 1 - along
+    rise = along * along * (3 - 2 * along)
+    return piece, np.column_stack([1 - rise, width * along * rest * rest, rise, -width * along * along * rest])
+
+
+def slopes_at(nodes: Floats, values: Floats) -> Floats:
+    """The slope at each node: the parabola's through its neighbours, less that parabola's error where it is small."""
+    width = np.diff(nodes)
+    chord = np.diff(values) / width
+    second = np.diff(chord) / (nodes[2:] - nodes[:-2])
+    third = np.diff(second) / (nodes[3:] - nodes[:-3])
+    slopes = np.concatenate([chord[:1], chord[:-1] + width[:-1] * second, chord[-1:]])
+    # Where the two sides disagree there is a corner, and no series to improve on.
+    lesser = np.minimum(np.abs(third[:-1]), np.abs(third[1:]))
+    slopes[2:-2] -= width[1:-2] * width[2:-1] * ((third[:-1] + third[1:]) / 2).clip(-2 * lesser, 2 * lesser)
+    return slopes
+
+
+def sums(index: Integers, values: Floats, size: int = 0) -> Floats:
+    """The sum of the values at each index."""
+    return np.asarray(np.bincount(index.ravel(), values.ravel(), size), float)
+
+
+def weighted_quantile(values: Floats, weights: Floats, share: float | Floats) -> Floats:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    return np.interp(np.multiply(share, below[-1]), below - weights[order] / 2, values[order])

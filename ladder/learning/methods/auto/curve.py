@@ -1,0 +1,191 @@
+"""The solved curve, as a model file holds it, and the answers that it gives."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.learning.methods.auto.axes import Axis, Kind, slopes_at
+from ladder.learning.methods.auto.noise import SCORES
+
+_BLOCK = 16_384  # points at a time, so that the work stays in the processor's cache
+_BUCKETS = 1 << 15
+_FARTHEST = 1000.0  # in t; no finite x lies beyond it
+TAIL_NODES = 48  # beyond each end of the data
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """z = y_axis(y) as a cubic in t = x_axis(x) between nodes, with a continuous slope, and a line beyond them."""
+
+    x_kind: int  # axis of x: 0 for x/unit, 1 for its log, 2 for its asinh
+    x_unit: float  # unit of x
+    y_kind: int  # axis of y: 0 for y/unit, 1 for its log, 2 for its asinh
+    y_unit: float  # unit of y
+    nodes: Floats  # places t on the axis of x
+    values: Floats  # the curve z on the axis of y
+    slopes: Floats  # dz/dt
+    spread: Floats  # standard error of z
+    slope_spread: Floats  # standard error of dz/dt
+    correlation: Floats  # correlation of the errors of z and dz/dt
+    noise: Floats  # standard deviation of a label on the axis of y
+    quantiles: Floats  # quantiles of a label's error over its noise, at normal scores from -4 to 4
+    freedom: float  # degrees of freedom of the standard errors
+
+    @classmethod
+    def on(cls, x_axis: Axis, y_axis: Axis, **table: Any) -> "Curve":
+        return cls(int(x_axis.kind), x_axis.unit, int(y_axis.kind), y_axis.unit, **table)
+
+    @classmethod
+    def unknown(cls) -> "Curve":
+        """y = 0, for a model that has seen no samples."""
+        zeros = np.zeros(2)
+        return cls(Kind.ASINH, 1.0, Kind.LINEAR, 1.0, np.array([-1.0, 1.0]), *[zeros] * 6, SCORES, 1.0)  # type: ignore[call-arg, arg-type]
+
+    @property
+    def x_axis(self) -> Axis:
+        return Axis(Kind(self.x_kind), self.x_unit)
+
+    @property
+    def y_axis(self) -> Axis:
+        return Axis(Kind(self.y_kind), self.y_unit)
+
+    def through(self, values: Floats) -> "Curve":
+        return replace(self, values=values, slopes=slopes_at(self.nodes, values))
+
+    def monotone(self, sign: int, inside: np.ndarray) -> "Curve":
+        """The nearest curve whose z rises (1) or falls (−1) with t, judged at the nodes `inside` the data."""
+        from scipy.optimize import isotonic_regression  # slow to import, and most fits do not need it
+
+        first, last = np.flatnonzero(inside)[[0, -1]]
+        z = sign * self.values
+        trust = np.gradient(self.nodes)[inside] * (self.spread[inside].min() / self.spread[inside]) ** 2
+        fitted = isotonic_regression(z[inside], weights=np.maximum(trust, 1e-100)).x
+        steps = np.maximum(np.diff(z), 0)
+        below = fitted[0] - np.cumsum(steps[:first][::-1])[::-1]
+        z = np.concatenate([below, fitted, fitted[-1] + np.cumsum(steps[last:])])
+        chords = np.diff(z) / np.diff(self.nodes)
+        # A cubic is monotone if its end slopes are at most three times its chord (Fritsch and Carlson).
+        most = 3 * np.minimum(np.append(chords, np.inf), np.append(np.inf, chords))
+        return replace(self, values=sign * z, slopes=sign * np.gradient(z, self.nodes).clip(0, most))
+
+    @cached_property
+    def _pieces(self) -> Floats:
+        """Rows of the pieces' starts and of their four coefficients. The first and last lie beyond the nodes."""
+        width = np.diff(self.nodes)
+        chord, before, after = np.diff(self.values) / width, self.slopes[:-1], self.slopes[1:]
+        square, cube = (3 * chord - 2 * before - after) / width, (before + after - 2 * chord) / width**2
+        # Towards x = 0 on a log axis, a curve that is still growing is held rather than sent to infinity.
+        held = self.x_kind == Kind.LOG and self.slopes[0] * (1 if self.y_kind == Kind.LOG else 0) <= 0
+        first = [self.nodes[0], self.values[0], 0 if held else self.slopes[0], 0, 0]
+        last = [self.nodes[-1], self.values[-1], self.slopes[-1], 0, 0]
+        return np.column_stack([first, np.array([self.nodes[:-1], self.values[:-1], before, square, cube]), last])
+
+    @cached_property
+    def _buckets(self) -> "_Buckets":
+        return _Buckets.over(self.nodes)
+
+    def _piece(self, t: Floats) -> np.ndarray:
+        return np.searchsorted(self.nodes, t, side="right") if t.size < _BLOCK else self._buckets.find(t)
+
+    def place(self, x: Floats) -> Floats:
+        """t."""
+        with np.errstate(over="ignore"):
+            return self.x_axis(x).clip(-_FARTHEST, _FARTHEST)
+
+    def height(self, t: Floats) -> Floats:
+        """z."""
+        piece = self._piece(t)
+        starts, *coefficients = self._pieces
+        along, z = t - starts.take(piece, mode="clip"), coefficients.pop().take(piece, mode="clip")
+        for row in reversed(coefficients):
+            z *= along
+            z += row.take(piece, mode="clip")
+        return z
+
+    def slope(self, t: Floats) -> Floats:
+        """dz/dt."""
+        start, _, slope, square, cube = self._pieces[:, self._piece(t)]
+        return slope + (t - start) * (2 * square + 3 * (t - start) * cube)
+
+    def predict(self, x: Floats) -> Floats:
+        y, y_axis = np.empty(x.size), self.y_axis
+        for start in range(0, x.size, _BLOCK):
+            y[start : start + _BLOCK] = y_axis.invert(self.height(self.place(x[start : start + _BLOCK])))
+        return y
+
+    def derivative(self, x: Floats) -> Floats:
+        t = self.place(x)
+        with np.errstate(over="ignore"):
+            return self.slope(t) * self.y_axis.stretch(self.height(t)) / self.x_axis.stretch(t)
+
+    def _student(self, coverage: float) -> float:
+        from scipy.special import stdtrit  # slow to import, and a fit does not need it
+
+        return float(stdtrit(self.freedom, (1 + coverage) / 2))
+
+    def limits(self, t: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
+        """Of z, for the "curve" or for a new "label"."""
+        below = above = np.interp(t, self.nodes, self.spread)
+        if of == "label":
+            score = float(np.clip(NormalDist().inv_cdf(min(0.5 + coverage / 2, 1 - 1e-9)), 1e-9, SCORES[-1]))
+            low, high = np.interp([-score, score], SCORES, self.quantiles) / score
+            noise = np.interp(t, self.nodes, self.noise)
+            below, above = np.hypot(below, noise * low), np.hypot(above, noise * high)
+        z, reach = self.height(t), self._student(coverage)
+        return z - reach * below, z + reach * above
+
+    def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
+        one, other = map(self.y_axis.invert, self.limits(self.place(x), coverage, of))
+        return (one, other) if self.y_unit > 0 else (other, one)
+
+    def exponent(self, x: Floats) -> tuple[Floats, Floats]:
+        """d log|y| / d log|x|, and its standard error. Neither is finite where y is 0."""
+        t = self.place(x)
+        z, slope = self.height(t), self.slope(t)
+        pace = np.tanh(t) if self.x_kind == Kind.ASINH else 1.0  # dt / d log|x|
+        spread, slope_spread, correlation = (
+            np.interp(t, self.nodes, each) for each in (self.spread, self.slope_spread, self.correlation)
+        )
+        if self.y_kind == Kind.LOG:
+            return pace * slope, np.abs(pace) * slope_spread
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            gain = 1 / (np.tanh(z) if self.y_kind == Kind.ASINH else z)  # d log|y| / dz
+            turn = (self.y_kind == Kind.ASINH) - gain**2  # and its derivative
+            by_slope, by_height = gain * slope_spread, turn * slope * spread
+            variance = by_slope**2 + by_height**2 + 2 * correlation * by_slope * by_height
+            return pace * slope * gain, np.abs(pace) * np.sqrt(np.maximum(variance, 0))
+
+    def exponent_interval(self, x: Floats, coverage: float) -> tuple[Floats, Floats]:
+        exponent, error = self.exponent(x)
+        with np.errstate(invalid="ignore"):
+            return exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
+
+
+@dataclass(frozen=True, eq=False)
+class _Buckets:
+    """`np.searchsorted` by one look-up, but for the few points whose bucket holds a node."""
+
+    nodes: Floats
+    start: float
+    rate: float
+    pieces: np.ndarray  # for each bucket, or −1
+
+    @classmethod
+    def over(cls, nodes: Floats) -> "_Buckets":
+        start, end = nodes[[TAIL_NODES // 2, -1 - TAIL_NODES // 2]] if nodes.size > 2 * TAIL_NODES else nodes[[0, -1]]
+        rate = (_BUCKETS - 1) / (end - start)
+        homes = ((nodes - start) * rate).clip(0, _BUCKETS - 1).astype(np.intp)
+        pieces = np.searchsorted(homes, np.arange(_BUCKETS))
+        pieces[homes] = pieces[[0, -1]] = -1
+        return cls(nodes, start, rate, pieces)
+
+    def find(self, t: Floats) -> np.ndarray:
+        with np.errstate(invalid="ignore"):  # NaN may land in any bucket, and stays NaN
+            piece = self.pieces.take(((t - self.start) * self.rate).astype(np.intp), mode="clip")
+        unsure = np.flatnonzero(piece < 0)
+        piece[unsure] = np.searchsorted(self.nodes, t[unsure], side="right")
+        return piece

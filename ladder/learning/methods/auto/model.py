@@ -1,0 +1,142 @@
+"""The model that `auto` trains: one smooth curve, which answers more questions than a stack of layers can."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning.methods.auto import inverse
+from ladder.learning.methods.auto.axes import Kind
+from ladder.learning.methods.auto.curve import Curve
+from ladder.learning.methods.auto.state import Stage, State
+from ladder.learning.model import Model, Outside
+
+_MOST_LISTED = 8
+
+
+def _check_coverage(coverage: float) -> None:
+    if not 0 < coverage < 1:
+        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+
+
+@dataclass(frozen=True, eq=False)
+class CurveModel(Model):
+    """Its `state` is a `State`. h_k is the dilation at γ_k of the curve that the last level left."""
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return self.state.stages()
+
+    @property
+    def _curve(self) -> Curve:
+        return self.stages[-1].curve
+
+    @property
+    def _informed_curve(self) -> Curve:
+        if self.stages[-1].least_x > self.stages[-1].greatest_x:
+            raise LadderError("this model has seen no samples, so it has no intervals and no inverse")
+        return self._curve
+
+    def truncated(self, depth: int) -> "CurveModel":
+        levels = self.levels[:depth]
+        return replace(self, levels=levels, state=State.of(self.stages[: len(levels) + 1]))
+
+    def base(self, position: Floats) -> Floats:
+        return self.output(position, 0)
+
+    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
+        return (self.output(position, k) for k in range(min(depth, self.depth) + 1))
+
+    def output(self, position: Floats, depth: int) -> Floats:
+        gamma = self.scales.gammas[min(depth, self.depth)]
+        return self._curve.predict(gamma * np.ravel(position)).reshape(np.shape(position)) / gamma
+
+    def extrapolates(self, x: ArrayLike) -> np.ndarray:
+        """Which points lie outside the range of the training samples."""
+        shifted, seen = np.subtract(x, self.origin[0]), self.stages[-1]
+        return (shifted < seen.least_x) | (shifted > seen.greatest_x)
+
+    def _points(self, x: ArrayLike, outside: Outside) -> Floats:
+        """x from the origin and in one row, with NaN where `outside` asks for it."""
+        if outside not in ("raise", "nan", "extrapolate"):
+            raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
+        points = np.asarray(x, float).ravel()
+        shifted = points - self.origin[0] if self.origin[0] else points
+        if outside == "extrapolate" or not shifted.size or max(shifted.max(), -shifted.min()) < self.reach:
+            return shifted
+        beyond = np.abs(shifted) >= self.reach
+        if outside == "raise" and beyond.any():
+            raise LadderError(
+                f"x = {points[beyond][0]:g} is beyond the trained scales, which end at "
+                f"{self.reach:g}; pass outside='nan' or outside='extrapolate' to go on"
+            )
+        return np.where(beyond, np.nan, shifted)
+
+    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
+        """The curve, in the shape of `x`; NaN gives NaN.
+
+        At |x| ≥ `reach` this raises `ValueError`, unless `outside` is ``"nan"``, or ``"extrapolate"`` for the forecast.
+        """
+        y = self._curve.predict(self._points(x, outside))
+        return (y + self.origin[1] if self.origin[1] else y).reshape(np.shape(x))
+
+    def predict_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
+    ) -> tuple[Floats, Floats]:
+        """Limits that should hold a new label, or with ``of="curve"`` the curve itself, with probability `coverage`."""
+        _check_coverage(coverage)
+        if of not in ("label", "curve"):
+            raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
+        lower, upper = self._informed_curve.interval(self._points(x, outside), coverage, of)
+        return (lower + self.origin[1]).reshape(np.shape(x)), (upper + self.origin[1]).reshape(np.shape(x))
+
+    def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        """dy/dx."""
+        return self._curve.derivative(self._points(x, outside)).reshape(np.shape(x))
+
+    def exponent(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        """d log|y| / d log|x|, with x and y measured from the origin."""
+        return self._curve.exponent(self._points(x, outside))[0].reshape(np.shape(x))
+
+    def exponent_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
+    ) -> tuple[Floats, Floats]:
+        """Limits that should hold the exponent with probability `coverage`."""
+        _check_coverage(coverage)
+        lower, upper = self._informed_curve.exponent_interval(self._points(x, outside), coverage)
+        return lower.reshape(np.shape(x)), upper.reshape(np.shape(x))
+
+    def invert(self, y: ArrayLike) -> Floats:
+        """The x at which the curve is y: among the data if it is there, else beyond them, and NaN if nowhere.
+
+        Where there are several, a `ValueError` lists them.
+        """
+        labels = np.asarray(y, float).ravel()
+        try:
+            x = inverse.invert(self._informed_curve, labels - self.origin[1])
+        except inverse.SeveralCrossings as several:
+            listed = ", ".join(f"{each + self.origin[0]:.6g}" for each in several.x[:_MOST_LISTED])
+            raise LadderError(
+                f"the curve reaches y = {labels[several.index]:g} at {several.x.size} values of x: {listed}"
+                f"{', …' if several.x.size > _MOST_LISTED else ''}; fit one branch, or set monotone"
+            ) from None
+        return (self._with_zero(labels, x) + self.origin[0]).reshape(np.shape(y))
+
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """Limits that should hold that x with probability `coverage`. One is 0 or infinite if the data set none."""
+        _check_coverage(coverage)
+        self.invert(y)  # for its error where there are several
+        labels = np.asarray(y, float).ravel()
+        ends = inverse.invert_interval(self._curve, labels - self.origin[1], coverage)
+        lower, upper = ((self._with_zero(labels, end) + self.origin[0]).reshape(np.shape(y)) for end in ends)
+        return lower, upper
+
+    def _with_zero(self, labels: Floats, x: Floats) -> Floats:
+        """A curve on log axes never quite reaches a sample at (0, 0), from which it starts."""
+        seen = self.stages[-1]
+        starts_there = self._curve.x_kind == Kind.LOG and 0 in (seen.least_x, seen.greatest_x)
+        return np.where(starts_there & (labels == self.origin[1]), 0.0, x)

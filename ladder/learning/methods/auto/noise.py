@@ -1,0 +1,130 @@
+"""What the residuals say of the noise: how it grows along the curve, which labels are wild, and its law."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ladder.arrays import Floats
+from ladder.learning.methods.auto.axes import weighted_quantile
+
+SCORES = np.linspace(-4, 4, 33)  # the normal scores at which the noise's quantiles are kept
+_SHARES = np.array([NormalDist().cdf(score) for score in SCORES])
+_MEDIAN_SIZE = 0.6745  # of a standard normal
+
+_POWER_SPREAD = 0.3  # prior standard deviation of the power of |y| with which the noise grows
+_WAVE_SPREAD = 0.25  # and of the first wave in its logarithm
+_BLANK_SPREAD = 1.0  # and of the logarithm of its own noise that a blank, at x = 0, may have
+_WAVES = 6
+_MOST_GROWTH = 12.0  # in log noise either way; more leaves too few digits for the noisiest labels
+_WILD = 5.0  # standard deviations
+_NEIGHBOURS = 7
+_LEAST_BEND = 0.25
+_BEND_SCALE = 0.1
+_CHANCE = 8.0
+
+
+def typical_size(residual: Floats, copies: Floats) -> float:
+    """A standard deviation that wild labels do not inflate."""
+    size = np.abs(residual)
+    usual = max(
+        float(weighted_quantile(size, copies, 0.5)) / _MEDIAN_SIZE, float(weighted_quantile(size, copies, 0.75)) / 1.15
+    )
+    return usual or float(copies @ size / copies.sum()) or 1.0
+
+
+def growth(residual: Floats, trust: Floats, rank: Floats, log_size: Floats, blank: np.ndarray, start: Floats) -> Floats:
+    """The log of the noise at each cell, up to a constant: a power of the curve's size, times a few waves in rank.
+
+    `trust` is how many residuals each is worth, and `start` is the guess that the priors are centred on.
+    """
+    orders = np.arange(1, _WAVES + 1)
+    features = np.column_stack(
+        [
+            _POWER_SPREAD * log_size,
+            _BLANK_SPREAD * blank,
+            np.cos(np.pi * rank[:, None] * orders) * _WAVE_SPREAD / orders,
+        ]
+    )
+    features -= trust @ features / trust.sum()
+    # log(|r| + ¼) has variance 0.33 for a standard normal r, and moves by 0.7 when log σ moves by 1.
+    information = 0.7**2 / 0.33
+    inverse = np.linalg.inv(information * (features.T * trust) @ features + np.eye(features.shape[1]))
+    terms = np.zeros(features.shape[1])
+    for _ in range(4):
+        size = np.abs(residual) * np.exp(-start - features @ terms)
+        score = np.log(np.minimum(size / typical_size(size, trust), _WILD) + 0.25) / 0.7
+        terms += inverse @ (information * (trust * score) @ features - terms)
+    return (start + features @ terms).clip(-_MOST_GROWTH, _MOST_GROWTH)
+
+
+def tameness(residual: Floats, copies: Floats, least: float = 0.0) -> Floats:
+    """Near 1, but near 0 for a label that stands far out from the noise and from its neighbours' residuals too.
+
+    A run of large residuals is a feature of the curve that the fit has yet to follow.
+    """
+    size = np.abs(residual)
+    if size.size < _NEIGHBOURS:
+        return np.ones(size.size)
+    local = np.sort(sliding_window_view(size, _NEIGHBOURS), axis=1)[:, _NEIGHBOURS // 2]
+    local = local[np.clip(np.arange(size.size) - _NEIGHBOURS // 2, 0, local.size - 1)]
+    limit = (
+        _WILD
+        * (1 + 4 / copies.sum())
+        * np.maximum(max(typical_size(residual, copies), least), local * (copies.max() < 20))
+    )
+    return 1 / (1 + np.minimum(size / limit, 1e6) ** 8)
+
+
+def bend(residual: Floats, copies: Floats) -> float:
+    """Where the loss turns from squared to absolute, in standard deviations: never, unless the noise is clearly
+    skewed or heavy-tailed. The curve is the labels' median, which for normal noise the mean finds best."""
+    count = copies.sum()
+    centred = residual - copies @ residual / count
+    deviation = math.sqrt(copies @ centred**2 / count)
+    if deviation == 0:
+        return math.inf
+    skew = float(weighted_quantile(centred, copies, 0.5)) / deviation
+    peak = max(math.sqrt(2 / math.pi) - copies @ np.abs(centred) / count / deviation, 0.0)
+    # Under normal noise these have variances 0.57/n and 0.045/n.
+    excess = skew**2 / 0.57 + peak**2 / 0.045 - _CHANCE / count
+    return max(_BEND_SCALE / math.sqrt(excess), _LEAST_BEND) if excess > 1e-3 else math.inf
+
+
+def softened(
+    labels: Floats, fitted: Floats, noise: Floats, copies: Floats, turn: float, smooth: Callable[[Floats], Floats]
+) -> Floats:
+    """Labels whose least-squares fit is the real labels' fit under a loss that is absolute beyond `turn`."""
+    for _ in range(6):
+        residual = (labels - fitted) / noise
+        slack = 1 / np.sqrt(1 + (residual / turn) ** 2)
+        working = fitted + noise * residual * slack / max(copies @ slack**3 / copies.sum(), _LEAST_BEND / 2)
+        fitted = (fitted + smooth(working)) / 2  # a whole step overshoots where the residuals crowd together
+    return working
+
+
+def median_offset(residual: Floats, copies: Floats) -> float:
+    """How far the median of nearly normal residuals lies above their mean, by their skewness if that is clear."""
+    count = copies.sum()
+    centred = residual - copies @ residual / count
+    variance = copies @ centred**2 / count
+    if variance == 0:
+        return 0.0
+    skewness = copies @ centred**3 / count / variance**1.5
+    clear = max(1 - 12 / count / max(skewness**2, 1e-12), 0.0)  # its variance is 6/n under normal noise
+    return -clear * skewness * math.sqrt(variance) / 6
+
+
+def quantiles(residual: Floats, copies: Floats) -> Floats:
+    """Of residuals in units of the noise, at `SCORES`. With few residuals they are mostly the normal law's."""
+    count = copies.sum()
+    reach = np.abs(SCORES) <= max(-NormalDist().inv_cdf(min(3 / count, 0.5)), 0.0)
+    found = weighted_quantile(residual, copies, _SHARES[reach])
+    found -= found[found.size // 2]
+    inner = SCORES.clip(SCORES[reach][0], SCORES[reach][-1])
+    found = np.interp(SCORES, SCORES[reach], found)
+    stretch = np.maximum(np.divide(found, inner, out=np.ones(SCORES.size), where=inner != 0), 1.0)
+    trust = count / (count + 50)
+    return trust * (found + stretch * (SCORES - inner)) + (1 - trust) * SCORES

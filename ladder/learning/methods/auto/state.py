@@ -1,0 +1,84 @@
+"""What an `auto` model holds: the cells so far, and the curve as it stood after each level."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ladder.arrays import Floats, described
+from ladder.learning.methods.auto.cells import Cells
+from ladder.learning.methods.auto.curve import Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What h_0 or one level added, and the curve that it left."""
+
+    cells: Cells
+    curve: Curve
+    least_x: float  # of all the samples so far, from the origin; ∞ if there are none
+    greatest_x: float
+    log_evidence: float  # of all the samples so far
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """The stages laid end to end, as a file holds them. The fields of `Cells` and `Curve` keep their meanings."""
+
+    cells: Floats = described("number of cells that the stage added; stage 0 is h_0", "stage")
+    cell_x: Floats = described("x of the cell, from the origin", "cell")
+    cell_y: Floats = described("y of the cell, from the origin", "cell")
+    cell_weight: Floats = described("sum of the weights of the cell's samples", "cell")
+    cell_count: Floats = described("number of different samples in the cell", "cell")
+    cell_sigma: Floats = described("known standard deviation of one of the cell's samples, or NaN", "cell")
+    least_x: Floats = described("least x seen up to the stage, from the origin", "stage")
+    greatest_x: Floats = described("greatest x seen up to the stage, from the origin", "stage")
+    log_evidence: Floats = described("log evidence of the samples up to the stage", "stage")
+    node_count: Floats = described("number of nodes of the stage's curve", "stage")
+    x_kind: Floats = described("axis t of x: 0 for x/unit, 1 for its log, 2 for its asinh", "stage")
+    x_unit: Floats = described("unit of x", "stage")
+    y_kind: Floats = described("axis z of y: 0 for y/unit, 1 for its log, 2 for its asinh", "stage")
+    y_unit: Floats = described("unit of y", "stage")
+    freedom: Floats = described("degrees of freedom of the standard errors", "stage")
+    quantiles: Floats = described("a label's error over its noise, at normal scores from -4 to 4", "stage", "score")
+    nodes: Floats = described("t at the node", "node")
+    values: Floats = described("z at the node", "node")
+    slopes: Floats = described("dz/dt at the node", "node")
+    spread: Floats = described("standard error of z", "node")
+    slope_spread: Floats = described("standard error of dz/dt", "node")
+    correlation: Floats = described("correlation of the errors of z and dz/dt", "node")
+    noise: Floats = described("standard deviation of a label's z", "node")
+
+    @classmethod
+    def of(cls, stages: "list[Stage]") -> "State":
+        cells = Cells.join([stage.cells for stage in stages])
+        arrays = {f"cell_{name}": values for name, values in vars(cells).items()}
+        arrays["cells"] = np.array([stage.cells.x.size for stage in stages])
+        arrays["node_count"] = np.array([stage.curve.nodes.size for stage in stages])
+        for name in ("least_x", "greatest_x", "log_evidence"):
+            arrays[name] = np.array([getattr(stage, name) for stage in stages])
+        for each in fields(Curve):
+            parts = [getattr(stage.curve, each.name) for stage in stages]
+            arrays[each.name] = np.concatenate(parts) if each.name in _BY_NODE else np.array(parts)
+        return cls(**arrays)
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, np.ndarray]) -> "State":
+        """A file leaves out empty arrays."""
+        return cls(**{f"cell_{each.name}": np.empty(0) for each in fields(Cells)} | dict(arrays))
+
+    def stages(self) -> list[Stage]:
+        cells = Cells(*(getattr(self, f"cell_{each.name}") for each in fields(Cells)))
+        cell_edges, node_edges = (np.append(0, np.cumsum(each)).astype(int) for each in (self.cells, self.node_count))
+        found = []
+        for k in range(self.cells.size):
+            nodes = slice(*node_edges[k : k + 2])
+            table = {
+                each.name: getattr(self, each.name)[nodes if each.name in _BY_NODE else k] for each in fields(Curve)
+            }
+            own = cells[slice(*cell_edges[k : k + 2])]
+            found.append(Stage(own, Curve(**table), self.least_x[k], self.greatest_x[k], self.log_evidence[k]))
+        return found
+
+
+_BY_NODE = {each.name for each in fields(State) if each.metadata["dims"] == ("node",)}

@@ -1,0 +1,226 @@
+"""From cells to the solved curve: the mixture's centre and spread at nodes in the data and far beyond."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.learning.methods.auto import forecast
+from ladder.learning.methods.auto.axes import Axis, Kind, slopes_at
+from ladder.learning.methods.auto.cells import Cells
+from ladder.learning.methods.auto.chain import Design, glide
+from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
+from ladder.learning.methods.auto.mixture import MOST_PIECES, Member, Mixture, Problem, mix
+from ladder.learning.methods.auto.views import LOG, PLAIN
+
+_EVEN_NODES = 96
+_FARTHEST = 30.0  # in log x: thirteen decades
+_LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user has fixed."""
+
+    pieces: int = MOST_PIECES
+    push: float = math.inf
+    monotone: int = 0  # the sign of dy/dx
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    curve: Curve
+    log_evidence: float
+    pieces: int
+    push: float
+
+
+def _pinned(cells: Cells) -> bool:
+    """Whether the rows at x = 0 only say that a curve of one sign starts from (0, 0), as a power law does."""
+    blank = cells.x == 0
+    x, y = cells.x[~blank], cells.y[~blank]
+    if not blank.any() or cells.y[blank].any() or np.unique(x).size < 3:
+        return False
+    one_sign = abs(np.sign(y).sum()) == y.size or abs(np.sign(x) @ np.sign(y)) == y.size
+    return one_sign and abs(y[np.abs(x).argmin()]) < np.median(np.abs(y))
+
+
+def _units(x: Floats, y: Floats) -> tuple[float, float]:
+    """Signed units in which x is positive if it has one sign, and y is positive or has x's sign if it can."""
+    x_unit = (float(np.abs(x).max()) or 1.0) * (-1 if np.sign(x).sum() + np.sign(x.min() + x.max()) / 2 < 0 else 1)
+    agreement = np.sign(x / x_unit) @ np.sign(y)
+    lean = agreement if abs(agreement) == y.size else np.sign(y).sum() + np.sign(y.min() + y.max()) / 2
+    return x_unit, (float(np.abs(y).max()) or 1.0) * (-1 if lean < 0 else 1)
+
+
+def _nodes(problem: Problem, mixture: Mixture, axis: Axis) -> Floats:
+    """Places on `axis`: even ones, more where the best member has its knots, and ever sparser ones beyond the data."""
+    low, high = axis(problem.x[[0, -1]])
+    span = (high - low) or 1.0
+    best = mixture.members[0]
+    ruler, knots = best.view.ruler, best.design.knots
+    fine = np.interp(np.arange(3 * knots.size - 2) / 3, np.arange(knots.size), knots)
+    x = ruler.axis.invert(ruler.start + ruler.span * fine)
+    places = np.concatenate([axis(np.append(-x, x) if ruler.mirrored else x), np.linspace(low, high, _EVEN_NODES)])
+    places = np.unique(places.clip(low, high))
+    if places.size == 1:
+        inside, steps = places, np.array([0.01, 0.01])
+    else:  # as dense as both sets together, but smoothly spaced, as slopes are taken from differences
+        inside = np.convolve(
+            np.pad(places, 2, "reflect", reflect_type="odd"), [1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9], "valid"
+        )
+        inside[[0, -1]] = low, high
+        steps = np.maximum(np.diff(inside)[[0, -1]], span / 1000)
+    below, above = (np.cumsum(np.geomspace(step, _FARTHEST / 6, TAIL_NODES)) for step in steps)
+    return np.concatenate([low - below[::-1], inside, high + above])
+
+
+def _follow(member: Member, states: Floats, x: Floats) -> tuple[Floats, Floats]:
+    """The value at x of each column of `states`, and beyond each end the spread that pushes still to come will add."""
+    places, knots, prior = member.view.ruler(x), member.design.knots, member.posterior.prior
+    values = Design(knots, places.clip(0, 1)).values(states)
+    unseen = np.zeros(x.size)
+    for outward, end, near in ((-1, 0, 1), (1, knots.size - 1, knots.size - 2)):
+        beyond = outward * (places - knots[end]) > 0
+        distance = np.minimum(outward * (places[beyond] - knots[end]), 1e12)
+        damping, slope = outward * prior.damping, outward * states[2 * end + 1]
+        carried = glide(damping, distance)
+        values[beyond] += carried[:, None] * slope
+        if prior.memory:
+            width, inner = abs(knots[end] - knots[near]), outward * states[2 * near + 1]
+            push = (slope - inner * math.exp(-damping * width)) / glide(damping, np.array(width))
+            fading = 1 / prior.memory + 1e-3 * (abs(1 / prior.memory - damping) < 1e-4)
+            pushed = (carried - glide(fading, distance)) / (fading - damping)
+            values[beyond] += pushed[:, None] * push
+            unseen[beyond] = np.abs(pushed) * np.sqrt(2 * fading * distance / 5)
+        else:
+            unseen[beyond] = carried * np.sqrt(distance / 3)
+    return values, member.posterior.push * unseen
+
+
+def _on_axis(member: Member, z: Floats, x: Floats, axis: Axis, least: float) -> tuple[Floats, Floats]:
+    """A member's values on the table's axis, and the derivative of that axis by the member's."""
+    view = member.view
+    if view.axis == axis and not view.ratio:
+        return z, np.ones(z.size)
+    if view.axis != PLAIN:
+        z = z.clip(-300, 300)
+    y, stretch = view.axis.invert(z) * view.divisor(x), view.axis.stretch(z) * view.divisor(x)
+    if axis == LOG:  # a line that heads below 0 turns into a slow decay
+        short = np.maximum(least - y, 0) / least
+        return np.log(np.maximum(y, least)) - np.log1p(short), stretch / np.maximum(y, least) / (1 + short)
+    values = axis(y)
+    return values, stretch / axis.stretch(values)
+
+
+def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats:
+    """For each column, the weighted mean of the rows between two quantiles."""
+    order = np.argsort(values, axis=0)
+    shares = np.diff(np.cumsum(weights[order], axis=0).clip(low, high), axis=0, prepend=low)
+    return (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0) / (high - low)
+
+
+def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
+    """A power of the curve's size, times a running mean of what that leaves."""
+    size = log_size - log_size.mean()
+    trend = size * (size @ log_noise / (size @ size + 1e-9))
+    window = np.ones(2 * (size.size // 16) + 1)
+    return trend + np.convolve(log_noise - trend, window, "same") / np.convolve(np.ones(size.size), window, "same")
+
+
+_TRIM = 0.2
+
+
+def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) -> Curve:
+    x, y = problem.x, problem.y
+    x_axis = LOG if x[0] > 0 else Axis(Kind.ASINH, float(np.abs(x[x != 0]).min(initial=1.0)))
+    least = float(np.abs(y).min())
+    signed_log = mixture.axis == LOG and y.min() < 0
+    y_axis = Axis(Kind.ASINH, least) if signed_log else mixture.axis
+    nodes = _nodes(problem, mixture, x_axis)
+    at = x_axis.invert(nodes)
+
+    means, factors = [], []
+    for member in mixture.members:
+        values, unseen = _follow(member, np.column_stack([member.posterior.mean, member.posterior.factor]), at)
+        mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least / 2)
+        values[:, 0] = unseen
+        means.append(mean.clip(-1e30, 1e30))
+        factors.append((values * gain[:, None]).clip(-1e30, 1e30))
+    weights = mixture.weights
+    centre = _trimmed(np.array(means), weights, _TRIM, 1 - _TRIM)
+
+    moments = []
+    for mean, factor in zip(means, factors, strict=True):
+        factor = np.column_stack([factor, mean - centre])
+        turn = np.gradient(factor, nodes, axis=0)
+        moments.append([np.einsum("ij,ij->i", a, b) for a, b in ((factor, factor), (turn, turn), (factor, turn))])
+    variance, slope_variance, covariance = (
+        _trimmed(each, weights, 0.0, 0.95) for each in np.array(moments).swapaxes(0, 1)
+    )
+    spread, slope_spread = np.sqrt(variance), np.sqrt(slope_variance)
+
+    log_noise = np.log(mixture.noise)
+    if signed_log:
+        log_noise += np.log(np.abs(y) / np.hypot(y, least))
+    if problem.sigma is not None:  # a new label is taken to be as precise as those near it
+        log_noise = _smoothed(
+            log_noise, np.interp(x_axis(x), nodes, centre) if y_axis == LOG else np.log(np.abs(y) + least + 1e-300)
+        )
+    places = x_axis(x)
+    places[x == 0] = np.linspace(-0.5, 0.5, np.count_nonzero(x == 0))  # so that blanks' own noise spans some nodes
+    curve = Curve.on(
+        x_axis,
+        y_axis,
+        nodes=nodes,
+        values=centre,
+        slopes=slopes_at(nodes, centre),
+        spread=spread,
+        slope_spread=slope_spread,
+        correlation=np.clip(covariance / (spread * slope_spread + 1e-300), -1, 1),
+        noise=np.exp(np.interp(nodes, places, log_noise)),
+        quantiles=mixture.quantiles,
+        freedom=mixture.members[0].posterior.freedom,
+    )
+    if y_axis == LOG and x[0] >= 0:
+        curve = forecast.extend(curve, x, y, mixture)
+    if rng is not None:
+        member = mixture.members[rng.choice(weights.size, p=weights)]
+        values, unseen = _follow(member, member.posterior.draw(rng)[:, None], at)
+        drawn = _on_axis(member, values[:, 0] + rng.normal() * unseen, at, y_axis, least / 2)[0]
+        curve = curve.through(drawn.clip(-1e30, 1e30))
+    return curve
+
+
+def _from_zero(curve: Curve, first: float) -> Curve:
+    """Below the first x, go down to 0 at least as fast as a weak power law."""
+    start = int(np.searchsorted(curve.nodes, math.log(first) - 1e-12))
+    exponent = max(float(curve.slopes[start]), _LEAST_EXPONENT)
+    line = curve.values[start] + exponent * (curve.nodes - curve.nodes[start])
+    return curve.through(np.where(curve.nodes < curve.nodes[start], line, curve.values))
+
+
+def solve(cells: Cells, limits: Limits, rng: np.random.Generator | None = None) -> Solution:
+    """The curve through at least one cell: the mixture's centre, or with `rng` one draw from it."""
+    if pinned := _pinned(cells):
+        cells = cells[cells.x != 0]
+    x_unit, y_unit = _units(cells.x, cells.y)
+    cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
+    sigma = None if np.isnan(cells.sigma).any() else np.maximum(cells.sigma / abs(y_unit), 1e-100)
+    problem = Problem(cells.x / x_unit, cells.y / y_unit, cells.copies(), sigma, limits.pieces, limits.push)
+    mixture = mix(problem)
+    curve = _table(problem, mixture, rng)
+    if pinned and problem.x[0] > 0:
+        curve = _from_zero(curve, problem.x[0])
+    if limits.monotone:
+        inside = np.zeros(curve.nodes.size, bool)
+        inside[TAIL_NODES:-TAIL_NODES] = True
+        curve = curve.monotone(limits.monotone * int(np.sign(x_unit) * np.sign(y_unit)), inside)
+    best = mixture.members[0]
+    return Solution(
+        replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit),
+        mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
+        best.design.knots.size - 1,
+        best.posterior.push / best.view.ruler.span**1.5,
+    )

@@ -1,0 +1,119 @@
+"""The axes on which a curve may be simple. The evidence weighs them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.learning.methods.auto.axes import Axis, Kind
+from ladder.learning.methods.auto.chain import Prior
+
+_LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
+_PLAIN_DAMPINGS = (0.0, 3.0)  # per range of the data
+_MEMORIES = (0.0, 1.0)
+_MOST_DAMPING = 30.0
+_P_STEEP = _P_DAMP = _P_SMOOTH = 0.0
+_MOST_PLAIN_RANGE = 1e5  # on a plain axis, labels that span more than this leave too few digits for the smallest
+_SHIFT = 0.1
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """An axis for x, or for |x| if `mirrored`, scaled so that the data run from 0 to 1."""
+
+    axis: Axis
+    mirrored: bool
+    start: float
+    span: float
+
+    @classmethod
+    def over(cls, x: Floats, axis: Axis, mirrored: bool = False) -> "Ruler":
+        places = axis(np.abs(x) if mirrored else x)
+        return cls(axis, mirrored, float(places.min()), float(np.ptp(places)) or 1.0)
+
+    def __call__(self, x: Floats) -> Floats:
+        places = (self.axis(np.abs(x) if self.mirrored else x) - self.start) / self.span
+        if self.axis.kind == Kind.LOG and self.axis.shift:  # below the data, go straight on past the pole
+            first = self.axis.invert(np.array(self.start))
+            return np.where(x < first, (x - first) / (first - self.axis.shift) / self.span, places)
+        return places
+
+    @property
+    def priors(self) -> list[Prior]:
+        if self.axis.kind == Kind.LINEAR:
+            dampings = list(_PLAIN_DAMPINGS)
+        else:
+            dampings = [float(np.clip(each * self.span, -_MOST_DAMPING, _MOST_DAMPING)) for each in _LOG_DAMPINGS]
+        return [
+            Prior(damping, memory, _P_STEEP * (damping < 0) + _P_DAMP * (damping > 0) + _P_SMOOTH * (memory > 0))
+            for damping in dampings
+            for memory in _MEMORIES
+        ]
+
+
+@dataclass(frozen=True)
+class View:
+    """The chain runs along `ruler`, and its value is `axis` of y, or of y/x if `ratio`."""
+
+    ruler: Ruler
+    axis: Axis
+    ratio: bool = False
+    log_prior: float = 0.0
+
+    def divisor(self, x: Floats) -> Floats | float:
+        return x if self.ratio else 1.0
+
+
+PLAIN, LOG = Axis(Kind.LINEAR), Axis(Kind.LOG)
+_P_LINX, _P_LINY, _P_SHIFT = -2.0, -2.0, -3.0
+
+
+def rulers(x: Floats) -> dict[Ruler, float]:
+    """With the log of each one's prior weight. x is sorted, and has a positive value unless it is all 0."""
+    size = np.abs(x[x != 0])
+    if x[0] == x[-1]:
+        return {Ruler.over(x, LOG if size.size else PLAIN): 0.0}
+    found = {Ruler.over(x, PLAIN): _P_LINX}
+    if x[0] > 0:
+        found[Ruler.over(x, LOG)] = 0.0
+        if x[0] > _SHIFT * (x[-1] - x[0]):
+            found[Ruler.over(x, Axis(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _P_SHIFT
+        return found
+    for unit in {size.min(), np.sqrt(size.min() * size.max())}:
+        found[Ruler.over(x, Axis(Kind.ASINH, unit))] = -0.5
+    if x[0] < 0 and np.ptp(size) > 0:
+        found[Ruler.over(x, PLAIN, mirrored=True)] = -1.0
+        found[Ruler.over(x, LOG if size.size == x.size else Axis(Kind.ASINH, size.min()), mirrored=True)] = -1.0
+    return found
+
+
+def label_axes(y: Floats) -> list[Axis]:
+    """The axes on which the noise of labels of both signs, or with zeros, might be even."""
+    size = np.abs(y[y != 0])
+    if not size.size or size.max() < 10 * (unit := float(np.quantile(size, 0.1))):
+        return [PLAIN]
+    return [PLAIN, Axis(Kind.ASINH, unit)]
+
+
+def views(x: Floats, y: Floats) -> list[View]:
+    """y is positive, or has the sign of x, if either can be had by changing its sign."""
+    size = np.abs(y)
+    through_zero = x[0] < 0 and bool(x.all())
+    forms: list[tuple[Axis, bool, float]] = []
+    if y.min() > 0:
+        forms.append((LOG, False, 0.0))
+        if size.max() < _MOST_PLAIN_RANGE * size.min():
+            forms.append((PLAIN, False, _P_LINY))
+    elif through_zero and (np.sign(y) == np.sign(x)).all():
+        forms.append((LOG, True, 0.0))
+        if size.max() < _MOST_PLAIN_RANGE * size.min():
+            forms += [(PLAIN, True, 0.0), (PLAIN, False, 0.0)]
+    else:
+        forms += [(axis, False, 0.0) for axis in label_axes(y)]
+        if through_zero:
+            forms.append((PLAIN, True, 0.0))
+    return [
+        View(ruler, axis, ratio, ruler_prior + form_prior)
+        for ruler, ruler_prior in rulers(x).items()
+        for axis, ratio, form_prior in forms
+    ]
