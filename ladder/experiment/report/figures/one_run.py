@@ -8,7 +8,8 @@ import xarray as xr
 
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.sweep import describe
-from ladder.experiment.report.figures.data_fit import data_fit, peers
+from ladder.experiment.report.figures.data_fit import data_fit
+from ladder.experiment.report.figures.peers import peers
 from ladder.experiment.report.figures.style import (
     COLOURS,
     GREY,
