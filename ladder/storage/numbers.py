@@ -1,77 +1,59 @@
-"""Numbers in table cells, with a decimal point or a decimal comma, never guessed where both readings fit."""
+"""Numbers in table cells, with a decimal point or a decimal comma, never guessed in silence where both readings fit."""
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError
+from ladder.errors import LadderError, LadderWarning
 
-MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "<na>")
-_SPACERS = " '\u00a0\u2009\u202f\u2019"
-
-
-def _pattern(decimal: str) -> str:
-    group = f"[{',' if decimal == '.' else '.'}{_SPACERS}]"
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
-    return rf"[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
-
-
-def looks_numeric(text: pd.Series, decimal: str) -> pd.Series:
-    return text.str.fullmatch(_pattern(decimal))
+SURE_MARK = "\u2396"  # the decimal key's symbol stands for the mark in a workbook's own numbers, which is not in doubt
+_GROUPING = {".": ", '\u00a0\u2009\u202f\u2019", ",": ". '\u00a0\u2009\u202f\u2019"}
+_FORM = r"[-+−]?(?=[{0}]?[0-9])(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{1}][0-9]{{3}})+)(?:[{0}][0-9]*)?(?:[eE][-+−]?[0-9]+)?"
+_PATTERNS = {mark: _FORM.format(mark + SURE_MARK, grouping) for mark, grouping in _GROUPING.items()}
+# Words for a missing value, dashes, and spreadsheets' error values in any language.
+_PATTERNS["missing"] = r"(?i:|n/?a|nan|null|none|#n/?[adv]|<na>)|[-\u2010-\u2015−]+|#[^\sa-z]+[!?]|Err:\d+"
+is_number = re.compile(f"{_PATTERNS['.']}|{_PATTERNS[',']}").fullmatch
+is_word = re.compile(rf"(?!(?:{'|'.join(_PATTERNS.values())})(?<!,)\Z)").match  # `1,` is half of `1, 2`
 
 
-def _decimal_mark(text: pd.Series, fits: dict[str, pd.Series], delimiter: str | None) -> str:
-    if fits["."].sum() != fits[","].sum():
-        return max(fits, key=lambda mark: fits[mark].sum())
-    # Both marks fit as many cells. A point is ordinary but between semicolons, and a comma only there.
+def _readable(text: pd.Series) -> pd.DataFrame:
+    """Whether each cell is a number with either mark, or missing. A long column has few shapes, each tested once."""
+    joined = "\0".join(text.tolist()).translate(str.maketrans("23456789", "11111111"))
+    codes, shapes = pd.factorize(np.fromiter(joined.split("\0"), object))
+    found = {name: pd.Series(shapes, dtype=object).str.fullmatch(f"(?:{each})") for name, each in _PATTERNS.items()}
+    return pd.DataFrame(found, dtype=bool).iloc[codes[: len(text)]].set_axis(text.index)
+
+
+def _decimal_mark(text: pd.Series, readable: pd.DataFrame, table: pd.DataFrame, delimiter: str | None) -> str:
+    """The column's own cells decide, then the table's other columns of numbers, and last the delimiter."""
+    doubtful = text[readable["."] & readable[","]]
+    if readable["."].sum() != readable[","].sum() or (doubtful := doubtful[doubtful.str.contains("[.,]")]).empty:
+        return readable[[".", ","]].sum().idxmax()
+    columns = (_readable(table[name]) for name in table)
+    fitting = [[mark for mark in ".," if (column[mark] | column["missing"]).all()] for column in columns]
+    if len(shown := {marks[0] for marks in fitting if len(marks) == 1}) == 1:
+        return shown.pop()
     usual, other = (",", ".") if delimiter == ";" else (".", ",")
-    doubtful = text[fits["."] & fits[","] & text.str.contains(other, regex=False)]
-    if len(doubtful):
-        (row, column), value = doubtful.index[0], doubtful.iloc[0]
-        raise LadderError(
-            f"in row {row}, column {column!r}, the {other!r} of {value!r} could be a decimal mark or separate "
-            "thousands: give the decimal mark with --decimal (in a config, data.decimal)"
-        )
+    unusual = doubtful.str.contains(other, regex=False)
+    row, fix = unusual.idxmax(), "give the decimal mark with --decimal (in a config, data.decimal)"
+    doubt = f"in row {row}, column {text.name!r}, the mark in {text[row]!r} could be decimal or separate thousands"
+    if unusual.any() or (shown and delimiter != ","):
+        raise LadderError(f"{doubt}: {fix}")
+    if delimiter not in (",", ";"):
+        warnings.warn(f"{doubt}. It is taken as decimal; to be sure, {fix}", LadderWarning, stacklevel=2)
     return usual
 
 
-def _plain_numbers(cells: pd.DataFrame) -> Floats | None:
-    """The quick way for the usual text file; None if any cell needs a closer look."""
-    text = cells.to_numpy(object)
-    if re.search(r"[^0-9eE.+ -]", "".join(text.ravel())):
-        return None
-    try:
-        values = np.where(text == "", np.nan, text).astype(float)
-    except ValueError:
-        return None
-    return None if np.isinf(values).any() else values
-
-
-def to_numbers(cells: pd.DataFrame, decimal: str | None, delimiter: str | None) -> Floats:
-    """The cells as floats, NaN where missing. The index holds the row numbers that errors name."""
-    if delimiter not in (None, ";") and decimal != "," and (quick := _plain_numbers(cells)) is not None:
-        return quick
-    flat = cells.astype(object).stack(future_stack=True)
-    typed = flat.map(lambda cell: type(cell) in (int, float)).to_numpy(bool)
-    values = np.full(len(flat), np.nan)
-    values[typed] = flat[typed].to_numpy(float)
-    text = flat.where(~typed, "").map(str).astype(str).str.strip().str.replace("\u2212", "-")
-    present = ~text.str.lower().isin(MISSING).to_numpy()
-    text = text[present]
-    fits = {mark: looks_numeric(text, mark) for mark in ".,"}
-    mark = decimal or _decimal_mark(text, fits, delimiter)
-    if not fits[mark].all():
-        first = int(fits[mark].to_numpy().argmin())
-        row, column = text.index[first]
-        hint = (
-            f" with {mark!r} as the decimal mark (see --decimal)" if any(f.iloc[first] for f in fits.values()) else ""
-        )
-        raise LadderError(f"row {row}, column {column!r} holds {text.iloc[first][:60]!r}, which is not a number{hint}")
-    plain = text.str.replace(f"[^0-9eE+{mark}-]", "", regex=True).str.replace(",", ".")
-    values[present] = plain.to_numpy(object).astype(float)
-    if np.isinf(values).any():
-        row, column = flat.index[int(np.isinf(values).argmax())]
-        raise LadderError(f"row {row}, column {column!r} is not finite")
-    return values.reshape(cells.shape)
+def column_of_numbers(text: pd.Series, table: pd.DataFrame, decimal: str | None, delimiter: str | None) -> Floats:
+    """A column of `table` as floats, NaN where missing. The index holds the row numbers that errors name."""
+    readable = _readable(text)
+    mark = decimal or _decimal_mark(text, readable, table, delimiter)
+    if (wrong := ~readable[mark] & ~readable["missing"]).any():
+        row = wrong.idxmax()
+        hint = f" with {mark!r} as the decimal mark (see --decimal)" if is_number(text[row]) else ""
+        raise LadderError(f"row {row}, column {text.name!r} holds {text[row][:60]!r}, which is not a number{hint}")
+    plain = "\0".join(text.tolist()).translate(str.maketrans(f"{mark}{SURE_MARK}−", "..-", _GROUPING[mark]))
+    return np.where(readable["missing"], np.nan, np.fromiter(plain.split("\0"), object)).astype(float)

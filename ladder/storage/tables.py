@@ -5,9 +5,9 @@ import io
 import re
 import unicodedata
 import warnings
-import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +15,14 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
-from ladder.storage.numbers import looks_numeric, to_numbers
+from ladder.storage.numbers import SURE_MARK, column_of_numbers, is_number, is_word
 
 HEADER_ROWS = 500  # the header is looked for this far down
-_DELIMITERS = ("\t", ";", ",", "|", " ")
-_SPARE_COLUMNS = 16
+_HEADING_LINES = 20  # a quoted heading may take this many
+_UNIT_ROWS = 2  # data loggers write the units, and below them how each value was taken
+_VALUE = re.compile(r"[^\w(\[]*\d(?!/|0\^)")  # how `<1` and `3 mg` start, but not the units `1/s` and `10^3 kg`
+_GIVE_DELIMITER = "give --delimiter (in a config, data.delimiter)"
+_note = partial(warnings.warn, category=LadderWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -32,25 +35,43 @@ class Dialect:
     encoding: str | None = None
 
 
-def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = None) -> Floats:
-    """The named columns, of shape (rows, len(names)), NaN where a value is missing. Empty rows are left out."""
+def read_table(
+    path: Path, numbers: Sequence[str], labels: Sequence[str] = (), dialect: Dialect | None = None
+) -> pd.DataFrame:
+    """The columns named: `numbers` as floats, NaN where missing, and `labels` as text. Empty rows are left out."""
     dialect, suffix = dialect or Dialect(), path.suffix.lower()
     if not path.is_file():
         raise LadderError(f"there is no file {str(path)!r}")
     try:
         if dialect.decimal not in (None, ".", ","):
             raise LadderError(f"the decimal mark must be '.' or ',', not {dialect.decimal!r}")
-        if suffix in (".nc", ".nc4", ".netcdf", ".cdf"):
-            return _read_netcdf(path, names)
         if suffix in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
             raise LadderError(f"{suffix} files are not read; save the table as CSV or xlsx")
-        table, delimiter = (_read_workbook if suffix in (".xlsx", ".xlsm") else _read_text)(path, names, dialect)
-        body = table.iloc[1:]
-        cells = body.iloc[:, _positions(table.iloc[0].tolist(), names)].set_axis(list(names), axis=1)
-        filled = np.array([any(str(cell).strip() for cell in row) for row in body.to_numpy(object).tolist()], bool)
-        return to_numbers(cells[filled], dialect.decimal, delimiter)
-    except (ValueError, OSError, LookupError, csv.Error, zipfile.BadZipFile) as error:
-        raise LadderError(f"{path}: {str(error).strip()}") from None
+        if suffix in (".nc", ".nc4", ".netcdf", ".cdf"):
+            table = _read_netcdf(path, numbers, labels)
+        else:
+            read = _read_workbook if suffix in (".xlsx", ".xlsm") else _read_text
+            header, cells, delimiter = read(path, [*numbers, *labels], dialect)
+            cells = _data_rows(cells, header, [header.position(name) for name in numbers], delimiter)
+            table = pd.DataFrame({name: cells[header.position(name)] for name in (*numbers, *labels)})
+            for name in dict.fromkeys(numbers):
+                table[name] = column_of_numbers(table[name], cells, dialect.decimal, delimiter)
+            if header.start and all(map(str.isdigit, numbers)):
+                _note(f"from row {header.start + 1} on, columns go by {'position' if header.numbered else 'name'}")
+        if infinite := [name for name in numbers if np.isinf(table[name]).any()]:
+            raise LadderError(f"row {table[infinite[0]].abs().idxmax()}, column {infinite[0]!r} is not finite")
+    except Exception as error:  # on a damaged file zip, zlib, XML, HDF5 and their callers each raise their own
+        cause = "" if isinstance(error, LadderError) else " cannot be read, and may be damaged"
+        raise LadderError(f"{path}{cause}: {str(error).strip()}") from error
+    pair = table[list(numbers[:2])].to_numpy()
+    if len(numbers) > 1 and len(pair) > 3 and np.allclose(np.nansum(pair[:-1], axis=0), pair[-1], rtol=1e-3, atol=0):
+        _note(f"the last row of {path.name} is the sum of the others: if it is a total, remove it")
+    return table.reset_index(drop=True).replace({name: SURE_MARK for name in labels}, ".", regex=True)
+
+
+def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = None) -> Floats:
+    """The named columns, of shape (rows, len(names)), NaN where a value is missing. Empty rows are left out."""
+    return read_table(path, names, (), dialect)[list(names)].to_numpy(float, copy=True)
 
 
 def read_pairs(path: Path, x: str, y: str, dialect: Dialect | None = None) -> tuple[Floats, Floats, int]:
@@ -61,184 +82,180 @@ def read_pairs(path: Path, x: str, y: str, dialect: Dialect | None = None) -> tu
     whole = ~np.isnan(columns).any(axis=1)
     if not whole.any():
         raise LadderError(f"{path}: no row has both {x!r} and {y!r}")
-    if whole.sum() > 3 and np.allclose(np.nansum(columns[:-1], axis=0), columns[-1], rtol=1e-3, atol=0):
-        message = f"the last row of {path.name} is the sum of the others: if it is a total, remove it"
-        warnings.warn(message, LadderWarning, stacklevel=2)
     return columns[whole, 0], columns[whole, 1], int((~whole).sum())
 
 
-def _key(name: object) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+@dataclass(frozen=True)
+class _Header:
+    names: list[str]
+    start: int = 0  # the index of the first row below it
+    numbered: bool = False  # the file has no header, and the names are "1", "2", …
+    matches: int = -1  # how many of the names asked for it has
+    rank: tuple[int, ...] = ()  # greater for the likelier header
 
-
-def _matches(row: Iterable[object], names: Sequence[str]) -> int:
-    return len({_key(name) for name in names} & set(map(_key, row)))
-
-
-def _positions(header: Sequence[object], names: Sequence[str]) -> list[int]:
-    positions = []
-    for name in names:
-        exact = [i for i, cell in enumerate(header) if str(cell).strip() == name.strip()]
-        found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
-        if not found:
-            listed = ", ".join(repr(str(cell).strip()[:60]) for cell in header[:200] if str(cell).strip())
-            garbled = any(mark in str(cell) for cell in header for mark in "\ufffd\0")
-            hint = ". The text is not UTF-8: give --encoding (in a config, data.encoding), such as cp1252 or utf-16"
-            raise LadderError(f"no column is named {name!r}; the columns are {listed or 'none'}{hint * garbled}")
+    def position(self, name: str) -> int:
+        exact = [i for i, cell in enumerate(self.names) if cell == name.strip()]
+        found = exact or [i for i, cell in enumerate(self.names) if _key(cell) == _key(name)]
         if len(found) > 1:
             raise LadderError(f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}: rename one")
-        positions.append(found[0])
-    return positions
+        if found:
+            return found[0]
+        known = "the columns are " + (", ".join(repr(cell[:60]) for cell in self.names[:200] if cell) or "none")
+        if self.numbered:
+            known = f"there is no header, so choose among the {len(self.names)} columns by position, as in --x 1 --y 2"
+        elif "\ufffd" in known:
+            known += ". The text is not UTF-8: give --encoding (in a config, data.encoding), such as cp1252 or utf-16"
+        raise LadderError(f"no column is named {name!r}; {known}")
 
 
-def _numeric(cell: object) -> bool:
-    try:
-        float(str(cell).replace(",", "."))
-    except ValueError:
-        return False
-    return True
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).replace(SURE_MARK, ".").split()).casefold()
 
 
-def _find_header(rows: Sequence[Sequence[object]], names: Sequence[str]) -> tuple[tuple[int, bool, int], int]:
-    """How good the best row is as a header, and its index.
+def _find_header(rows: list[list[str]], names: Sequence[str]) -> _Header:
+    """The row with most of the names that best suits the rows below it, or else positions in place of names."""
+    wanted = set(map(_key, names))
+    numeric = [index for index, row in enumerate(rows) if any(map(is_number, row)) and row[0].partition(" ")[0] != "#"]
+    words = {at: sum(len(cell.replace(" ", "")) + 1 for cell in rows[at] if is_word(cell)) for at in numeric}
 
-    A title may use the names too, so of the rows that have them the last before the numbers is taken.
-    With no row that has any, the widest row of words before the numbers is, for the error to list.
-    """
-    best = ((-1, False, 0), 0)
+    def aligned(row: list[str], cells: list[str]) -> bool:  # a delimiter may end either line
+        return len(row) == len(cells) or len(row) - (row[-1] == "") == len(cells) - (cells[-1:] == [""])
+
+    def rated(cells: list[str], start: int, numbered: bool = False) -> _Header:
+        matches = len(wanted & set(map(_key, cells)))
+        below = [words[at] for at in numeric if at >= start and aligned(rows[at], cells)]  # less text is likelier
+        filled = 0 if numbered else sum(cell != "" and '"' not in cell for cell in cells)  # a quote: half a heading
+        return _Header(cells, start, numbered, matches, (matches, len(below), -sum(below), filled))
+
+    def is_data(index: int, cells: list[str]) -> bool:
+        x = [cell for name, cell in zip(cells, rows[index], strict=False) if _key(name) == _key(names[0])]
+        return (index in words or any(x)) and not any(map(is_word, x))
+
+    best = _Header([])
     for index, row in enumerate(rows):
-        filled = [cell for cell in row if str(cell).strip()]
-        numbers, matches = sum(map(_numeric, filled)), _matches(row, names)
-        if numbers and not matches:
-            if best[0][0] == len(names) and len(filled) >= len(names):
-                break
-            continue
-        follows = next((later for later in rows[index + 1 : index + 6] if any(str(c).strip() for c in later)), [])
-        fits = len(follows) == len(row) and any(map(_numeric, follows))
-        score = (matches, fits, 0 if matches else len(filled))
-        if filled and (score > best[0] or (matches and score == best[0] and not fits)):
-            best = (score, index)
+        if best.matches == len(wanted) and len(row) >= len(wanted) and index in words and is_data(index, best.names):
+            break
+        options = [rated(row, index + 1)] if any(row) and not words.get(index) == words.get(index - 1) == 0 else []
+        if options and row[0].startswith("#"):  # numpy.savetxt and gnuplot put a comment mark before the header
+            options.append(rated(row[1:] if row[0] == "#" else [row[0][1:].strip(' "'), *row[1:]], index + 1))
+        positions = [str(place + 1) for place in range(len(row))]
+        # The rows `id,1,2`, pandas' `0,1,2` and `1,2,sum` above bare numbers name their columns. `1,2,a` holds values.
+        counts = list(filter(is_number, row))[:2] == (["1", "2"] if row and is_word(row[0]) else ["0", "1"])
+        named = wanted <= set(row) and (counts or (words.get(index) and words.get(index + 1) == 0))
+        if is_data(index, positions) and not named:
+            options = [option for option in options if option.matches] + [rated(positions, index, numbered=True)]
+        for option in options:  # a title may use the names too, so of equals the last is taken
+            if option.rank > best.rank or (option.rank == best.rank and option.matches):
+                best = option
     return best
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    line = " ".join(line.split()) if delimiter == " " else line
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+def _data_rows(cells: pd.DataFrame, header: _Header, positions: list[int], delimiter: str | None) -> pd.DataFrame:
+    """The rows below the header, less empty ones, comments, the line of units and repeats of the header."""
+    cells, width = cells[(cells.to_numpy() != "").any(axis=1)], len(header.names)
+    marked = cells.loc[[cell[:1] == "#" and bool(is_word(cell)) for cell in cells[0].tolist()]]
+    comments = [row for row, *texts in marked.itertuples() if 0 in positions or not any(map(is_number, texts))]
+    if len(comments) < len(marked) < len(cells):
+        _note(f"row {marked.drop(comments).index[0]} starts with # but is read as data; a comment starts with '# '")
+    cells, headings = cells.drop(comments), [header.names] if any(map(is_word, header.names)) else []
+    numeric = [position for position in cells if any(map(is_number, cells[position].head(HEADER_ROWS)))]
+    for row, *texts in cells.head(_UNIT_ROWS).itertuples():
+        dashes = sum(map(bool, texts)) > 1 and not "".join(texts).strip("-")  # an underline, or no dimensions
+        units = any(is_word(texts[at]) and not _VALUE.match(texts[at]) for at in numeric)
+        if any(map(is_number, texts)) or not (units or dashes):
+            break
+        _note(f"row {row} is taken for units, not data: {', '.join(filter(None, texts))[:100]}")
+        cells, headings = cells.drop(row), [*headings, texts[:width]]
+    named = cells.to_numpy()[:, :width]
+    if repeats := [row for each in headings for row in cells.index[(named == np.array(each, object)).all(axis=1)]]:
+        _note(f"row {min(repeats)} repeats the header; such rows are left out ({len(repeats):,} in all)")
+        cells = cells.drop(repeats)
+    short = (cells[width - 1] == "") & (delimiter == " ")  # spaces cannot show which value is missing
+    ragged = short | (cells.iloc[:, width:] != "").any(axis=1)
+    if ragged.any():
+        split = f"row {ragged.idxmax()} does not have {width} columns when split at {delimiter!r}"
+        raise LadderError(f"{split}: quote values that contain it, or {_GIVE_DELIMITER}")
+    return cells
 
 
-def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.DataFrame, str]:
-    """The header and the rows below it, indexed by row number."""
-    text = path.read_text(encoding=dialect.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
-    lines = text.split("\n", HEADER_ROWS)
+def _split(text: str, delimiter: str) -> list[str]:
+    """The cells of the first row of `text`, which takes several lines if a quoted cell does."""
+    text = "\n".join(" ".join(line.split()) for line in text.split("\n")) if delimiter == " " else text
+    row = next(csv.reader(io.StringIO(text[:100_000]), delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip(" \t\u00a0") for cell in row]  # line breaks stay, to be counted
+
+
+def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Header, pd.DataFrame, str | None]:
+    text = path.read_text(encoding=dialect.encoding or "utf-8", errors="replace")
+    lines = text.replace("\ufeff", "").replace("\0", "\ufffd").split("\n", HEADER_ROWS)
     given = {"tab": "\t", "\\t": "\t", "space": " "}.get(dialect.delimiter or "", dialect.delimiter)
     if given is not None and len(given) != 1:
         raise LadderError(f"the delimiter must be one character, 'tab' or 'space', not {given!r}")
-    # numpy.savetxt and gnuplot put a comment mark before the header.
-    marked = any(name.strip().startswith("#") for name in names)
-    bare = [line if marked else re.sub(r"^#(?![,;|\t]) *", "", line) for line in lines[:HEADER_ROWS]]
-    found = {}
-    for delimiter in [given] if given else _DELIMITERS:
-        score, index = _find_header([_split(line[:100_000], delimiter) for line in bare], names)
-        found[delimiter] = (
-            (*score[:2], delimiter != " " and len(_split(bare[index], delimiter)) > 1, score[2]),
-            index,
-        )
-    delimiter = max(found, key=lambda each: found[each][0])
-    start = found[delimiter][1]
+    starts = ["\n".join(lines[:HEADER_ROWS][index : index + _HEADING_LINES]) for index in range(len(lines))]
+    heads = {each: [_split(start, each) for start in starts] for each in given or "\t;,| "}
+    headers = {each: _find_header(rows, names) for each, rows in heads.items()}
+    delimiter, header = max(headers.items(), key=lambda item: item[1].rank)
+    header.position(names[0])  # what cannot be a table is refused before it is parsed
+    if header.numbered and any(each.rank == header.rank and each.names != header.names for each in headers.values()):
+        raise LadderError(f"with no header, row {header.start + 1} can be split in two ways: {_GIVE_DELIMITER}")
+    start = header.start + "".join(header.names).count("\n")
     # Comments go first, as their quotes and delimiters mean nothing. Their lines stay, for the rows' numbers.
-    body = re.sub(r"(?m)^[ \t]*#([ \t].*)?$", "", "\n".join(lines[start + 1 :]))
-    header, first = _split(bare[start], delimiter), _split(body.lstrip("\n").partition("\n")[0], delimiter)
-    if header[:1] == ["#"] and len(first) == len(header) - 1:  # a comment mark, not a column's name
-        header, bare[start] = header[1:], bare[start].partition(delimiter)[2]
-    positions = _positions(header, names)
-    table = pd.read_csv(
-        io.StringIO(f"{bare[start]}\n{body}"),
-        sep=r"\s+" if delimiter == " " else delimiter,
-        names=range(len(header) + _SPARE_COLUMNS),
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    table.index += start + 1
-    if len(table) <= body.rstrip("\n").count("\n") + 1:
-        _refuse_swallowed_rows(table, positions, delimiter)
-    table = table[~_comments(table, positions)]
-    used = (table != "").to_numpy(bool)
-    ragged = used[:, len(header) :].any(axis=1)
-    if delimiter == " ":  # spaces cannot show which value is missing
-        ragged |= used.any(axis=1) & ~used[:, len(header) - 1]
-    if ragged.any():
-        raise LadderError(
-            f"row {table.index[ragged.argmax()]} does not have the header's {len(header)} columns when split at "
-            f"{delimiter!r}: quote values that contain it, or give --delimiter (in a config, data.delimiter)"
-        )
-    return table.iloc[:, : len(header)], delimiter
+    body = re.sub(r"\n[ \t]*(#([ \t].*)?|```)(?=\n|$)", "\n", "\n".join(["", *lines[start:]]))
+    columns = range(max(map(len, [header.names, *heads[delimiter][start:]])) + 1)  # one more shows a row too long
+    source, sep = io.StringIO(delimiter.join(map(str, columns)) + body), r"\s+" if delimiter == " " else delimiter
+    options = {"index_col": False, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
+    cells = pd.read_csv(source, sep=sep, usecols=columns, converters=dict.fromkeys(columns, str.strip), **options)
+    if len(cells) < body.rstrip("\n").count("\n"):  # two ditto marks would hide a row's worth of cells between them
+        for row, texts in enumerate(csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True), start):
+            hidden = [part for cell in texts if "\n" in cell for part in cell.replace("\n", delimiter).split(delimiter)]
+            if len(hidden) > len(header.names) and sum(bool(is_number(part.strip())) for part in hidden) > 1:
+                raise LadderError(f"row {row} opens a quotation that takes in rows below it: remove the stray quote")
+    return header, pd.DataFrame(cells.to_numpy(object), cells.index + start + 1, dtype=object), delimiter
 
 
-def _comments(table: pd.DataFrame, positions: list[int]) -> np.ndarray:
-    """Rows below the header that start with # and hold no data."""
-    marked = table[0].str.startswith("#") & ~table[0].str.fullmatch(r"#[A-Z/0]+[!?]?")  # but not #N/A or #DIV/0!
-    marked.iloc[0] = False
-    hashed = marked.copy()
-    for position in positions:
-        cells = table.loc[marked & (table[0] != "#"), position].str.strip()
-        marked[cells.index] = ~(looks_numeric(cells, ".") | looks_numeric(cells, ","))
-    kept = hashed & ~marked
-    if 0 not in positions and 0 < kept.sum() < (table[0].iloc[1:] != "").sum():
-        message = (
-            f"row {kept.idxmax()} starts with # but is read as data; to make it a comment, put a space after the #"
-        )
-        warnings.warn(message, LadderWarning, stacklevel=2)
-    return marked.to_numpy(bool)
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0").replace(".", SURE_MARK)
+    return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip().removesuffix(" 00:00:00")
 
 
-def _refuse_swallowed_rows(table: pd.DataFrame, positions: list[int], delimiter: str) -> None:
-    """A quoted cell may run over several lines, but two ditto marks would hide the rows between them."""
-    for row, cells in zip(table.index, table.to_numpy(object).tolist(), strict=True):
-        for line in (line for cell in cells for line in cell.split("\n")[1:]):
-            parts = _split(line, delimiter)
-            if len(parts) > max(1, *positions) and all(_numeric(parts[position]) for position in positions):
-                raise LadderError(
-                    f"row {row} opens a quotation that takes in the rows below it: remove the stray quote"
-                )
+def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Header, pd.DataFrame, str | None]:
+    book = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    sheets = {name: sheet.map(_as_text) for name, sheet in book.items() if dialect.sheet in (None, name)}
+    if not sheets:
+        raise LadderError(f"no sheet is named {dialect.sheet!r}; the sheets are {', '.join(map(repr, book))}")
+    headers = {name: _find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
+    if len(complete := [repr(name) for name, header in headers.items() if header.matches == len(set(names))]) > 1:
+        raise LadderError(f"the sheets {', '.join(complete)} all have these columns: give --sheet (or data.sheet)")
+    chosen, header = max(headers.items(), key=lambda item: item[1].rank)
+    return header, sheets[chosen].rename(lambda index: index + 1).iloc[header.start :], None
 
 
-def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[pd.DataFrame, None]:
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    if dialect.sheet is not None:
-        if dialect.sheet not in sheets:
-            raise LadderError(f"no sheet is named {dialect.sheet!r}; the sheets are {', '.join(map(repr, sheets))}")
-        sheets = {dialect.sheet: sheets[dialect.sheet]}
-    found = {name: _find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
-    if len(complete := [name for name, (score, _) in found.items() if score[0] == len(names)]) > 1:
-        raise LadderError(
-            f"the sheets {', '.join(map(repr, complete))} all have these columns: choose one with --sheet "
-            "(in a config, data.sheet)"
-        )
-    chosen = max(found, key=lambda name: found[name][0])
-    if sheets[chosen].empty:
-        raise LadderError("the workbook is empty")
-    table = sheets[chosen].iloc[found[chosen][1] :]
-    return table.set_axis(table.index + 1), None
+def _read_netcdf(path: Path, numbers: Sequence[str], labels: Sequence[str]) -> pd.DataFrame:
+    import netCDF4  # most files need neither, and they are slow to load
+    import xarray
 
-
-def _read_netcdf(path: Path, names: Sequence[str]) -> Floats:
-    import xarray  # most files do not need it, and it is slow to load
-
-    with xarray.open_dataset(path, engine="netcdf4", decode_times=False, decode_timedelta=False) as file:
-        known = list(file.variables)
-        columns = [file[known[position]] for position in _positions(known, names)]
-        for column in columns:
-            if column.dtype.kind not in "iuf":
+    with path.open("rb") as source:  # the netCDF library reads zeros where a classic file is cut short; SciPy refuses
+        classic = source.read(4) in (b"CDF\x01", b"CDF\x02")
+    with xarray.open_dataset(path, engine="scipy" if classic else "netcdf4", decode_cf=False) as raw:
+        file = xarray.decode_cf(raw, decode_times=False, decode_timedelta=False)
+        header, table = _Header(list(map(str, file.variables))), {}
+        columns = {name: file[header.names[header.position(name)]] for name in (*numbers, *labels)}
+        first = columns[numbers[0]]
+        for name, column in columns.items():
+            if set(column.dims) != set(first.dims):
+                raise LadderError(f"{first.name!r} lies along {first.dims}, but {column.name!r} along {column.dims}")
+            if column.dtype.kind in "iuf":
+                stored, given = raw[column.name], raw[column.name].attrs
+                low, high = given.get("valid_range", (given.get("valid_min", -np.inf), given.get("valid_max", np.inf)))
+                # Limits apply to packed values as stored, but some programs write them unpacked, as floats.
+                values = stored if stored.dtype.type in (type(low), type(high)) and "_Unsigned" not in given else column
+                missing = (values < float(low)) | (values > float(high))
+                if "_FillValue" not in given and stored.dtype.itemsize > 1:  # bytes have no default fill value
+                    missing |= stored == netCDF4.default_fillvals[stored.dtype.str[1:]]
+                column = column.where(~missing.variable)
+            elif name in numbers:
                 raise LadderError(f"the variable {column.name!r} does not hold numbers")
-            if set(column.dims) != set(columns[0].dims):
-                raise LadderError(
-                    f"{columns[0].name!r} lies along {columns[0].dims}, but {column.name!r} along {column.dims}"
-                )
-        values = [column.transpose(*columns[0].dims).to_numpy().ravel() for column in columns]
-    table = np.column_stack(values).astype(float)
-    if np.isinf(table).any():
-        row, place = np.argwhere(np.isinf(table))[0]
-        raise LadderError(f"row {row + 1}, column {names[place]!r} is not finite")
-    return table
+            flat = column.transpose(*first.dims).to_numpy().ravel()
+            table[name] = flat.astype(float) if name in numbers else ["" if pd.isna(v) else _as_text(v) for v in flat]
+    return pd.DataFrame(table, range(1, first.size + 1))
