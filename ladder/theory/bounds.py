@@ -1,4 +1,4 @@
-"""The paper's bounds as printed, and the corrected one. docs/corrections.md derives it."""
+"""The paper's bounds as printed, and the corrected one. docs/guarantees.md derives it."""
 
 import math
 from collections.abc import Sequence

@@ -33,6 +33,11 @@ class ScaleBound:
     prior_samples: int  # m
 
 
+def _log_chance(level: Level) -> float:
+    """log P(w_k). Where training did not record it this is 0, which is valid however the layer was chosen."""
+    return level.information - level.log_size
+
+
 @dataclass(frozen=True, eq=False)
 class ScaleCertifier:
     """What the scales of one certificate have in common."""
@@ -66,8 +71,9 @@ class ScaleCertifier:
         with_split = seen.size > 0 and (level.family is not None or self.unknown_noise)
         delta, candidates = self.delta / (with_all + with_split), []
         if with_all:
-            limit = scale_certificate(loss, cap + margin, level.information, delta)
-            candidates.append(ScaleBound(limit, cap + margin, level.information, 0))
+            information = 0.0 if level.family is None else level.family.log_size + _log_chance(level)
+            limit = scale_certificate(loss, cap + margin, information, delta)
+            candidates.append(ScaleBound(limit, cap + margin, information, 0))
         if with_split:
             if self.unknown_noise:
                 margin = float(np.abs(y[seen] - self.target(x[seen])).max())
@@ -92,6 +98,5 @@ class ScaleCertifier:
         coldest = 1 / (level.precision or level.radius)
         if level.temperature:
             coldest = min(coldest, band.gamma / (self.samples * level.temperature))
-        log_chance = level.information - level.log_size  # of the draw, or 0 where that is not known
-        information = log_chance - log_prior(level.family, level.weights, value, residual, coldest, rng)
+        information = _log_chance(level) - log_prior(level.family, level.weights, value, residual, coldest, rng)
         return band.cap(centre, radius), information

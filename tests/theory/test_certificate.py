@@ -10,8 +10,10 @@ from scipy.special import log_softmax, rel_entr, softmax
 from ladder.errors import LadderError
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
+from ladder.gibbs import ball_size
 from ladder.learning.evaluation import evaluate
 from ladder.learning.layers import FiniteFamily
+from ladder.learning.level import Record
 from ladder.learning.training import train_levels
 from ladder.problem.rungs import decompose
 from ladder.problem.streams import Stream, stream
@@ -188,3 +190,10 @@ def test_a_scale_without_samples_is_certified_at_its_cap():
     run, model, x, y = trained(**SMALL | {"distribution": "abs(x)**-30", "samples": 50})
     found = certify(model, x, y, run.target, run.distribution, None, 0.05, 0)
     assert model.levels[2].count == 0 and found.limits[2] == found.caps[2] > 0
+
+
+def test_a_level_that_records_no_probability_pays_for_its_whole_set():
+    run, model, x, y = trained(**SMALL | {"depth": 1, "samples": 1})
+    unrecorded = replace(model, levels=(replace(model.levels[0], record=Record(count=1)),))
+    found = certify(unrecorded, x, y, run.target, run.distribution, None, 0.05, 0)
+    assert found.information[0] == pytest.approx(math.log(ball_size(16, 60)))
