@@ -4,48 +4,55 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.run import Run, check_combination, scales_from_data
 from ladder.experiment.config.settings import GENERATOR_KEYS, Role, Settings
 from ladder.experiment.config.values import validate
+from ladder.front.inputs import checked_samples
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.model import Model
 from ladder.learning.training import climb_to_top, start
-from ladder.problem.samples import Samples
 from ladder.problem.scales import empty_scales_message
 
 
-def train(x: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
+def train(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    sigma: ArrayLike | None = None,
+    **settings: Any,
+) -> Model:
     """Train a ladder on the samples (x, y), by the function that the workflow uses.
 
     Parameters
     ----------
     x, y : array_like of one size
+    sample_weight : array_like, optional
+        A sample counts as this many copies of itself.
+    sigma : float or array_like, optional
+        The known standard deviation of each y, in y's own units.
     **settings
         The config's keys. `layer` may also be a list of functions, or a callable from a `Design` to a
         layer family. Under ``preset="auto"`` the scales come from the data unless given.
 
     Examples
     --------
+    >>> import numpy as np
     >>> x = np.linspace(-0.99, 0.99, 2001)
     >>> model = train(x, np.tanh(x), preset="tight", target="tanh(x)", depth=3)
     >>> bool(abs(model.predict(0.7) - np.tanh(0.7)) < 0.01)
     True
     """
-    x, y = (np.asarray(np.ma.asarray(values, float).filled(np.nan)).ravel() for values in (x, y))
-    if x.size != y.size or x.size == 0:
-        raise LadderError(f"x and y must have one size above 0, not {x.size} and {y.size}")
-    if (bad := np.flatnonzero(~(np.isfinite(x) & np.isfinite(y)))).size:
-        raise LadderError(f"sample {bad[0]} is missing or not finite: x = {x[bad[0]]}, y = {y[bad[0]]}")
+    samples = checked_samples(x, y, sample_weight, sigma)
     if settings.get("data") is not None:
         raise LadderError("data names a file for the workflow; train takes x and y")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
-    checked = validate(Settings, settings | {"samples": x.size})
+    checked = validate(Settings, settings | {"samples": samples.size})
     check_combination(checked)
-    task, samples = Run(checked, scales_from_data(checked, x)).task, Samples(x, y)
+    task = Run(checked, scales_from_data(checked, samples.x)).task
     if family is not None:
         layer = family if callable(family) else lambda design: FiniteFamily(family)
         task = replace(task, recipe=replace(task.recipe, layer=layer))

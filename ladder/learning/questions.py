@@ -1,0 +1,162 @@
+"""Slopes, exponents and inverses for any model that can predict and give an interval.
+
+A stack of layers has small jumps and keeps no measure of its own error. So a slope is taken over a window, and limits
+come from the interval for a new label, which makes them wider than they need be.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+
+if TYPE_CHECKING:
+    from ladder.learning.model import Outside
+    from ladder.problem.scales import Scales
+
+_WINDOW = 0.2  # half of a slope's window, over |x|: it spans a dozen of a layer's steps, and is 0.9% off for x³
+_OFFSETS = np.linspace(-1, 1, 33)
+_, _SLOPE, _BEND = np.linalg.pinv(np.vander(_OFFSETS, 3, increasing=True))  # least squares for a parabola
+_SEARCHED_PER_OCTAVE = 32
+_OCTAVES_BEYOND = 64
+_HALVINGS = 60  # more than a double's digits
+_MOST_LISTED = 8
+
+
+def unmasked(values: ArrayLike) -> Floats:
+    """As floats, with NaN in place of whatever a masked array hides."""
+    return np.asarray(np.ma.asarray(values, float).filled(np.nan))
+
+
+def _edge(holds: Callable[[Floats], np.ndarray], inside: Floats, outside: Floats) -> Floats:
+    """Where `holds` stops being true on the way from each point of `inside` to that of `outside`."""
+    for _ in range(_HALVINGS):
+        halfway = inside / 2 + outside / 2
+        inside, outside = np.where(holds(halfway), [halfway, outside], [inside, halfway])
+    return inside
+
+
+class Questions:
+    """The questions that `Model` answers from its `predict` and `predict_interval`."""
+
+    if TYPE_CHECKING:
+        scales: Scales
+        origin: tuple[float, float]
+
+        @property
+        def reach(self) -> float: ...
+
+        def predict(self, x: ArrayLike, outside: Outside = ...) -> Floats: ...
+
+        def predict_interval(
+            self, x: ArrayLike, coverage: float = ..., outside: Outside = ...
+        ) -> tuple[Floats, Floats]: ...
+
+    def _half_window(self, x: Floats) -> Floats:
+        return _WINDOW * np.maximum(np.abs(x - self.origin[0]), self.scales.x_min)
+
+    def _window(self, x: Floats) -> tuple[Floats, Floats]:
+        """Its middle and half of its width. For a point in the trained scales, it stays in them."""
+        shifted, half = x - self.origin[0], self._half_window(x)
+        within = np.clip(shifted, half - self.reach, self.reach - half)
+        return self.origin[0] + np.where(np.abs(shifted) < self.reach, within, shifted), half
+
+    def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        """dy/dx, from the parabola that best fits the model within a fifth of |x| on either side."""
+        points = unmasked(x)
+        points = np.where(np.isnan(self.predict(points, outside)), np.nan, points)
+        middle, half = self._window(points)
+        slope = np.zeros(points.shape)
+        for offset, for_slope, for_bend in zip(_OFFSETS, _SLOPE, _BEND, strict=True):
+            y = self.predict(middle + offset * half, "extrapolate") - self.origin[1]
+            slope += y * (for_slope + 2 * for_bend * (points - middle) / half)
+        return slope / half
+
+    def _x_over_y(self, x: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (x - self.origin[0]) / (self.predict(x, "extrapolate") - self.origin[1])
+
+    def exponent(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        """d log|y| / d log|x|, with x and y measured from the origin."""
+        return self.derivative(x, outside) * self._x_over_y(unmasked(x))
+
+    def exponent_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
+    ) -> tuple[Floats, Floats]:
+        """Limits of the exponent that let the curve be anywhere in a label's interval at both ends of the window."""
+        points, exponent = unmasked(x), self.exponent(x, outside)
+        middle, half = self._window(points)
+        lower, upper = self.predict_interval([middle - half, middle + half], coverage, "extrapolate")
+        margin = (upper - lower).mean(axis=0) / (2 * half) * np.abs(self._x_over_y(points))
+        return exponent - margin, exponent + margin
+
+    def _searched(self) -> Floats:
+        """The x between which crossings are looked for: close in the trained scales, and an octave apart beyond."""
+        least = self.scales.x_min / 2
+        count = int(_SEARCHED_PER_OCTAVE * np.log2(self.reach / least)) + 1
+        inside = np.geomspace(least, self.reach * (1 - 1e-12), count)
+        side = np.append(inside, self.reach * 2.0 ** np.arange(1, _OCTAVES_BEYOND))
+        return self.origin[0] + np.concatenate([-side[::-1], [0], side])
+
+    def _crossings(self, grid: Floats, under: np.ndarray) -> list[int]:
+        """The steps of `grid` at which the curve passes a y: those in the trained scales, if it has any there."""
+        steps = np.flatnonzero(np.diff(under))
+        trained = np.abs(grid - self.origin[0]) < self.reach
+        if (inside := steps[trained[steps] & trained[steps + 1]]).size:
+            steps = inside
+        apart = np.diff(grid[steps]) > self._half_window(grid[steps[1:]])
+        found = []
+        for run in filter(len, np.split(steps, np.flatnonzero(apart) + 1)):
+            # An odd number close together are one crossing, made ragged by jumps. An even number are a turn.
+            found += [run[run.size // 2]] if run.size % 2 else [run[0], run[-1]]
+        return found
+
+    def _refined(self, y: Floats, grid: Floats, steps: np.ndarray) -> Floats:
+        under = self.predict(grid[steps], "extrapolate") < y
+        return _edge(lambda x: (self.predict(x, "extrapolate") < y) == under, grid[steps], grid[steps + 1])
+
+    def invert(self, y: ArrayLike) -> Floats:
+        """The x at which the curve is y: in the trained scales if it is there, else beyond them, and NaN if nowhere.
+
+        Where there are several, a `ValueError` lists them.
+        """
+        labels, grid = unmasked(y).ravel(), self._searched()
+        curve, steps = self.predict(grid, "extrapolate"), np.full(labels.size, -1)
+        for index, label in enumerate(labels):
+            found = self._crossings(grid, curve < label)
+            if len(found) > 1:
+                places = self._refined(labels[[index]], grid, np.array(found[:_MOST_LISTED]))
+                raise LadderError(
+                    f"the curve reaches y = {label:g} at {len(found)} values of x, among them "
+                    + ", ".join(f"{place:.6g}" for place in places)
+                )
+            if found:
+                steps[index] = found[0]
+        x = np.where(steps < 0, np.nan, self._refined(labels, grid, steps))
+        return x.reshape(np.shape(y))
+
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """The stretch around that x in which a label's interval holds y. A limit is infinite if it has no end."""
+        labels, grid = unmasked(y).ravel(), self._searched()
+        x = self.invert(labels)
+        least, most = self.predict_interval(grid, coverage, "extrapolate")
+        below, above = np.full(x.size, -np.inf), np.full(x.size, np.inf)
+        for index, label in enumerate(labels):
+            ruled_out = grid[(label < least) | (most < label)]
+            below[index] = ruled_out[ruled_out < x[index]].max(initial=-np.inf)
+            above[index] = ruled_out[ruled_out > x[index]].min(initial=np.inf)
+
+        def holds(places: Floats) -> np.ndarray:
+            lower, upper = self.predict_interval(places, coverage, "extrapolate")
+            return (lower <= labels) & (labels <= upper)
+
+        def limit(ruled_out: Floats) -> Floats:
+            endless = np.isinf(ruled_out) & ~np.isnan(x)
+            return np.where(endless, ruled_out, _edge(holds, x, np.where(endless, x, ruled_out))).reshape(np.shape(y))
+
+        return limit(below), limit(above)
