@@ -18,6 +18,7 @@ _HOMES = {
     "LadderWarning": "ladder.errors",
     "LadderRegressor": "ladder.front.estimator",
     "Model": "ladder.learning.model",
+    "extend": "ladder.front.growth",
     "load": "ladder.storage.models",
     "save": "ladder.storage.models",
     "snakefile": "ladder.front.launch",

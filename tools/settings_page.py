@@ -12,6 +12,7 @@ listed under both. This page is made by `tools/settings_page.py`.
 """
 SECTIONS = {
     Role.SCALES: ("Scales", "A change gives new samples and new runs."),
+    Role.FORMULAS: ("Parameters", "A change does what a change to the formulas that use them does."),
     Role.GENERATED: ("Generated samples", "A change gives new samples and new runs."),
     Role.FILE: ("Samples from a file", "A change gives new samples and new runs."),
     Role.TRAINING: ("Training", "A change gives new runs on the same samples."),

@@ -1,5 +1,6 @@
 """Risks against a known target, integrated scale by scale so that rare scales are measured as well as common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,15 +29,23 @@ class Evaluation:
     error_before_level: Floats = described("sup of |h_k-1 - f_[gamma_k]| over the level's band", "level")
     dilation_error_on_band: Floats = described("mean of |h_k - f_[gamma_k]| on the level's band", "level")
     dilation_error_off_band: Floats = described("mean of |h_k - f_[gamma_k]| inside the band", "level")
+    dilation_error_off_band_untrained: Floats = described("the same for h_0 in place of h_k", "level")
     profile_x: Floats = described("middle of each of the equal bins of log|x|", "bin")
     profile_error: Floats = described("mean absolute error in the bin, evenly in log|x|", "bin")
+
+
+def risk_of(predict: Callable[[Floats], Floats], target: Target, distribution: Distribution, points: int) -> float:
+    """The mean absolute error of any predictor, on the points that `evaluate` uses."""
+    rules = [distribution.quadrature(k, points) for k in range(1, distribution.scales.depth + 1)]
+    errors = [weights.ravel() @ np.abs(predict(x.ravel()) - target(x.ravel())) for x, weights in rules]
+    return float(distribution.probabilities @ errors)
 
 
 def evaluate(model: Model, target: Target, distribution: Distribution, points: int = POINTS) -> Evaluation:
     """Measure a fully trained model on `points` points on each side of each scale."""
     scales, p = model.scales, distribution.probabilities
     staged = np.empty((scales.depth + 1, scales.depth))  # [j, k−1]: the risk in scale k after stage j
-    comparator, before, on_band, off_band = np.empty((4, scales.depth))
+    comparator, before, on_band, off_band, off_band_untrained = np.empty((5, scales.depth))
     sums, counts = np.zeros((2, PROFILE_BINS))
     bins = np.geomspace(scales.x_min, scales.x_max, PROFILE_BINS + 1)
     inside = np.linspace(-1, 1, 512) * scales.x_max / scales.beta
@@ -53,6 +62,7 @@ def evaluate(model: Model, target: Target, distribution: Distribution, points: i
                 before[k - 1] = error.max() + np.abs(np.diff(value - truth)).max()
         on_band[k - 1] = error.mean()
         off_band[k - 1] = np.abs(model.output(inside, k) - target.dilation(gamma, inside)).mean()
+        off_band_untrained[k - 1] = np.abs(model.base(inside) - target.dilation(gamma, inside)).mean()
         sums += np.histogram(np.abs(x), bins, weights=gamma * error)[0]
         counts += np.histogram(np.abs(x), bins)[0]
     risks, chained = staged @ p, p * (staged[-1] - comparator)
@@ -69,6 +79,7 @@ def evaluate(model: Model, target: Target, distribution: Distribution, points: i
         error_before_level=before,
         dilation_error_on_band=on_band,
         dilation_error_off_band=off_band,
+        dilation_error_off_band_untrained=off_band_untrained,
         profile_x=np.sqrt(bins[1:]) * np.sqrt(bins[:-1]),
         profile_error=sums / counts,
     )

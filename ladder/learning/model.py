@@ -15,7 +15,7 @@ from ladder.errors import LadderError
 from ladder.learning.layers.band_ramp import BAND_RAMP
 from ladder.learning.level import IDENTITY, TAIL_GRID, Level
 from ladder.problem.scales import Scales
-from ladder.problem.target import Target
+from ladder.problem.target import Target, make_target
 
 if TYPE_CHECKING:
     from ladder.learning import inference
@@ -38,6 +38,8 @@ class Model:
     base_record: Level = field(default_factory=Level, repr=False)  # what fitting h_0 found, if it was fitted
     settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
     state: Any = field(default=None, repr=False)  # the method's own: a dataclass of `described` arrays
+    # In a grown model, the scales that each inherited level was trained in. Its weights stay in their units.
+    frames: tuple[Scales, ...] = field(default=(), repr=False)
 
     @property
     def depth(self) -> int:
@@ -59,7 +61,39 @@ class Model:
 
     def truncated(self, depth: int) -> "Model":
         """The model as it was after `depth` levels."""
-        return replace(self, levels=self.levels[:depth])
+        return replace(self, levels=self.levels[:depth], frames=self.frames[:depth])
+
+    def on_scales(self, scales: Scales) -> "Model":
+        """The same model, ready for more levels: `scales` has the same ε and β, and another R."""
+        if scales == self.scales:
+            return self
+        factor = scales.x_max / self.scales.x_max  # every γ_k shrinks by it, so what is measured in γ_k grows
+        base, *levels = (replace(each, half_width=factor * each.half_width) for each in self.records)
+        return replace(
+            self,
+            scales=scales,
+            exact_base=self.exact_base and make_target(self.exact_base.text, scales.x_max),
+            levels=tuple(levels),
+            base_record=base,
+            frames=(*self.frames, *[self.scales] * (self.depth - len(self.frames))),
+        )
+
+    def _unit(self, level: int) -> float:
+        return self.scales.x_max / self.frames[level - 1].x_max if level <= len(self.frames) else 1.0
+
+    def layer(self, level: int, value: Floats, position: Floats) -> Floats:
+        """F_k, where `value` is h_(k−1)(`position`)."""
+        if (unit := self._unit(level)) == 1:
+            return self.levels[level - 1](value, position)
+        return unit * self.levels[level - 1](value / unit, position / unit)
+
+    @cached_property
+    def _inherited(self) -> "Model":
+        """The model that this one grew from. It answers on its own scales, so not even rounding changes there."""
+        scales = self.frames[-1]
+        exact = self.exact_base and make_target(self.exact_base.text, scales.x_max)
+        earlier = self.frames[: self.frames.index(scales)]
+        return Model(scales, self.slope, exact, self.levels[: len(self.frames)], frames=earlier)
 
     def base(self, position: Floats) -> Floats:
         """h_0."""
@@ -70,8 +104,8 @@ class Model:
     def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
         """h_0, h_1 … h_depth at `position`, which is x/γ_k for a point of scale k (eq. 7)."""
         yield (value := self.base(position))
-        for level in self.levels[:depth]:
-            yield (value := value + level(value, position))
+        for level in range(1, min(depth, self.depth) + 1):
+            yield (value := value + self.layer(level, value, position))
 
     def output(self, position: Floats, depth: int) -> Floats:
         """h_depth at `position`."""
@@ -136,10 +170,10 @@ class Model:
         if kinds == {BAND_RAMP}:
             return inference.Segments.build(self._lines())
         steps = [
-            (level.knots, level.family.heights(level.weights))
+            (self._unit(k) * level.knots, self._unit(k) * level.family.heights(level.weights))
             if isinstance(level.family, StepFamily)
             else (np.zeros(1), np.zeros(2))
-            for level in self.levels
+            for k, level in enumerate(self.levels, 1)
         ]
         return inference.StepTables.build(steps) if steps and kinds <= {"step"} else None
 
@@ -162,6 +196,13 @@ class Model:
 
     def _inside(self, x: Floats, early_exit: bool = True) -> tuple[Floats, bool]:
         """Outputs, NaN beyond the trained scales, and whether there may be any such."""
+        y, unserved = self._through_levels(x, early_exit)
+        if self.frames:
+            old = np.abs(x) < self._inherited.reach
+            y[old] = self._inherited._inside(x[old], early_exit)[0]
+        return y, unserved
+
+    def _through_levels(self, x: Floats, early_exit: bool) -> tuple[Floats, bool]:
         from ladder.learning import inference
 
         compiled, gammas = self._compiled, self.scales.gammas[: self.depth + 1]
@@ -176,9 +217,9 @@ class Model:
         if compiled is not None:
             return compiled.run(x, value * gammas[scale], 1.0, edges, gammas, early_exit)
         climbing = np.flatnonzero(~np.isnan(position))
-        for k, level in enumerate(self.levels, 1):
+        for k in range(1, self.depth + 1):
             climbing = climbing[scale[climbing] >= k]
-            value[climbing] += level(value[climbing], position[climbing])
+            value[climbing] += self.layer(k, value[climbing], position[climbing])
         return value * gammas[scale], True
 
     def _extrapolate(self, x: Floats) -> Floats:

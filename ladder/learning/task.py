@@ -20,12 +20,15 @@ class Task:
     truth: Truth | None = None
     plans: tuple[LevelPlan, ...] | None = field(default=None, compare=False)
     settings: Mapping[str, Any] = field(default_factory=dict, compare=False)  # stored in the model
+    inherited: int = 0  # the levels that come from a smaller ladder
 
     @property
     def known(self) -> Truth:
         """The truth, for a method that needs it."""
         if self.truth is None:
-            raise LadderError(f"preset {self.recipe.preset} needs a known target; a data file needs preset auto")
+            raise LadderError(
+                f"preset {self.recipe.preset} needs a known target: give target beside data, or use preset auto"
+            )
         return self.truth
 
     def planned(self, facts: Decomposition | None = None) -> "Task":

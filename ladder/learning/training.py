@@ -17,6 +17,11 @@ def start(task: Task, samples: Samples | None = None) -> Model:
     return replace(task.recipe.method.start(task, samples), settings=task.settings)
 
 
+def grow(model: Model, task: Task, samples: Samples) -> Model:
+    """A trained model on the task's scales, for `climb` to go on from."""
+    return replace(task.recipe.method.grow(model, task, samples), settings=task.settings)
+
+
 def climb(model: Model, samples: Samples, task: Task) -> Model:
     """`model` with one more level, from the samples of its scale. Every level is trained through this function."""
     rng = stream(task.recipe.seed, Stream.TRAINING, model.depth + 1)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +11,8 @@ from ladder.arrays import Floats, Integers
 from ladder.errors import LadderError
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target
+
+_COUNT_STEPS = 32  # on each side of each scale; the coarsest quadrature has two points in each
 
 
 class Distribution(ABC):
@@ -61,37 +64,70 @@ class PowerLaw(Distribution):
         return (np.abs(x) / np.abs(x).min()) ** (1 - self.alpha)
 
 
-class Density(Distribution):
-    """A density given as a formula in x, up to a factor, and held constant on each of 4,096 steps of log|x|
-    on either side of each scale."""
+class Tabulated(Distribution):
+    """Constant in log|x| on each of equal steps. `table` has their masses by scale, sign of x and step."""
+
+    def __init__(self, scales: Scales, table: Floats) -> None:
+        self._table, self._steps = table, table.shape[-1]
+        with np.errstate(divide="ignore"):
+            super().__init__(scales, np.log(table.sum(axis=(1, 2))))
+
+    def _place(self, level: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        mass = self._table[level - 1].ravel()
+        side, step = np.divmod(rng.choice(mass.size, count, p=mass / mass.sum()), self._steps)
+        return 2.0 * side - 1, (step + rng.random(count)) / self._steps * math.log(self.scales.beta)
+
+    def _mass(self, level: int, x: Floats) -> Floats:
+        along = np.log(np.abs(x) / self.scales.edges[level - 1]) / math.log(self.scales.beta)
+        return self._table[level - 1, (x > 0).astype(int), (along * self._steps).astype(int).clip(0, self._steps - 1)]
+
+
+class Density(Tabulated):
+    """A density given as a formula in x, up to a factor."""
 
     STEPS = 4096
 
     def __init__(self, scales: Scales, text: str) -> None:
-        from ladder.problem import formula  # SymPy is slow to load
-
         along = scales.beta ** ((np.arange(self.STEPS) + 0.5) / self.STEPS)
         x = scales.edges[:-1, None, None] * np.outer([-1, 1], along)
-        density = formula.vectorise(formula.expression(text))(x)
-        if (bad := ~(np.isfinite(density) & (density >= 0))).any():
-            raise LadderError(
-                f"the distribution {text!r} is negative or not finite at x = {x[bad][0]:.4g}; "
-                "it is a density on both signs of x, so abs(x) may be what is meant"
-            )
+        density = nonnegative(text, x)
         if not density.any():
             raise LadderError(f"the distribution {text!r} is zero on every scale")
-        self._table = density / density.max() * np.abs(x)
-        with np.errstate(divide="ignore"):
-            super().__init__(scales, np.log(self._table.sum(axis=(1, 2))))
+        super().__init__(scales, density / density.max() * np.abs(x))
 
-    def _place(self, level: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        mass = self._table[level - 1].ravel()
-        side, step = np.divmod(rng.choice(mass.size, count, p=mass / mass.sum()), self.STEPS)
-        return 2.0 * side - 1, (step + rng.random(count)) / self.STEPS * math.log(self.scales.beta)
 
-    def _mass(self, level: int, x: Floats) -> Floats:
-        along = np.log(np.abs(x) / self.scales.edges[level - 1]) / math.log(self.scales.beta)
-        return self._table[level - 1, (x > 0).astype(int), (along * self.STEPS).astype(int).clip(0, self.STEPS - 1)]
+@lru_cache(maxsize=32)
+def _function(text: str) -> Callable[[Floats], Floats]:
+    from ladder.problem import formula  # SymPy is slow to load
+
+    return formula.vectorise(formula.expression(text))
+
+
+def nonnegative(text: str, x: Floats) -> Floats:
+    """The values of a formula that is a density or a standard deviation."""
+    values = _function(text)(x)
+    if (bad := ~(np.isfinite(values) & (values >= 0))).any():
+        raise LadderError(
+            f"{text!r} is negative or not finite at x = {x[bad][0]:.4g}; "
+            "it applies on both signs of x, so abs(x) may be what is meant"
+        )
+    return values
+
+
+def count_steps(scales: Scales, x: Floats) -> tuple[int, ...]:
+    """A histogram of x, to stand for the unknown distribution of a user's samples."""
+    scale = scales.index(x)
+    inside = (scale >= 1) & (scale <= scales.depth)
+    if not inside.any():
+        raise LadderError(f"no sample has |x| from {scales.x_min:g} to {scales.x_max:g}: set x_min or x_max")
+    x, scale = x[inside], scale[inside] - 1
+    step = (np.log(np.abs(x) / scales.edges[scale]) / math.log(scales.beta) * _COUNT_STEPS).astype(int)
+    cell = (2 * scale + (x > 0)) * _COUNT_STEPS + step.clip(0, _COUNT_STEPS - 1)
+    return tuple(np.bincount(cell, minlength=scales.depth * 2 * _COUNT_STEPS).tolist())
+
+
+def from_counts(scales: Scales, counts: tuple[int, ...]) -> Distribution:
+    return Tabulated(scales, np.array(counts, float).reshape(scales.depth, 2, -1))
 
 
 @lru_cache(maxsize=32)

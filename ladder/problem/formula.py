@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
-from ladder.problem.formula_text import MAX_LENGTH, canonical, tree
+from ladder.problem.formula_text import MAX_LENGTH, SYMPY_FUNCTIONS, canonical, tree
 
 __all__ = ["MAX_LENGTH", "X", "canonical", "evaluate", "expression", "vectorise"]
 
@@ -33,9 +33,8 @@ class RealAbs(sympy.Function):
         return RealSign(self.args[0])
 
 
-_SYMPY_NAMES = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    **{name: getattr(sympy, name) for name in _SYMPY_NAMES.split()},
+    **{name: getattr(sympy, name) for name in SYMPY_FUNCTIONS.split()},
     "abs": lambda value: sympy.Abs(value) if value.is_real or value.is_number else RealAbs(value),
     "sign": lambda value: sympy.sign(value) if value.is_real or value.is_number else RealSign(value),
     "expm1": lambda value: sympy.exp(value) - 1,

@@ -6,6 +6,9 @@ from functools import lru_cache
 from ladder.errors import LadderError
 
 MAX_LENGTH = 300
+SYMPY_FUNCTIONS = "exp log sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
+_OTHER_NAMES = "abs sign expm1 log1p pi e x k n samples beta gamma depth x_max corollary2 corrected"
+RESERVED_NAMES = frozenset(f"{SYMPY_FUNCTIONS} {_OTHER_NAMES}".split())
 
 
 def tree(text: str) -> ast.expr:

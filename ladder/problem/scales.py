@@ -35,6 +35,24 @@ class Scales:
             raise LadderError(f"the range x_max/x_min is past the limit of {MAX_RANGE:g}: raise x_min")
         return cls(x_max, (x_max / x_min) ** (1 / depth), depth)
 
+    def grown(self, trained: int, depth: int | None, largest: float = 0.0) -> "Scales":
+        """With the same ε and β, and `depth` scales in all, or else the fewest that hold an |x| of `largest`."""
+        if depth is None:
+            depth = max(trained + 1, self.depth + math.floor(math.log(largest / self.x_max, self.beta)))
+            while self._at_depth(depth).x_max <= largest:
+                depth += 1
+        if depth <= trained:
+            raise LadderError(f"the ladder has {trained} levels already, so depth must be above that, not {depth}")
+        if (scales := self._at_depth(depth)).x_max <= largest:
+            raise LadderError(
+                f"the data reach |x| = {largest:g}, but {depth} scales end at {scales.x_max:g}: raise depth"
+            )
+        return scales
+
+    def _at_depth(self, depth: int) -> "Scales":
+        Scales(self.x_max, self.beta, depth)  # within the limits, so the power cannot overflow
+        return Scales(self.x_max * self.beta ** (depth - self.depth), self.beta, depth)
+
     @cached_property
     def gammas(self) -> Floats:
         """γ_0 … γ_d (eq. 6)."""
@@ -57,6 +75,10 @@ class Scales:
     def index(self, x: ArrayLike) -> Integers:
         """Each point's scale: 0 below ε, and depth + 1 from R on."""
         return np.searchsorted(self.edges, np.abs(x), side="right")
+
+    def beyond(self, factor: float, points: int) -> Floats:
+        """`points` values on each side from R to `factor` times R, evenly in log|x|."""
+        return np.outer([-1.0, 1.0], self.x_max * factor ** ((np.arange(points) + 0.5) / points))
 
     def band_grid(self, level: int, points: int) -> Floats:
         """`points` values on each side of scale `level`, of shape (2, points), one in each equal step of log|x|.

@@ -10,6 +10,7 @@ class Stream(IntEnum):
     TRAINING = 1
     HELD_OUT = 2
     TIMING = 3
+    FORECAST = 4
 
 
 Stage = Stream  # its earlier name

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from ladder.errors import MAX_SAMPLES, LadderError
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
 
-_MIN_ROWS = 5
+MIN_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Columns:
     decimal: str | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    sigma: str | None = None
+    weight: str | None = None
+    by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,47 +41,87 @@ class Rows:
 
 
 def held_out_count(rows: int, share: float) -> int:
-    if rows < _MIN_ROWS:
-        raise LadderError(f"a held-out error needs at least {_MIN_ROWS} rows, and there are {rows}")
+    if rows < MIN_ROWS:
+        raise LadderError(f"a held-out error needs at least {MIN_ROWS} rows, and there are {rows}")
     return min(max(1, round(rows * share)), rows - 2)
 
 
-def hold_out(samples: Samples, share: float, seed: int) -> Split:
-    held = stream(seed, Stream.HELD_OUT).permutation(samples.size) < held_out_count(samples.size, share)
+def hold_out(samples: Samples, share: float, seed: int, split: str = "random") -> Split:
+    """`largest` holds out the rows of largest |x|, and never parts those that have the same x."""
+    count = held_out_count(samples.size, share)
+    if split == "random":
+        held = stream(seed, Stream.HELD_OUT).permutation(samples.size) < count
+        return Split(samples[~held], samples[held])
+    size = np.abs(samples.x)
+    cut = np.partition(size, -count)[-count]
+    held = size >= cut if np.unique(size[size < cut]).size >= 2 else size > cut
+    if not held.any():
+        raise LadderError("holding out the largest x needs at least three different values of x")
     return Split(samples[~held], samples[held])
 
 
-def read_rows(columns: Columns) -> tuple[Samples, Rows]:
+@dataclass(frozen=True)
+class Group:
+    samples: Samples
+    rows: Rows
+
+
+def read_groups(columns: Columns) -> dict[tuple[str, ...], Group]:
+    """By their values in the `by` columns, in the file's order. Without `by`, the one group is ()."""
     path = Path(columns.file).expanduser()
     status = path.stat() if path.is_file() else None
-    return _read_rows(columns, path.resolve(), status and (status.st_ctime_ns, status.st_size))
+    return _read_groups(columns, path.resolve(), status and (status.st_ctime_ns, status.st_size))
 
 
 @lru_cache(maxsize=4)
-def _read_rows(columns: Columns, path: Path, version: object) -> tuple[Samples, Rows]:
-    from ladder.storage.tables import Dialect, read_pairs  # generated data does without pandas
+def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[str, ...], Group]:
+    from ladder.storage.tables import Dialect, read_table  # generated data does without pandas
 
+    roles = {role: name for role in ("x", "y", "weight", "sigma") if (name := getattr(columns, role)) is not None}
+    if len({*roles.values(), *columns.by}) < len(roles) + len(columns.by):
+        raise LadderError("x, y, sigma, weight and by must each name another column")
     dialect = Dialect(columns.sheet, columns.decimal, columns.delimiter, columns.encoding)
-    x, y, skipped = read_pairs(path, columns.x, columns.y, dialect)
-    if x.size > MAX_SAMPLES:
-        raise LadderError(f"{columns.file} has {x.size:,} rows; the limit is {MAX_SAMPLES:,}")
-    return Samples(x, y), Rows(hashlib.sha256(x.tobytes() + y.tobytes()).hexdigest(), x.size, skipped)
+    table = read_table(path, list(roles.values()), columns.by, dialect)
+    if len(table) > MAX_SAMPLES:
+        raise LadderError(f"{columns.file} has {len(table):,} rows; the limit is {MAX_SAMPLES:,}")
+    if table[list(roles.values())].dropna().empty:
+        raise LadderError(f"{columns.file}: no row has all of {', '.join(map(repr, roles.values()))}")
+    if columns.sigma and (table[columns.sigma] <= 0).any():
+        raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
+    if columns.weight and (table[columns.weight] < 0).any():
+        raise LadderError(f"{columns.file}: the weights in {columns.weight!r} cannot be negative")
+    groups = {}
+    for name, part in table.groupby(list(columns.by), sort=False) if columns.by else [((), table)]:
+        whole = part[list(roles.values())].dropna()
+        samples = Samples(**{role: whole[column].to_numpy(float) for role, column in roles.items()})
+        content = hashlib.sha256(samples.x.tobytes() + samples.y.tobytes())
+        for role in list(roles)[2:]:
+            content.update(role.encode() + getattr(samples, role).tobytes())
+        groups[name] = Group(samples, Rows(content.hexdigest(), samples.size, len(part) - samples.size))
+    return groups
 
 
 @dataclass(frozen=True)
 class FileSource:
     columns: Columns
+    group: tuple[str, ...]
     rows: Rows
     holdout: float
     seed: int
+    split: str = "random"
     truth: Truth | None = None
 
     @property
     def size(self) -> int:
-        return self.rows.used - held_out_count(self.rows.used, self.holdout)
+        if self.split == "random":
+            return self.rows.used - held_out_count(self.rows.used, self.holdout)
+        return self.read().training.size
+
+    def samples(self) -> Samples:
+        found = read_groups(self.columns).get(self.group)
+        if found is None or found.rows != self.rows:
+            raise LadderError(f"{self.columns.file} changed after the config was loaded: run again")
+        return found.samples
 
     def read(self) -> Split:
-        samples, rows = read_rows(self.columns)
-        if rows != self.rows:
-            raise LadderError(f"{self.columns.file} changed after the config was loaded: run again")
-        return hold_out(samples, self.holdout, self.seed)
+        return hold_out(self.samples(), self.holdout, self.seed, self.split)

@@ -63,6 +63,10 @@ def model_variables(model: Model) -> dict[str, Variable]:
     for name in _BASE_FIELDS:
         values = _stack([base[name].values])[0]
         variables[f"base_{name}"] = Variable((f"base_{name}_item",), values, f"h_0: {base[name].long_name}")
+    if model.frames:
+        ends, depths = zip(*((frame.x_max, frame.depth) for frame in model.frames), strict=True)
+        variables["frame_x_max"] = Variable(("inherited",), np.array(ends, float), "R when this level was trained")
+        variables["frame_depth"] = Variable(("inherited",), depths, "d when this level was trained")
     if model.state is not None:
         variables |= {_STATE + name: each for name, each in netcdf.variables_of(model.state).items()}
     return variables
@@ -92,16 +96,18 @@ def model_from(
 ) -> Model:
     """The reverse of `model_variables`."""
     scales = Scales(float(stored["x_max"]), float(stored["beta"]), int(stored["depth"]))
+    earlier = zip(stored.get("frame_x_max", ()), stored.get("frame_depth", ()), strict=True)
+    frames = tuple(Scales(float(x_max), scales.beta, int(depth)) for x_max, depth in earlier)
+    trained_in = [*frames, *[scales] * (len(stored.get("layer", ())) - len(frames))]
     model = Model(
         scales,
         float(stored["slope"]),
         make_target(exact_base, scales.x_max) if exact_base else None,
-        tuple(
-            _level(stored, k + 1, scales, settings.get("target"), allow) for k in range(len(stored.get("layer", ())))
-        ),
+        tuple(_level(stored, k, frame, settings.get("target"), allow) for k, frame in enumerate(trained_in, 1)),
         (float(stored["origin"][0]), float(stored["origin"][1])),
         Level(**{name: _trim(stored[f"base_{name}"]) for name in _BASE_FIELDS}),  # type: ignore[arg-type]
         settings,
+        frames=frames,
     )
     if state := {name.removeprefix(_STATE): values for name, values in stored.items() if name.startswith(_STATE)}:
         require_allowed(settings["preset"], allow)

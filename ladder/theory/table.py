@@ -1,7 +1,7 @@
 """One run's bounds, each with the conditions that the run does not meet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,17 +33,20 @@ TRUE_FACTOR = "Theorem 4's corrected factor positive"
 JOINT = "joint risk minimisation"
 WARM = "temperatures positive"
 EXACT = "exact draws"
+ONE_SAMPLE = "every level trained in this run"
+UNSHIFTED = "tested under the training distribution (this concerns risk_shifted only)"
 FIXED = "sets and temperatures fixed in advance"
 
 _MISPRINTED = "as printed, it can fail even where its conditions are met"
-_CHAINED = (FIXED, REALIZABLE, NOISELESS, GIBBS, EXACT)
+_ALWAYS = (FIXED, ONE_SAMPLE, UNSHIFTED)
+_CHAINED = (*_ALWAYS, REALIZABLE, NOISELESS, GIBBS, EXACT)
 KINDS = {
     "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq23": Kind("Eq. 23", "chained_risk", (*_CHAINED, DECREASING)),
     "bound_eq24": Kind("Eq. 24", "chained_risk", (*_CHAINED, COROLLARY2)),
     "bound_printed": Kind("Eq. 29", "risk", (*_CHAINED, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
-    "bound_eq30": Kind("Eq. 30", "risk", (FIXED, REALIZABLE, NOISELESS, JOINT), _MISPRINTED),
-    "bound_corrected": Kind("Corrected bound", "risk", (FIXED, NOISELESS, POWER_LAW, WARM, EXACT)),
+    "bound_eq30": Kind("Eq. 30", "risk", (*_ALWAYS, REALIZABLE, NOISELESS, JOINT), _MISPRINTED),
+    "bound_corrected": Kind("Corrected bound", "risk", (*_ALWAYS, NOISELESS, POWER_LAW, WARM, EXACT)),
 }
 
 
@@ -65,8 +68,9 @@ def bound_table(
     facts: Decomposition,
     samples: int,
     noise: float,
-    exact: bool = True,
+    unmet: Collection[str] = (),
 ) -> dict[str, Bound]:
+    """`unmet` are those of the conditions EXACT, ONE_SAMPLE and UNSHIFTED that fail, which a model cannot show."""
     scales = model.scales
     ladder = bounds.Ladder.planned(plans, scales, samples)
     measured, errors = np.array([bounds.approximation_error(plan) for plan in plans]).T
@@ -80,7 +84,7 @@ def bound_table(
     schedule = corollary2_temperatures(ladder.sizes, ladder.log_sizes, samples)
     met = {
         FIXED: True,
-        EXACT: exact,
+        **{condition: condition not in unmet for condition in (EXACT, ONE_SAMPLE, UNSHIFTED)},
         REALIZABLE: exact_base and np.all(measured <= 1e-9 * facts.supremum),
         NOISELESS: noise == 0,
         GIBBS: all(level.log_size == plan.log_size for level, plan in zip(model.levels, plans, strict=True)),

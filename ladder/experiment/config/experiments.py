@@ -4,25 +4,22 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from ladder.errors import MAX_RUNS, LadderError
-from ladder.experiment.config.run import Run, resolve
-from ladder.experiment.config.settings import GENERATOR_KEYS, KEYS, Declared, Role, Settings, overlay, setting
-from ladder.experiment.config.sweep import Axis, describe, parse_sweep
+from ladder.experiment.config.expansion import RESULT_NAMES, Expansion
+from ladder.experiment.config.run import Run
+from ladder.experiment.config.settings import KEYS, Declared, Role, Settings, overlay, setting
+from ladder.experiment.config.sweep import Axis, parse_sweep
 from ladder.experiment.config.values import Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
-from ladder.learning.methods import FOR_DATA
 
 RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
-# `defaults` describe the generated problem; a data file finds these for itself unless its experiment sets them.
-_NOT_FOR_FILES = (*GENERATOR_KEYS, *Settings.keys_of(Role.SCALES), "base", "preset", "width")
 _PLACEHOLDER = r"[{}]|<[a-z][a-z0-9_]*>"
-_RESULT_NAMES = r"level|bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?"
 
 
 class Top(Strict):
@@ -81,9 +78,10 @@ class Config:
     results: Path
     reproduce_paper: bool
     experiments: tuple[Experiment, ...]
+    notes: tuple[str, ...] = ()  # for the user, though the config stands
 
     def start_files(self) -> set[Path]:
-        return set()
+        return {Path(run.start.file) for each in self.experiments for run in each.runs if run.start}
 
 
 def _mapping(value: Any, what: str) -> dict[Any, Any]:
@@ -124,33 +122,17 @@ def _check_name(name: Any, taken: set[str]) -> None:
     taken.add(name.casefold())
 
 
-def _settings(defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Settings:
-    if own.get("data") is not None and defaults.get("data") is None:
-        defaults = {key: value for key, value in defaults.items() if key not in _NOT_FOR_FILES}
-    merged = overlay(defaults, own)
-    return validate(Settings, merged if merged.get("data") is None else {"preset": FOR_DATA} | merged)
-
-
 def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]:
     given = _mapping(body, "an experiment")
     check_keys(given, (*KEYS, *Presentation.model_fields))
     shown = validate(Presentation, {key: value for key, value in given.items() if key not in KEYS})
     own, axes = {key: value for key, value in given.items() if key in KEYS}, parse_sweep(shown.sweep)
     for axis in axes:
-        if re.fullmatch(_RESULT_NAMES, axis.name):
+        if RESULT_NAMES.fullmatch(axis.name):
             raise LadderError(f"{axis.name!r} cannot name a zip axis, as the summary has values of that name")
         if both := own.keys() & axis.columns.keys():
             raise LadderError(f"the key {min(both)!r} is both set and swept")
     return shown, own, axes
-
-
-def _runs(defaults: Mapping[str, Any], own: Mapping[str, Any], axes: Sequence[Axis], check: bool) -> Iterator[Run]:
-    for parts in itertools.product(*(axis.points for axis in axes)):
-        point = {key: value for part in parts for key, value in part.items()}
-        try:
-            yield resolve(_settings(defaults, overlay(own, point)), check)
-        except LadderError as error:
-            raise LadderError(f"with {describe(point)}, {error}" if point else str(error)) from None
 
 
 def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -> Config:
@@ -176,6 +158,7 @@ def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
         with within("defaults"):
             validate(Settings, top.defaults)
         outlines, experiments, taken = {}, [], set[str]()
+        expansion = Expansion(top.defaults, results, check)
         for name, body in top.experiments.items():
             with within(f"experiment {name!r}"):
                 _check_name(name, taken)
@@ -185,6 +168,6 @@ def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
             raise LadderError(f"it names {total:,} runs, past the limit of {MAX_RUNS:,}: shorten a sweep")
         for name, (shown, own, axes) in outlines.items():
             with within(f"experiment {name!r}"):
-                runs = tuple(_runs(top.defaults, own, axes, check))
+                axes, runs = expansion.add(name, own, axes)
             experiments.append(Experiment(name, shown.description, tuple(shown.show), axes, runs))
-    return Config(results, top.reproduce_paper, tuple(experiments))
+    return Config(results, top.reproduce_paper, tuple(experiments), tuple(expansion.notes))

@@ -8,26 +8,30 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
+from ladder.experiment.config.formulas import FORMULA_KEYS, width_at, with_parameters
 from ladder.experiment.config.settings import GENERATOR_KEYS, RIVALS, Role, Settings
+from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
 from ladder.learning.layers import find_family
 from ladder.learning.methods import find_method
 from ladder.learning.model import Model
 from ladder.learning.presets import LevelPlan
-from ladder.learning.recipe import SCHEDULES, Recipe
+from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
-from ladder.problem.distribution import Distribution
+from ladder.problem.distribution import Distribution, count_steps, make_distribution
 from ladder.problem.formula_text import canonical
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
 from ladder.problem.sources import Generated, Source, Truth
 from ladder.problem.target import Target
-from ladder.storage.file_source import Columns, FileSource, Rows, read_rows
+from ladder.storage.file_source import Columns, FileSource, Rows, read_groups
 
 _DEFAULTS = dict(Settings())
-_FORMULAS = ("target", "distribution", *SCHEDULES)
+_CHECKED_POINTS = 256  # on each side of each scale
 
 
 def digest(value: Any) -> str:
@@ -39,7 +43,7 @@ _digest_of = lru_cache(maxsize=256)(digest)
 
 def _identify(values: Mapping[str, Any]) -> str:
     """Keys at their defaults are left out, so a key added in a later release changes no id."""
-    plain = {k: canonical(v) if k in _FORMULAS and isinstance(v, str) else v for k, v in values.items()}
+    plain = {k: canonical(v) if k in FORMULA_KEYS and isinstance(v, str) else v for k, v in values.items()}
     return digest({key: value for key, value in plain.items() if value != _DEFAULTS.get(key)})
 
 
@@ -48,6 +52,21 @@ class Run:
     settings: Settings
     scales: Scales
     rows: Rows | None = None
+    group: tuple[str, ...] = ()  # its values in the `by` columns of a data file
+    start: Start | None = None
+
+    @cached_property
+    def filled(self) -> Settings:
+        """The settings with the parameters' values in their formulas."""
+        return with_parameters(self.settings)
+
+    @property
+    def inherited(self) -> int:
+        return self.start.levels if self.start else 0
+
+    @property
+    def data_seed(self) -> int:
+        return self.settings.seed if self.settings.data_seed is None else self.settings.data_seed
 
     @property
     def size(self) -> int:
@@ -56,23 +75,30 @@ class Run:
     @cached_property
     def recipe(self) -> Recipe:
         """With whatever the method would do anyway left out, so that equal runs have equal recipes."""
-        method, given = find_method(self.settings.preset), self.settings.values_of(Role.TRAINING)
+        method, given = find_method(self.settings.preset), self.filled.values_of(Role.TRAINING)
+        if isinstance(given["width"], str):
+            given["width"] = width_at(given["width"], self.source.size)
         idle = {*method.ignores, *(key for key, usual in method.defaults.items() if given[key] == usual)}
         return Recipe(**{key: _DEFAULTS[key] if key in idle else value for key, value in given.items()})
 
     @cached_property
     def source(self) -> Source:
-        settings = self.settings
-        if self.rows is not None:
-            return _file_source(settings, self.rows)
-        truth = Truth(canonical(settings.target), self.scales, settings.alpha, settings.distribution, settings.noise)
-        return Generated(truth, settings.samples, settings.seed)
+        settings, target = self.filled, canonical(self.filled.target)
+        if self.rows is None:
+            truth = Truth(target, self.scales, settings.alpha, settings.distribution, settings.noise, settings.noise_sd)
+            return Generated(truth, settings.samples, self.data_seed, self.inherited)
+        source = _file_source(settings, self.group, self.rows)
+        if "target" not in settings.model_fields_set:
+            return source
+        return replace(source, truth=Truth(target, self.scales, counts=count_steps(self.scales, source.samples().x)))
 
     @cached_property
     def task(self) -> Task:
         """A method is told the target only if it says that it needs it."""
         truth = self.source.truth if self.recipe.method.needs_target else None
-        return Task(self.recipe, self.scales, self.source.size, truth, settings=self.training_settings)
+        return Task(
+            self.recipe, self.scales, self.source.size, truth, settings=self.training_settings, inherited=self.inherited
+        )
 
     @property
     def truth(self) -> Truth:
@@ -99,16 +125,23 @@ class Run:
     def data_settings(self) -> dict[str, Any]:
         """What determines the samples."""
         if self.rows is None:
-            own = self.settings.values_of(Role.GENERATED)
+            own = self.filled.values_of(Role.GENERATED) | ({"inherited": self.inherited} if self.inherited else {})
         else:
             own = self.settings.values_of(Role.FILE) | {"data": self.rows.content}
+        own |= {"seed": self.data_seed, "data_seed": None}
         return own | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
 
     @cached_property
     def training_settings(self) -> dict[str, Any]:
         """What determines the samples and the weights."""
-        revision = self.recipe.method.revision
-        return self.data_settings | vars(self.recipe) | ({"revision": revision} if revision else {})
+        method, own = self.recipe.method, self.data_settings | vars(self.recipe)
+        if self.data_seed != self.recipe.seed:
+            own["data_seed"] = self.data_seed
+        if method.needs_target:
+            own["target"] = self.filled.target
+        if method.revision:
+            own["revision"] = method.revision
+        return own | ({"start_from": self.start.identity} if self.start else {})
 
     @cached_property
     def data_id(self) -> str:
@@ -119,29 +152,43 @@ class Run:
         return _identify(self.training_settings)
 
     def digest_of(self, role: Role) -> str:
-        return _digest_of(tuple(self.settings.values_of(role).items()))
+        """Of the settings that say how it is measured, and the target, which a method may not have needed."""
+        target = self.source.truth and self.source.truth.formula
+        return _digest_of((*self.filled.values_of(role).items(), target))
 
     def to_json(self) -> dict[str, Any]:
         return {
             "settings": self.settings.model_dump(mode="json", exclude_unset=True),
-            "scales": [self.scales.x_max, self.scales.beta, self.scales.depth],
+            "scales": _plain(self.scales),
             "rows": self.rows and vars(self.rows),
+            "group": self.group,
+            "start": self.start and vars(self.start) | {"scales": _plain(self.start.scales)},
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Run":
-        rows = stored["rows"] and Rows(**stored["rows"])
-        return cls(Settings(**stored["settings"]), Scales(*stored["scales"]), rows)
+        rows, start = stored["rows"] and Rows(**stored["rows"]), stored["start"]
+        start = start and Start(**start | {"scales": Scales(*start["scales"])})
+        return cls(Settings(**stored["settings"]), Scales(*stored["scales"]), rows, tuple(stored["group"]), start)
 
 
-def _file_source(settings: Settings, rows: Rows) -> FileSource:
+def _plain(scales: Scales) -> list[float]:
+    return [scales.x_max, scales.beta, scales.depth]
+
+
+def columns_of(settings: Settings) -> Columns:
     assert settings.data is not None
-    return FileSource(Columns(**dict(settings.data)), rows, settings.holdout, settings.seed)
+    return Columns(**dict(settings.data))
+
+
+def _file_source(settings: Settings, group: tuple[str, ...], rows: Rows) -> FileSource:
+    seed = settings.seed if settings.data_seed is None else settings.data_seed
+    return FileSource(columns_of(settings), group, rows, settings.holdout, seed, settings.split)
 
 
 def _given_scales(settings: Settings) -> GivenScales:
-    given = settings.model_fields_set
-    return GivenScales(**{key: value for key, value in settings.values_of(Role.SCALES).items() if key in given})
+    given = settings.model_fields_set & {"x_max", "x_min", "beta", "depth"}
+    return GivenScales(**{key: getattr(settings, key) for key in given})
 
 
 def scales_from_data(settings: Settings, x: Floats) -> Scales:
@@ -158,40 +205,69 @@ def check_combination(settings: Settings) -> None:
         find_family(settings.layer)
 
 
-def _resolve_file(settings: Settings) -> Run:
-    assert settings.data is not None
-    if misplaced := sorted(settings.model_fields_set & set(GENERATOR_KEYS)):
+def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | None) -> Run:
+    columns, method, known = columns_of(settings), find_method(settings.preset), "target" in settings.model_fields_set
+    if misplaced := sorted(settings.model_fields_set & set(GENERATOR_KEYS) - {"target"}):
         raise LadderError(f"{misplaced[0]} describes generated samples, so it cannot go with a data file")
-    if find_method(settings.preset).needs_target:
-        raise LadderError(f"preset {settings.preset} needs a known target; a data file needs preset auto")
+    if method.needs_target and not known:
+        raise LadderError(f"preset {settings.preset} needs a known target: give target beside data, or use preset auto")
+    if known and any(settings.origin):
+        raise LadderError("a target passes through (0, 0), so it cannot go with origin")
+    if not known and (settings.test_distribution or settings.forecast):
+        raise LadderError("test_distribution and forecast are measured against a target: give target beside data")
     with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
-        _, rows = read_rows(Columns(**dict(settings.data)))
-        training = _file_source(settings, rows).read().training
-    return Run(settings, scales_from_data(settings, training.x), rows)
+        found = read_groups(columns)[group]
+    # A target holds only on the scales, so with one they must take in the held-out rows too.
+    x = found.samples.x if known else _file_source(settings, group, found.rows).read().training.x
+    if start is None:
+        return Run(settings, scales_from_data(settings, x), found.rows, group)
+    largest = float(np.abs(x - settings.origin[0]).max())
+    return Run(
+        settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), found.rows, group, start
+    )
 
 
-def resolve(settings: Settings, check: bool = True) -> Run:
+def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (), start: Start | None = None) -> Run:
     """The run, once everything that can be checked before training has been.
 
     Without `check`, the slow checks of its formulas and levels are left out.
     """
     check_combination(settings)
     if settings.data is not None:
-        run = _resolve_file(settings)
+        run = _resolve_file(settings, group, start)
     elif any(settings.origin):
         raise LadderError("origin is for a data file; generated samples pass through (0, 0)")
+    elif settings.split != "random":
+        raise LadderError("split is for a data file; on generated samples, forecast measures what lies beyond them")
     else:
-        run = Run(settings, _given_scales(settings).fixed())
+        scales = _given_scales(settings).fixed() if start is None else start.scales.grown(start.levels, settings.depth)
+        run = Run(settings, scales, start=start)
+    if start is not None:
+        check_kept(start.settings, run.filled)
     if check:
-        _check(replace(run.task, recipe=replace(run.recipe, seed=0)), run.source.truth)
+        if run.source.truth is not None:
+            _check_truth(run.source.truth, run.filled.test_distribution, settings.forecast)
+        _check_task(replace(run.task, recipe=replace(run.recipe, seed=0)))
     return run
 
 
 @lru_cache(maxsize=4096)
-def _check(task: Task, truth: Truth | None) -> None:
-    if truth is not None:
-        with within("target"):
-            _ = truth.target
-        with within("distribution"):
-            _ = truth.distribution
+def _check_truth(truth: Truth, test_distribution: str | None, forecast: float | None) -> None:
+    scales = truth.scales
+    with within("target"):
+        target = truth.target
+    with within("distribution"):
+        _ = truth.distribution
+    with within("noise_sd"):
+        for level in range(1, scales.depth + 1) if isinstance(truth.noise_sd, str) else ():
+            truth.noise_at(scales.band_grid(level, _CHECKED_POINTS))
+    with within("test_distribution"):
+        if test_distribution is not None:
+            make_distribution(scales, 0, test_distribution)
+    if forecast and not np.isfinite(target(scales.beyond(forecast, _CHECKED_POINTS))).all():
+        raise LadderError(f"the target is not finite out to {forecast:g} times x_max: lower forecast")
+
+
+@lru_cache(maxsize=4096)
+def _check_task(task: Task) -> None:
     task.recipe.method.check(task)

@@ -10,8 +10,19 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ladder.errors import MAX_DEPTH, MAX_SAMPLES, MAX_WIDTH
-from ladder.experiment.config.values import Formula, Number, Pair, Schedule, Strict, Whole
+from ladder.errors import MAX_DEPTH, MAX_SAMPLES
+from ladder.experiment.config.values import (
+    ColumnNames,
+    Formula,
+    Number,
+    NumberOrFormula,
+    Pair,
+    Parameters,
+    Schedule,
+    Strict,
+    Whole,
+    Width,
+)
 from ladder.problem.scales import DEFAULT_SCALES
 
 
@@ -21,6 +32,7 @@ class Role(Flag):
     GENERATED = auto()  # generated samples
     FILE = auto()  # the samples taken from a file
     SCALES = auto()
+    FORMULAS = auto()  # whatever the formulas that use it decide
     TRAINING = auto()  # the weights: it is a field of the method's `Recipe`
     EVALUATION = auto()  # how a trained model is measured
     CERTIFICATE = auto()  # only its certificate
@@ -63,6 +75,9 @@ class DataFile(Strict):
     decimal: Literal[".", ","] | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    sigma: str | None = None
+    weight: str | None = None
+    by: ColumnNames = ()
 
 
 class Settings(Declared):
@@ -77,12 +92,26 @@ class Settings(Declared):
     depth: Whole = setting(
         Role.SCALES, DEFAULT_SCALES.depth, "the number of scales and levels", "d", ge=1, le=MAX_DEPTH
     )
+    start_from: str | None = setting(
+        Role.SCALES,
+        None,
+        "a model's file, or an earlier experiment's name: keep its levels, and train those up to `depth`",
+    )
+    parameters: Parameters = setting(
+        Role.FORMULAS, None, "named numbers, such as `{a: 1}`; sweep one as `parameters.a`"
+    )
     alpha: Number = setting(Role.GENERATED, 2.0, "x has a density ∝ |x|^−α on ε ≤ |x| < R", "α", ge=0, le=1000)
     distribution: Formula | None = setting(
         Role.GENERATED, None, "a density in x, up to a factor, in place of `alpha`", "μ"
     )
     samples: Whole = setting(Role.GENERATED, 100_000, "how many samples are drawn", "n", ge=1, le=MAX_SAMPLES)
     noise: Number = setting(Role.GENERATED, 0.0, "relative noise: y = f(x)·(1 + noise·N(0, 1))", ge=0, le=1e6)
+    noise_sd: NumberOrFormula = setting(
+        Role.GENERATED, 0.0, "the standard deviation of added noise: a number, or a formula in x"
+    )
+    data_seed: Whole | None = setting(
+        Role.GENERATED | Role.FILE, None, "seeds the samples alone, in place of `seed`", ge=0
+    )
     seed: Whole = setting(Role.GENERATED | Role.FILE | Role.TRAINING, 0, "seeds the samples and the draws", ge=0)
 
     data: DataFile | None = setting(Role.FILE, None, "a file in place of generated samples")
@@ -92,6 +121,9 @@ class Settings(Declared):
         "the share of a file's rows held out; for `auto` on generated data, further samples as a share of n",
         gt=0,
         le=0.9,
+    )
+    split: Literal["random", "largest"] = setting(
+        Role.FILE | Role.CERTIFICATE, "random", "which rows are held out: `random`, or those of `largest` |x|"
     )
     origin: Pair = setting(Role.FILE | Role.TRAINING, (0.0, 0.0), "a point (x, y) that a file's curve passes through")
 
@@ -106,7 +138,9 @@ class Settings(Declared):
         "`paper`: over ±M1R; `domain`: over the rung's domain; `band`: where the level has data; `quantile`: `auto`'s",
         "b_j",
     )
-    width: Whole | None = setting(Role.TRAINING, None, "the number of knots in a layer", "τ", ge=1, le=MAX_WIDTH)
+    width: Width = setting(
+        Role.TRAINING, None, "the knots in a layer: a number, or a formula in n, which is rounded", "τ"
+    )
     radius: Schedule = setting(Role.TRAINING, None, "the bound on a layer", "ρ_k")
     precision: Schedule = setting(Role.TRAINING, None, "the step of the weights' grid", "η")
     budget: Schedule = setting(Role.TRAINING, None, "⌊ρ_k/η⌋, in place of `precision`", "B")
@@ -124,21 +158,39 @@ class Settings(Declared):
     evaluation_points: Whole = setting(
         Role.EVALUATION, 4096, "quadrature points on each side of each scale", ge=64, le=10**6
     )
+    test_distribution: Formula | None = setting(
+        Role.EVALUATION | Role.CERTIFICATE, None, "another density in x, under which `risk_shifted` is measured"
+    )
+    peers: bool = setting(
+        Role.EVALUATION, False, "also fit other regressors to generated samples; a file always has them"
+    )
+    forecast: Number | None = setting(
+        Role.EVALUATION, None, "also measure the forecast beyond the scales, out to this many times R", gt=1, le=1e6
+    )
     timing: bool = setting(Role.EVALUATION, False, "also time prediction and training")
 
 
 KEYS = tuple(Settings.model_fields)
 # The keys that describe generated samples and nothing else.
 GENERATOR_KEYS = tuple(key for key in KEYS if Settings.about(key)["role"] == Role.GENERATED)
-WHOLE_KEYS = ("depth", "samples", "seed", "width", "budget", "evaluation_points")
+WHOLE_KEYS = ("depth", "samples", "seed", "data_seed", "width", "budget", "evaluation_points")
+PARAMETER = "parameters."
 RIVALS = (("beta", "x_min"), ("alpha", "distribution"), ("precision", "budget"))
 
 
 def overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
-    """`above` over `below`. Of two keys that say one thing, such as beta and x_min, the upper one wins."""
+    """`above` over `below`. Of two keys that say one thing, such as beta and x_min, the upper one wins.
+
+    Parameters are laid over each other one by one, and `above` may name one as ``parameters.a``.
+    """
     merged = dict(below)
     for pair in RIVALS:
         if any(above.get(key) is not None for key in pair):
             for key in pair:
                 merged.pop(key, None)
-    return merged | dict(above)
+    for key, value in above.items():
+        if key.startswith(PARAMETER):
+            key, value = "parameters", {key.removeprefix(PARAMETER): value}
+        both = key == "parameters" and isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = {**merged[key], **value} if both else value
+    return merged

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ladder.errors import MAX_RUNS, LadderError
-from ladder.experiment.config.settings import KEYS, WHOLE_KEYS, DataFile, Settings
+from ladder.experiment.config.settings import KEYS, PARAMETER, WHOLE_KEYS, DataFile, Settings, overlay
 from ladder.experiment.config.values import check_keys, number, validate, whole
 
 Label = float | int | str
@@ -45,6 +45,8 @@ def text(value: Any) -> str:
             return f"{value:.12g}"
         case tuple():
             return f"[{', '.join(map(text, value))}]"
+        case dict():
+            return describe(value)
         case DataFile():
             return f"{value.file}: {value.y} on {value.x}" + (f" ({value.sheet})" if value.sheet else "")
     return str(value)
@@ -56,7 +58,7 @@ def describe(settings: Mapping[str, Any]) -> str:
 
 def _range(key: str, kind: str, spec: Any) -> list[Any]:
     if kind == "count":
-        if key != "seed":
+        if key not in ("seed", "data_seed"):
             raise ValueError("takes no count, which is for seed; use a list, {linear: …} or {log: …}")
         start, stop, count = 0.0, whole(spec) - 1.0, whole(spec)
     elif isinstance(spec, list) and len(spec) == 3:
@@ -86,8 +88,16 @@ def _values(key: str, spec: Any) -> list[Any]:
     return spec
 
 
+def value_of(settings: Settings, key: str) -> Any:
+    """Of a key that can be swept."""
+    if key.startswith(PARAMETER):
+        return (settings.parameters or {}).get(key.removeprefix(PARAMETER))
+    return getattr(settings, key)
+
+
 def _labels(key: str, typed: list[Any]) -> list[Label]:
-    values = [getattr(validate(Settings, {key: value}), key) for value in typed]
+    checked = [validate(Settings, overlay({}, {key: value})) for value in typed]
+    values = [value_of(each, key) for each in checked]
     if all(type(value) in (int, float) for value in values):
         return [int(v) for v in values] if key in WHOLE_KEYS and all(v == int(v) for v in values) else values
     return list(map(text, values))
@@ -102,7 +112,7 @@ def _axis(name: str, spec: Any) -> Axis:
         specs = spec["zip"]
     else:
         specs = {name: spec}
-    check_keys(specs, KEYS)
+    check_keys({key: None for key in specs if not str(key).startswith(PARAMETER)}, KEYS)
     typed = {key: _values(key, each) for key, each in specs.items()}
     if len({len(values) for values in typed.values()}) > 1:
         lengths = ", ".join(f"{key} has {len(values)}" for key, values in typed.items())

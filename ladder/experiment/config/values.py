@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from keyword import iskeyword
 from numbers import Integral, Real
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -18,8 +19,8 @@ from pydantic import (
     ValidationError,
 )
 
-from ladder.errors import LadderError, suggestion
-from ladder.problem.formula_text import tree
+from ladder.errors import MAX_WIDTH, LadderError, suggestion
+from ladder.problem.formula_text import RESERVED_NAMES, tree
 
 _MAX_MESSAGE = 700  # characters; a message may quote what was typed, and that can be a whole file
 
@@ -56,6 +57,11 @@ def whole(value: Any) -> int:
     return int(value) if isinstance(value, Integral) or str(value).isdigit() else int(parsed)
 
 
+def _as_text(value: Any) -> Any:
+    """A constant density may be given as a number."""
+    return str(value) if type(value) in (int, float) else value
+
+
 def _formula(text: str) -> str:
     try:
         tree(text)
@@ -83,6 +89,46 @@ def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
         raise
 
 
+def _number_or_formula(value: Any) -> float | str:
+    try:
+        parsed = number(value)
+    except ValueError:
+        if isinstance(value, str):
+            return _formula(value.strip())
+        raise
+    if parsed < 0:
+        raise ValueError(f"must be at least 0, not {parsed:g}")
+    return parsed
+
+
+def _width(value: Any) -> int | str | None:
+    if value is None:
+        return None
+    if isinstance(parsed := _number_or_formula(value), str):
+        return parsed
+    if not 1 <= whole(value) <= MAX_WIDTH:
+        raise ValueError(f"must be {'at least 1' if parsed < 1 else f'at most {MAX_WIDTH}'}, not {parsed:.15g}")
+    return whole(value)
+
+
+def _parameters(value: Any) -> dict[str, float] | None:
+    if not isinstance(value, Mapping | None):
+        raise ValueError("must be a mapping of names to numbers, such as {a: 1}")
+    parameters = {}
+    for name, each in (value or {}).items():
+        if not (str(name).isascii() and str(name).isidentifier()) or iskeyword(name) or name in RESERVED_NAMES:
+            raise ValueError(f"cannot have the name {name!r}: use one word that means nothing else in a formula")
+        try:
+            parameters[name] = number(each)
+        except ValueError as error:
+            raise ValueError(f"has {name}, which {error}") from None
+    return dict(sorted(parameters.items())) or None
+
+
+def _columns(value: Any) -> Any:
+    return (value,) if isinstance(value, str) else value or ()
+
+
 def _pair(value: Any) -> tuple[float, float]:
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         raise ValueError(f"must be two numbers, [x, y], not {reprlib.repr(value)}")
@@ -91,7 +137,11 @@ def _pair(value: Any) -> tuple[float, float]:
 
 Number = Annotated[float, BeforeValidator(number)]
 Whole = Annotated[int, BeforeValidator(whole)]
-Formula = Annotated[str, AfterValidator(_formula)]
+Formula = Annotated[str, AfterValidator(_formula), BeforeValidator(_as_text)]
+NumberOrFormula = Annotated[float | str, BeforeValidator(_number_or_formula)]
+Width = Annotated[int | str | None, BeforeValidator(_width)]
+Parameters = Annotated[dict[str, float] | None, BeforeValidator(_parameters)]
+ColumnNames = Annotated[tuple[str, ...], BeforeValidator(_columns)]
 Pair = Annotated[tuple[float, float], BeforeValidator(_pair)]
 Schedule = Annotated[
     float | str | tuple[float, ...] | None,

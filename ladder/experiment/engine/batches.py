@@ -15,7 +15,7 @@ from ladder.errors import LadderError
 from ladder.experiment.config.run import Run
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import lock
-from ladder.experiment.engine.plan import STATE, Plan, RunNodes, run_nodes
+from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, run_nodes, upstream
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
 from ladder.experiment.engine.publishing import Order
@@ -52,12 +52,22 @@ def estimate(run: Run) -> Cost:
     return Cost(seconds * (2 + depth if run.settings.timing else 1), tables + 300 * run.size)
 
 
-def _describe(nodes: RunNodes, until_level: int | None) -> dict[str, Any]:
-    return {
-        "run": nodes.bounds.subject.to_json(),
-        "variant": Path(nodes.bounds.output).stem.removeprefix("bounds"),
-        "keys": [node.key for node in nodes.until(until_level)],
-    }
+def _describe(node: Node) -> dict[str, Any]:
+    """The run that the node belongs to, and the run that it grows from if the plan makes that too."""
+    run = node.subject
+    start = [each for each in upstream([node]) if each.stage == "train" and each.level == run.inherited and run.start]
+    return {"run": run.to_json(), "start": _describe(start[0]) if start else None}
+
+
+def _rebuild(stored: Mapping[str, Any], variant: str = "") -> RunNodes:
+    run = Run.from_json(stored["run"])
+    start = [_rebuild(stored["start"]).model(run.inherited)] if stored["start"] else []
+    return run_nodes(run, variant, start=start)
+
+
+def _entry(nodes: RunNodes, until_level: int | None) -> dict[str, Any]:
+    variant = Path(nodes.bounds.output).stem.removeprefix("bounds")
+    return _describe(nodes.model()) | {"variant": variant, "keys": [node.key for node in nodes.until(until_level)]}
 
 
 def pack(plan: Plan, pending: Sequence[RunNodes], submissions: int) -> list[Path]:
@@ -75,7 +85,7 @@ def pack(plan: Plan, pending: Sequence[RunNodes], submissions: int) -> list[Path
             "seconds": seconds,
             "bytes": max(costs[index].bytes for index in share),
             "until_level": plan.until_level,
-            "runs": [_describe(pending[index], plan.until_level) for index in share],
+            "runs": [_entry(pending[index], plan.until_level) for index in share],
         }
         markers.append(plan.results / STATE / "batches" / f"{uuid.uuid4().hex[:12]}.done")
         write_text(markers[-1].with_suffix(".json"), json.dumps(manifest))
@@ -109,13 +119,12 @@ class _Batch:
 
     def finish(self, stored: Mapping[str, Any]) -> str:
         """Take one run through its jobs. Returns what went wrong, if anything did."""
-        run = Run.from_json(stored["run"])
-        nodes, survey = run_nodes(run, stored["variant"]).until(self.stored["until_level"]), Survey(self.results)
+        nodes, survey = _rebuild(stored, stored["variant"]).until(self.stored["until_level"]), Survey(self.results)
         if [node.key for node in nodes] != stored["keys"]:
-            return f"Run {run.run_id} was submitted with other code than is here now: submit it again."
-        for node in nodes:
+            return f"Run {nodes[0].subject.run_id} was submitted with other code than is here now: submit it again."
+        for node in upstream(reversed(nodes)):
             # Another batch may share these samples, or be left from a submitter that was killed.
-            name = f".{run.data_id if node.stage == 'samples' else 'run'}.lock"
+            name = f".{node.subject.data_id if node.stage == 'samples' else 'run'}.lock"
             with lock((self.results / node.output).with_name(name)):
                 if not self.manifest.exists():
                     return "A later run has taken over from this batch."

@@ -57,6 +57,8 @@ class Driver:
             self._take_charge()
         with _leaving_on_error():
             self.plan = load_plan(workflow, config)
+        for note in self.plan.config.notes if workflow.is_main_process else ():
+            say(f"Warning: {note}")
 
     def _take_charge(self) -> None:
         workflow = self._workflow

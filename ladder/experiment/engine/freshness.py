@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ladder.experiment.engine import fingerprint, format_1, ownership, records
-from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes
+from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, upstream
 from ladder.experiment.engine.records import Record
 from ladder.experiment.stages.sheet import RunFiles, Sheet
 
@@ -27,8 +27,8 @@ class Survey:
 
     def record(self, node: Node) -> Record | None:
         """The output's record, if the output is current."""
-        if node not in self._current:
-            self._current[node] = self._judge(node, [self.record(each) for each in node.needs])
+        for each in () if node in self._current else upstream([node], self._current):
+            self._current[each] = self._judge(each, [self._current[needed] for needed in each.needs])
         return self._current[node]
 
     def forget(self, node: Node) -> None:

@@ -1,7 +1,7 @@
 """Every file that a config asks for, with what it is made from. The rules and the cluster batches both read this."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,8 @@ class Node:
     def job(self, results: Path, subject: Any = None) -> Job:
         """`subject` is for the reporting stages, where it depends on how far the runs have come."""
         inputs = {name: results / nodes[0].output for name, nodes in self.inputs.items() if len(nodes) == 1}
+        if self.stage == "train" and self.subject.start and self.level == self.subject.inherited + 1:
+            inputs.setdefault("previous", Path(self.subject.start.file))
         subject = _subject(self.stage, self.subject) if self.stage in RUN_STAGES else subject
         return Job(self.stage, subject, results / self.output, inputs, self.level)
 
@@ -86,7 +88,7 @@ def _subject(stage: str, run: Run) -> Any:
     if stage in ("decompose", "train"):
         return run.task
     role = Role.EVALUATION if stage == "evaluate" else Role.CERTIFICATE
-    return Assessment(run.task, run.source.truth, run.settings.values_of(role))
+    return Assessment(run.task, run.source.truth, run.filled.values_of(role))
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +100,13 @@ class RunNodes:
     bounds: Node
 
     def model(self, until_level: int | None = None) -> Node:
+        """Its last level, or the last that is asked for."""
         asked = [node for node in self.levels if until_level is None or node.level <= until_level]
         return (asked or self.levels[:1])[-1]
 
     def until(self, level: int | None) -> list[Node]:
         """In order, and with a `level` no further than that."""
-        levels = self.levels[: self.levels.index(self.model(level)) + 1]
+        levels = [node for node in self.levels if level is None or node.level <= level]
         return [self.samples, *self.decomposition, *levels, *([] if level else [self.evaluation, self.bounds])]
 
 
@@ -111,8 +114,13 @@ def _module(name: str, built_in: Mapping[str, str], find: Callable[[str], Any]) 
     return built_in[name].partition(":")[0] if name in built_in else find(name).__module__
 
 
-def run_nodes(run: Run, variant: str = "", add: Callable[[Node], Node] = lambda node: node) -> RunNodes:
-    """A run's jobs and their inputs by name. `add` may answer with an equal node that it already has."""
+def run_nodes(
+    run: Run, variant: str = "", add: Callable[[Node], Node] = lambda node: node, start: Sequence[Node] = ()
+) -> RunNodes:
+    """A run's jobs and their inputs by name. `add` may answer with an equal node that it already has.
+
+    `start` is the level that the run grows from, if the plan makes it.
+    """
     recipe, run_id = run.recipe, run.run_id
     plugins = (
         _module(recipe.preset, methods.BUILT_IN, methods.find_method),
@@ -127,8 +135,10 @@ def run_nodes(run: Run, variant: str = "", add: Callable[[Node], Node] = lambda 
     samples = [add(Node("samples", output, {}, run.data_id, run, (source,)))]
     decomposition = [node("decompose", run_id)] if recipe.method.needs_target else []
     levels: list[Node] = []
-    for level in range(0 if recipe.method.fits_base else 1, run.scales.depth + 1):
-        levels.append(node("train", run_id, level, previous=levels[-1:], samples=samples, decomposition=decomposition))
+    trained = f"{run_id}-{run.start.content}" if run.start else run_id
+    for level in range(run.inherited + 1 if run.start else 0 if recipe.method.fits_base else 1, run.scales.depth + 1):
+        previous = levels[-1:] or start
+        levels.append(node("train", trained, level, previous=previous, samples=samples, decomposition=decomposition))
     measured, certified = (run.digest_of(role) for role in (Role.EVALUATION, Role.CERTIFICATE))
     evaluation = node("evaluate", measured, model=levels[-1:], samples=samples)
     bounds = node("bounds", certified, model=levels[-1:], samples=samples, decomposition=decomposition)
@@ -161,7 +171,8 @@ class Plan:
         """One run can be measured in several ways by one config; the first gets the plain names."""
         variants, way = self._variants.setdefault(run.run_id, {}), run.digest_of(Role.EVALUATION | Role.CERTIFICATE)
         if way not in variants:
-            variants[way] = run_nodes(run, f"-{way}" if variants else "", self._add)
+            start = [self.nodes[_start_output(run.start.identity)]] if run.start and not run.start.content else []
+            variants[way] = run_nodes(run, f"-{way}" if variants else "", self._add, start)
         return variants[way]
 
     def _add_paper(self) -> Node:
@@ -203,7 +214,13 @@ class Plan:
 
     def selected_runs(self) -> list[RunNodes]:
         chosen = {each.bounds: each for name in self.selected if name != PAPER for each in self.runs[name]}
-        return list(chosen.values())
+        # A grown run has no level of its own below a low limit.
+        return [each for each in chosen.values() if self.until_level is None or each.levels[0].level <= self.until_level]
+
+
+def _start_output(identity: str) -> str:
+    run, level = identity.split("/")
+    return PATTERNS["train"].format(run=run, level=level)
 
 
 def _describe(experiment: Experiment) -> str:
@@ -213,11 +230,14 @@ def _describe(experiment: Experiment) -> str:
     return hashlib.sha256(repr([experiment.shared_settings, axes, runs]).encode()).hexdigest()[:12]
 
 
-def upstream(nodes: Iterable[Node]) -> Iterator[Node]:
-    """The nodes and all that they are made from, each once."""
-    seen, waiting = set(), list(nodes)
+def upstream(nodes: Iterable[Node], known: Container[Node] = ()) -> Iterator[Node]:
+    """The nodes and all that they are made from, each once and after its inputs. The search stops at `known`."""
+    done, waiting = set(), list(nodes)
     while waiting:
-        if (node := waiting.pop()) not in seen:
-            seen.add(node)
-            waiting += node.needs
+        if (node := waiting[-1]) in done or node in known:
+            waiting.pop()
+        elif missing := [each for each in node.needs if each not in done and each not in known]:
+            waiting += reversed(missing)
+        else:
+            done.add(waiting.pop())
             yield node

@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
+from ladder.experiment.stages import held_out
 from ladder.experiment.stages.inputs import load_model, read_decomposition
 from ladder.experiment.stages.job import Assessment, Job
 from ladder.learning.model import Model
 from ladder.learning.task import Task
-from ladder.problem.sources import Split
+from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
 from ladder.storage import models, netcdf
 from ladder.storage.netcdf import Variable
 from ladder.storage.samples import read_split
 from ladder.theory import certificate, table
 
+_ROUNDING = 1e-9
 _OF_RUNGS = ("lipschitz", "lipschitz_bound", "smoothness", "smoothness_bound")
 
 
@@ -32,17 +34,25 @@ def _from_held_out(subject: Assessment, model: Model, split: Split) -> dict[str,
         assert subject.truth is not None
         rng = stream(subject.task.recipe.seed, Stream.HELD_OUT)
         new = subject.truth.draw(math.ceil(subject.settings["holdout"] * old.size), rng)
+    value, covers = held_out.certify(model, (old.x, old.y), (new.x, new.y), subject.settings["delta"])
     cap, loss = (np.abs(model.predict(each.x, "extrapolate") - each.y) for each in (old, new))
-    covers = f"the mean absolute error on new labels, clipped at {cap.max():.3g}, from {new.size:,} held-out samples"
-    # The clip is the largest training error, so the held-out samples have no say in it.
-    value = certificate.certify_held_out(loss, float(cap.max()), subject.settings["delta"])
     return _certificate(value, covers, float(np.minimum(loss, cap.max()).mean()))
 
 
 def _from_training(task: Task, model: Model, split: Split, delta: float) -> dict[str, Variable]:
-    truth, own = task.known, split.training
-    noise = truth.noise_at if truth.noise else None
-    found = certificate.certify(model, own.x, own.y, truth.target, truth.distribution, noise, delta, task.recipe.seed)
+    truth, own, new = task.known, split.training, split.held_out
+    found = certificate.certify(
+        model,
+        own.x,
+        own.y,
+        truth.target,
+        truth.distribution if new is None else None,  # that of a user's samples is not known
+        truth.noise_at if truth.noisy else None,
+        delta,
+        task.recipe.seed,
+        first_level=task.inherited + 1,
+        held_out=None if new is None else (new.x, new.y),
+    )
     return _certificate(found.value, found.covers, found.measured) | {
         "level_cap": Variable(("level",), found.caps, "B_k, the bound on the scale's loss"),
         "level_certificate": Variable(("level",), found.limits, "U_k, the certified risk given the scale"),
@@ -63,22 +73,37 @@ def _bound_variables(bounds: dict[str, table.Bound]) -> dict[str, Variable]:
     return variables
 
 
+def _is_noisy(truth: Truth, split: Split) -> bool:
+    """A user's labels count as noiseless if they are the target's values to within rounding."""
+    if split.held_out is None:
+        return truth.noisy
+    return not np.allclose(split.training.y, truth.target(split.training.x), rtol=_ROUNDING, atol=0)
+
+
+def _certify(subject: Assessment, task: Task, model: Model, split: Split) -> dict[str, Variable]:
+    if inexact := task.inexact():
+        return _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
+    if subject.settings["split"] != "random":
+        return _certificate(math.nan, "nothing, as the rows were split by their x and not at random")
+    if task.plans:
+        return _from_training(task, model, split, subject.settings["delta"])
+    return _from_held_out(subject, model, split)
+
+
 def execute(job: Job[Assessment]) -> None:
-    facts, split = read_decomposition(job), read_split(job.inputs["samples"])
+    facts, split, settings = read_decomposition(job), read_split(job.inputs["samples"]), job.subject.settings
     task = job.subject.task.planned(facts)
-    model, inexact = load_model(job.inputs["model"], task), task.inexact()
+    model, shifted = load_model(job.inputs["model"], task), settings["test_distribution"] is not None
     variables = {f"level_{name}": each for name, each in models.level_variables(model).items() if len(each.dims) == 1}
+    bounds = table.undefined_bounds()
     if task.plans and facts:
-        law, noise = task.known.distribution, task.known.noise
-        bounds = table.bound_table(model, task.plans, law, facts, task.size, noise, exact=inexact is None)
+        broken = {table.EXACT: task.inexact(), table.ONE_SAMPLE: task.inherited, table.UNSHIFTED: shifted}
+        unmet = [condition for condition, reason in broken.items() if reason]
+        noise = float(_is_noisy(task.known, split))
+        bounds = table.bound_table(model, task.plans, task.known.distribution, facts, task.size, noise, unmet)
         variables |= {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
-    else:
-        bounds = table.undefined_bounds()
-    if inexact:
-        certified = _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
-    elif task.plans and facts:
-        certified = _from_training(task, model, split, job.subject.settings["delta"])
-    else:
-        certified = _from_held_out(job.subject, model, split)
-    variables |= _bound_variables(bounds) | certified
-    netcdf.write(job.output, "bounds", variables, {**task.settings, **job.subject.settings})
+    variables |= _bound_variables(bounds) | _certify(job.subject, task, model, split)
+    if shifted:
+        covers = variables["certificate_covers"]
+        variables["certificate_covers"] = covers._replace(values=f"{covers.values} (not under test_distribution)")
+    netcdf.write(job.output, "bounds", variables, {**task.settings, **settings})

@@ -31,6 +31,13 @@ def boosting(x: Floats, y: Floats) -> Predictor:
     return lambda new: fitted.predict(new[:, None])
 
 
+def interpolation(x: Floats, y: Floats) -> Predictor:
+    """Straight lines between the samples, through the mean of those that share an x."""
+    places, which, counts = np.unique(x, return_inverse=True, return_counts=True)
+    means = np.bincount(which, y) / counts
+    return lambda new: np.interp(new, places, means)
+
+
 def neighbours(x: Floats, y: Floats) -> Predictor:
     fitted = KNeighborsRegressor(min(5, x.size)).fit(x[:, None], y)
     return lambda new: fitted.predict(new[:, None])
@@ -69,3 +76,5 @@ PEERS: dict[str, Callable[[Floats, Floats], Predictor]] = {
     "spline of y/x": ratio_spline,
     "spline of log(y/x)": log_ratio_spline,
 }
+# Without noise, interpolation is the one to beat.
+ALL_PEERS = PEERS | {"linear interpolation": interpolation}

@@ -3,7 +3,7 @@
 from ladder.experiment.stages.inputs import load_model, read_decomposition
 from ladder.experiment.stages.job import Job
 from ladder.learning.task import Task
-from ladder.learning.training import climb, start
+from ladder.learning.training import climb, grow, start
 from ladder.storage import models
 from ladder.storage.samples import read_scale, read_split
 
@@ -13,6 +13,9 @@ def execute(job: Job[Task]) -> None:
     if job.level == 0:
         model = start(task, read_split(job.inputs["samples"]).training)
     else:
+        samples = read_scale(job.inputs["samples"], job.level)
         previous = load_model(job.inputs["previous"], task) if "previous" in job.inputs else start(task)
-        model = climb(previous, read_scale(job.inputs["samples"], job.level), task)
+        if job.level == task.inherited + 1 and "start_from" in task.settings:
+            previous = grow(previous, task, samples)
+        model = climb(previous, samples, task)
     models.save(model, job.output)

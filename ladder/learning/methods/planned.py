@@ -72,6 +72,8 @@ class Planned(Method):
         return Model(task.scales, target.slope, target if task.recipe.base == "exact" else None)
 
     def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
+        if samples.sigma is not None or (samples.weight is not None and np.unique(samples.weight).size > 1):
+            raise LadderError(f"preset {task.recipe.preset} counts every sample alike: weights and sigma need auto")
         plan, data = (task.plans or self.plan(task))[model.depth], LevelData.of(model, samples, task.size)
         level = self.choose(plan, task.recipe.layer_name, data, rng)
         return model.extended(with_training_errors(level, data, model.records[-1]))

@@ -57,8 +57,12 @@ class Method:
         raise NotImplementedError
 
     def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
-        """`model` with one more level, from the samples of that level's scale alone."""
+        """`model` with one more level, from the samples of that level's scale alone. They may carry weights."""
         raise NotImplementedError
+
+    def grow(self, model: Model, task: Task, samples: Samples) -> Model:
+        """A trained `model` on the task's larger scales, with no level added yet. `samples` are the new scales'."""
+        return model.on_scales(task.scales)
 
     def restore(self, model: Model, state: Mapping[str, np.ndarray]) -> Model:
         """A loaded model, given the arrays of the `Model.state` that it was saved with."""

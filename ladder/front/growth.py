@@ -1,0 +1,78 @@
+"""Adding levels for larger scales to a trained ladder."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.errors import LadderError, LadderWarning
+from ladder.experiment.config.formulas import with_parameters
+from ladder.experiment.config.run import Run, check_combination
+from ladder.experiment.config.settings import GENERATOR_KEYS, Settings
+from ladder.experiment.config.start import check_kept, inherit
+from ladder.experiment.config.values import validate
+from ladder.front.inputs import checked_samples
+from ladder.learning.level import IN_MEMORY
+from ladder.learning.model import Model
+from ladder.learning.training import climb_to_top, grow
+from ladder.problem.scales import empty_scales_message
+
+
+def extend(
+    model: Model,
+    x: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    sigma: ArrayLike | None = None,
+    **settings: Any,
+) -> Model:
+    """`model` with more levels, trained on the samples that lie beyond its reach. It is not itself changed.
+
+    It keeps its ε, β and levels. Under `paper` and `tight` its predictions on the old scales stay exactly as they
+    were; under `auto` the new samples also refine the curve below them.
+
+    Parameters
+    ----------
+    x, y, sample_weight, sigma : array_like of one size
+        As for `train`.
+    **settings
+        Training settings for the new levels, which are otherwise the model's own. Without `depth`, there are as many
+        as the samples need.
+
+    Examples
+    --------
+    >>> from ladder import train
+    >>> x = np.linspace(-0.99, 0.99, 2001)
+    >>> small = train(x / 4, np.tanh(x / 4), x_max=0.25, depth=3)
+    >>> outer = x[abs(x) >= small.reach]
+    >>> larger = extend(small, outer, np.tanh(outer))
+    >>> larger.depth, larger.reach, bool(larger.predict(0.2) == small.predict(0.2))
+    (5, 1.0, True)
+    """
+    if not isinstance(model, Model):
+        raise LadderError(f"extend takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
+    if "layer" not in settings and any(level.layer == IN_MEMORY for level in model.levels):
+        raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
+    samples = checked_samples(x, y, sample_weight, sigma)
+    sizes = np.abs(samples.x - model.origin[0])
+    if not (new := sizes >= model.reach).any():
+        raise LadderError(f"every sample lies within the model's reach of {model.reach:g}, so it has nothing to add")
+    checked = with_parameters(validate(Settings, inherit(model.settings, {}, settings | {"samples": samples.size})))
+    check_combination(checked)
+    check_kept(model.settings, checked)
+    scales = model.scales.grown(model.depth, settings.get("depth") and checked.depth, float(sizes.max()))
+    task = Run(checked, scales).task
+    changed = {key: value for key, value in task.settings.items() if key not in GENERATOR_KEYS}
+    task = replace(task, settings={**model.settings, **changed})
+    task.recipe.method.check(task)
+    larger = climb_to_top(grow(model, task, samples[new]), samples[new], task.planned())
+    notes = task.recipe.method.notes(task, samples[new])
+    if not new.all():
+        notes.append(f"{(~new).sum():,} samples lie within the model's reach of {model.reach:g}, and are not used")
+    if task.truth is not None:
+        notes.append(empty_scales_message([1] * model.depth + [k.count for k in larger.levels[model.depth :]]) or "")
+    for note in filter(None, notes):
+        warnings.warn(note, LadderWarning, stacklevel=2)
+    return larger

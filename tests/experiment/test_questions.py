@@ -1,0 +1,176 @@
+"""A researcher's own problem, by config alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import SMALL
+from inline import measured, plan_of, run_inline
+from scipy.integrate import quad
+
+import ladder
+from ladder.experiment.engine import housekeeping
+from ladder.storage.samples import read_samples, read_split
+from ladder.theory import table
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def planned(experiments, *overrides):
+    return plan_of(f"{SMALL}experiments:\n  {experiments}", *overrides)
+
+
+def runs(body, *overrides):
+    return planned(f"a: {body}", *overrides).experiments["a"].runs
+
+
+def done(experiments):
+    run_inline(plan := planned(experiments))
+    return plan
+
+
+def model_of(plan, name, index=0):
+    return ladder.load(plan.results / plan.runs[name][index].model().output)
+
+
+def test_a_parameter_gives_the_run_that_typing_its_value_gives():
+    swept = runs("{target: tanh(a*x), radius: b/10, parameters: {a: 1, b: 2}, sweep: {parameters.a: [0.5, -2]}}")
+    typed = runs("{radius: 2/10, sweep: {target: [tanh(0.5*x), tanh(-2*x)]}}")
+    assert [run.run_id for run in swept] == [run.run_id for run in typed]
+    (run,) = runs("{target: x + a**2*x**2/9, parameters: {b: 7}}", "parameters.a=-2")
+    assert run.target(0.5) == pytest.approx(0.5 + 1 / 9)
+
+
+def test_width_follows_n():
+    assert [run.recipe.width for run in runs("{width: 2*sqrt(n), sweep: {samples: [100, 150]}}")] == [20, 24]
+    assert runs("{width: n/50}")[0].run_id == runs("{}")[0].run_id
+
+
+def test_the_data_and_the_draw_have_seeds_of_their_own():
+    fixed, plain = runs("{data_seed: 1, sweep: {seed: [0, 1]}}"), runs("{sweep: {seed: [0, 1]}}")
+    assert fixed[0].data_id == fixed[1].data_id == plain[1].data_id
+    assert fixed[1].run_id == plain[1].run_id and fixed[0].run_id not in {run.run_id for run in plain}
+
+
+def test_added_noise_has_its_standard_deviation_and_voids_the_noiseless_bounds():
+    plan = done("a: {samples: 20000, noise: 0.1, noise_sd: 0.01 + 0.02*abs(x)}")
+    x, y = read_samples(plan.results / plan.runs["a"][0].samples.output)
+    standardised = (y - np.tanh(x)) / np.hypot(0.1 * np.tanh(x), 0.01 + 0.02 * abs(x))
+    assert [standardised[part].std() for part in (abs(x) < 0.1, abs(x) > 0.3)] == pytest.approx([1, 1], abs=0.04)
+    (run,) = measured(done("a: {noise_sd: 0.01}"), "a")
+    assert table.NOISELESS in run["bound_corrected_unmet"] and "clipped" in run["certificate_covers"]
+    assert 0.01 * np.sqrt(2 / np.pi) * 0.95 < run["certificate_measured"] < run["certificate"]
+
+
+def test_the_shifted_risk_and_the_peers_risks_match_quadrature():
+    plan = done("a: {base: linear, test_distribution: 1, peers: true}")
+    (run,), model = measured(plan, "a"), model_of(plan, "a")
+    assert run["risk_shifted_untrained"] == pytest.approx(quad(lambda t: t - np.tanh(t), 1 / 16, 1)[0] * 16 / 15, rel=1e-3)
+    even = np.outer([-1, 1], np.linspace(1 / 16, 1, 100_001)[:-1])
+    assert run["risk_shifted"] == pytest.approx(np.abs(model.predict(even) - np.tanh(even)).mean(), rel=0.01)
+    x, y = np.sort(read_samples(plan.results / plan.runs["a"][0].samples.output))
+    joined = np.average(np.abs(np.interp(even, x, y) - np.tanh(even)), weights=even**-2.0)
+    assert dict(zip(run["peer"], run["risk_peer"], strict=True))["linear interpolation"] == pytest.approx(joined, rel=0.01)
+    assert table.UNSHIFTED in run["bound_corrected_unmet"] and "not under test_distribution" in run["certificate_covers"]
+
+
+def test_the_forecast_is_measured_beyond_the_scales():
+    plan = done("a: {preset: auto, target: log1p(x/2), distribution: (1 + sign(x))/abs(x), noise: 0.01, forecast: 1.9}")
+    x = np.geomspace(1, 1.9, 5000)
+    error = np.abs(model_of(plan, "a").predict(x, "extrapolate") - np.log1p(x / 2)).mean()
+    assert measured(plan, "a")[0]["error_forecast"] == pytest.approx(error, rel=0.01)
+
+
+def test_a_users_samples_with_a_known_target_train_under_any_preset():
+    x = np.random.default_rng(0).uniform(-0.99, 0.99, 2000)
+    pd.DataFrame({"x": x, "y": np.sinh(x)}).to_csv("own.csv", index=False)
+    plan = done("a: {data: {file: own.csv, x: x, y: y}, target: sinh(x), sweep: {preset: [tight, auto, paper]}}")
+    tight, auto, paper = measured(plan, "a")
+    assert auto["risk"] < tight["risk"] < tight["risk_untrained"] / 3 < paper["risk"]
+    assert tight["error_heldout"] == pytest.approx(tight["risk"], rel=0.25) and tight["risk"] < tight["certificate"]
+    assert tight["bound_corrected_unmet"] == table.POWER_LAW
+    assert len({run.samples for run in plan.runs["a"]}) == 1
+
+
+def test_groups_errors_and_the_largest_rows():
+    x = np.geomspace(1, 100, 30)
+    parts = [pd.DataFrame({"size": name, "x": x, "y": x**power, "sd": 0.01 * x**power}) for name, power in (("s", -1), ("l", -2))]
+    pd.concat([*parts, pd.DataFrame({"size": ["few"], "x": 1, "y": 1, "sd": 1})]).to_csv("long.csv", index=False)
+    plan = done("a: {data: {file: long.csv, x: x, y: y, by: size, sigma: sd}, split: largest, monotone: decreasing}")
+    assert plan.experiments["a"].swept() == [{"size": "s"}, {"size": "l"}] and "few" in plan.config.notes[0]
+    split = read_split(plan.results / plan.runs["a"][1].samples.output)
+    assert np.allclose(split.held_out.x, x[-6:]) and np.allclose(split.training.sigma, 0.01 * split.training.y)
+    assert [model_of(plan, "a", i).exponent(10.0) for i in (0, 1)] == pytest.approx([-1, -2], abs=0.01)
+    assert all(run["error_relative_heldout"] < 0.05 and np.isnan(run["certificate"]) for run in measured(plan, "a"))
+
+
+def test_a_ladder_grows_from_an_experiment_or_from_its_file_alone():
+    small = "small: {x_max: 0.25, target: sinh(x), sweep: {seed: [0, 1]}}\n  "
+    plan = done(small + "grown: {start_from: small, depth: 6, alpha: 1, sweep: {seed: [1]}}")
+    old, new, (run,) = model_of(plan, "small", 1), model_of(plan, "grown"), measured(plan, "grown")
+    x = np.linspace(-0.24, 0.24, 99)
+    assert np.array_equal(new.predict(x), old.predict(x)) and new.reach == 1
+    assert [node.level for node in plan.runs["grown"][0].levels] == [5, 6]
+    assert run["risk_new_scales"] < run["certificate"] and run["risk_new_scales"] < run["risk_untrained_by_scale"][4]
+    assert table.ONE_SAMPLE in run["bound_corrected_unmet"]
+
+    file = plan.results / plan.runs["small"][1].model().output
+    by_file = f"grown: {{start_from: {file}, depth: 6, alpha: 1}}"
+    assert run_inline(planned(small + by_file)) == []
+    alone = planned(by_file)
+    assert alone.experiments["grown"].runs[0].run_id == plan.experiments["grown"].runs[0].run_id
+    for found in housekeeping.orphans(alone):
+        housekeeping.remove(alone.results, found)
+    assert [path.name for path in file.parent.glob("*.nc")] == [file.name]
+    run_inline(alone)
+    assert np.array_equal(model_of(alone, "grown").predict(4 * x), new.predict(4 * x))
+
+    ladder.save(ladder.train(x, np.sinh(x), x_max=0.25, depth=4, target="sinh(x)", width=3), file)
+    assert any("level_5" in output for output in run_inline(planned(by_file))), "a changed start must retrain"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("{target: tanh(a*x)}", "target: .*'a' is not a known name"),
+        ("{distribution: 1/y}", "distribution: .*'y'"),
+        ("{target: 'tanh(x'}", "target cannot be read"),
+        ("{noise_sd: x}", "noise_sd: .*negative"),
+        ("{noise_sd: -1}", "noise_sd must be at least 0"),
+        ("{test_distribution: 0}", "test_distribution: .*zero"),
+        ("{width: n**2}", "width must be from 1 to 4096"),
+        ("{parameters: {x: 1}}", "cannot have the name 'x'"),
+        ("{parameters: {a: one}}", "a, which must be a number"),
+        ("{sweep: {parameters.a: [1, 2]}}", "no formula uses it"),
+        ("{start_from: nothing.nc}", "neither a file nor"),
+        ("{split: largest}", "for a data file"),
+        ("{target: asin(x/2), forecast: 4}", "lower forecast"),
+        ("{samples: 100000001}", "at most 100000000, not 100000001"),
+        ("{layer: ramp, budget: 5e4}", "budget"),
+    ],
+)
+def test_what_is_wrong_names_its_key(body, cause):
+    with pytest.raises(ladder.LadderError, match=cause):
+        runs(body)
+
+
+@pytest.mark.parametrize(
+    ("target", "slope"),
+    [("x + x*abs(x)/4", 1.25), ("x + abs(log(1 + x/2))**3", 1 + 1.2 * np.log(1.25) ** 2), ("x*abs(sqrt(x + 2))", 2.75 / 2.5**0.5)],
+)
+def test_a_target_may_use_abs(target, slope):
+    assert runs(f"{{target: {target}}}")[0].target.derivative(0.5) == pytest.approx(slope)
+
+
+def test_set_reaches_a_name_with_dots():
+    plan = planned("v1.2-a: {sweep: {parameters.a: [1]}, target: a*x}", "experiments.v1.2-a.sweep.parameters.a=[2, 3]")
+    assert plan.experiments["v1.2-a"].swept() == [{"parameters.a": 2}, {"parameters.a": 3}]
+
+
+@pytest.mark.parametrize("body", ["*" + "a" * 10**5, "{seed: " + "9x" * 10**5 + "}", "{? " + "k" * 10**5 + " : 1}"])
+def test_an_error_is_short_whatever_it_quotes(body):
+    with pytest.raises(ladder.LadderError) as caught:
+        runs(body)
+    assert len(str(caught.value)) < 1000

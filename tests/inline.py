@@ -1,0 +1,35 @@
+"""A config's run jobs done in this process, which spares a test the start of Snakemake and its workers."""
+
+import warnings
+from pathlib import Path
+
+from ladder import LadderWarning
+from ladder.experiment.config import load_config
+from ladder.experiment.engine.freshness import Survey
+from ladder.experiment.engine.plan import RUN_STAGES, Plan
+from ladder.experiment.engine.publishing import Order, carry_out
+from ladder.storage import netcdf
+
+
+def plan_of(text, *overrides, **options):
+    Path("config.yaml").write_text(text, encoding="utf-8")
+    return Plan(load_config(Path("config.yaml"), overrides), **options)
+
+
+def run_inline(plan):
+    """Returns the outputs that had to be made."""
+    stale = Survey(plan.results).stale(node for node in plan.nodes.values() if node.stage in RUN_STAGES)
+    with warnings.catch_warnings(action="ignore", category=LadderWarning):
+        for node in stale:
+            carry_out(Order.of(node, plan.results))
+    return [node.output for node in stale]
+
+
+def measured(plan, name):
+    """Each run's evaluation and bounds."""
+    rows = []
+    for run in plan.runs[name]:
+        found = netcdf.read(plan.results / run.evaluation.output, "evaluation")
+        found |= netcdf.read(plan.results / run.bounds.output, "bounds")
+        rows.append({key: each.values if each.values.ndim else each.values.item() for key, each in found.items()})
+    return rows
