@@ -67,13 +67,19 @@ def test_added_noise_has_its_standard_deviation_and_voids_the_noiseless_bounds()
 def test_the_shifted_risk_and_the_peers_risks_match_quadrature():
     plan = done("a: {base: linear, test_distribution: 1, peers: true}")
     (run,), model = measured(plan, "a"), model_of(plan, "a")
-    assert run["risk_shifted_untrained"] == pytest.approx(quad(lambda t: t - np.tanh(t), 1 / 16, 1)[0] * 16 / 15, rel=1e-3)
+    assert run["risk_shifted_untrained"] == pytest.approx(
+        quad(lambda t: t - np.tanh(t), 1 / 16, 1)[0] * 16 / 15, rel=1e-3
+    )
     even = np.outer([-1, 1], np.linspace(1 / 16, 1, 100_001)[:-1])
     assert run["risk_shifted"] == pytest.approx(np.abs(model.predict(even) - np.tanh(even)).mean(), rel=0.01)
     x, y = np.sort(read_samples(plan.results / plan.runs["a"][0].samples.output))
     joined = np.average(np.abs(np.interp(even, x, y) - np.tanh(even)), weights=even**-2.0)
-    assert dict(zip(run["peer"], run["risk_peer"], strict=True))["linear interpolation"] == pytest.approx(joined, rel=0.01)
-    assert table.UNSHIFTED in run["bound_corrected_unmet"] and "not under test_distribution" in run["certificate_covers"]
+    assert dict(zip(run["peer"], run["risk_peer"], strict=True))["linear interpolation"] == pytest.approx(
+        joined, rel=0.01
+    )
+    assert (
+        table.UNSHIFTED in run["bound_corrected_unmet"] and "not under test_distribution" in run["certificate_covers"]
+    )
 
 
 def test_the_forecast_is_measured_beyond_the_scales():
@@ -96,7 +102,10 @@ def test_a_users_samples_with_a_known_target_train_under_any_preset():
 
 def test_groups_errors_and_the_largest_rows():
     x = np.geomspace(1, 100, 30)
-    parts = [pd.DataFrame({"size": name, "x": x, "y": x**power, "sd": 0.01 * x**power}) for name, power in (("s", -1), ("l", -2))]
+    parts = [
+        pd.DataFrame({"size": name, "x": x, "y": x**power, "sd": 0.01 * x**power})
+        for name, power in (("s", -1), ("l", -2))
+    ]
     pd.concat([*parts, pd.DataFrame({"size": ["few"], "x": 1, "y": 1, "sd": 1})]).to_csv("long.csv", index=False)
     plan = done("a: {data: {file: long.csv, x: x, y: y, by: size, sigma: sd}, split: largest, monotone: decreasing}")
     assert plan.experiments["a"].swept() == [{"size": "s"}, {"size": "l"}] and "few" in plan.config.notes[0]
@@ -158,7 +167,11 @@ def test_what_is_wrong_names_its_key(body, cause):
 
 @pytest.mark.parametrize(
     ("target", "slope"),
-    [("x + x*abs(x)/4", 1.25), ("x + abs(log(1 + x/2))**3", 1 + 1.2 * np.log(1.25) ** 2), ("x*abs(sqrt(x + 2))", 2.75 / 2.5**0.5)],
+    [
+        ("x + x*abs(x)/4", 1.25),
+        ("x + abs(log(1 + x/2))**3", 1 + 1.2 * np.log(1.25) ** 2),
+        ("x*abs(sqrt(x + 2))", 2.75 / 2.5**0.5),
+    ],
 )
 def test_a_target_may_use_abs(target, slope):
     assert runs(f"{{target: {target}}}")[0].target.derivative(0.5) == pytest.approx(slope)

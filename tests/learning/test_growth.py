@@ -36,7 +36,9 @@ def test_a_grown_ladder_is_nearly_as_good_as_one_trained_whole():
     [{}, {"preset": "paper"}, {"base": "linear"}, {"layer": "ramp"}, {"layer": "finite"}, {"knots": "band"}],
 )
 def test_the_old_scales_do_not_change_by_a_bit_however_often_it_grows(tmp_path, settings):
-    models = [ladder.train(*draw(Scales(0.3, 1.3, 2), 300, 0), x_max=0.3, beta=1.3, depth=2, width=6, budget=20, **settings)]
+    models = [
+        ladder.train(*draw(Scales(0.3, 1.3, 2), 300, 0), x_max=0.3, beta=1.3, depth=2, width=6, budget=20, **settings)
+    ]
     for depth in (3, 5):
         x, y = draw(models[0].scales.grown(2, depth), 500, depth)
         ladder.save(ladder.extend(models[-1], *beyond(models[-1], x, y)), tmp_path / "grown.nc")

@@ -215,7 +215,9 @@ class Plan:
     def selected_runs(self) -> list[RunNodes]:
         chosen = {each.bounds: each for name in self.selected if name != PAPER for each in self.runs[name]}
         # A grown run has no level of its own below a low limit.
-        return [each for each in chosen.values() if self.until_level is None or each.levels[0].level <= self.until_level]
+        return [
+            each for each in chosen.values() if self.until_level is None or each.levels[0].level <= self.until_level
+        ]
 
 
 def _start_output(identity: str) -> str:
