@@ -13,7 +13,7 @@ from typing import Any, Literal
 from ladder.errors import MAX_RUNS, LadderError
 from ladder.experiment.config.expansion import RESULT_NAMES, Expansion
 from ladder.experiment.config.run import Run
-from ladder.experiment.config.settings import KEYS, Declared, Role, Settings, overlay, setting
+from ladder.experiment.config.settings import KEYS, PARAMETER, Declared, Role, Settings, overlay, setting
 from ladder.experiment.config.sweep import Axis, parse_sweep
 from ladder.experiment.config.values import Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
@@ -90,12 +90,15 @@ def _mapping(value: Any, what: str) -> dict[Any, Any]:
     return dict(value or {})
 
 
-def _assign(tree: Any, path: list[str], value: Any) -> dict[Any, Any]:
+def _assign(tree: Any, path: list[str], value: Any, parent: str = "") -> dict[Any, Any]:
     """A key that is there already may itself hold dots, as an experiment named v1.2 does."""
     below = _mapping(tree, f"what holds {path[0]!r}")
     parts = next((count for count in range(len(path), 1, -1) if ".".join(path[:count]) in below), 1)
     key, rest = ".".join(path[:parts]), path[parts:]
-    return overlay(below, {key: _assign(below.get(key), rest, value) if rest else value})
+    if parent == "sweep" and key == "parameters" and len(rest) == 1:
+        key, rest = ".".join(path), []
+    assigned = {key: _assign(below.get(key), rest, value, key) if rest else value}
+    return below | assigned if key.startswith(PARAMETER) else overlay(below, assigned)
 
 
 def _apply(raw: dict[Any, Any], override: str) -> dict[Any, Any]:
