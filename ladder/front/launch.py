@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,6 +66,18 @@ def _take_profiles(arguments: list[str]) -> list[str]:
     return profiles
 
 
+def _cache_folders() -> dict[str, str]:
+    """Snakemake cannot start without a cache folder, and a container's home may be read-only."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "snakemake"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        spare = Path(".snakemake", "cache").resolve()  # Snakemake has to write in the working directory anyway
+        return {"XDG_CACHE_HOME": str(spare), "MPLCONFIGDIR": str(spare / "matplotlib")}
+    return {}
+
+
 @dataclass(frozen=True)
 class Launch:
     config: Path
@@ -99,6 +112,11 @@ class Launch:
             "until_level": self.until_level,
         }
         # This process computes nothing, and a BLAS thread for each core of a large node can pass `ulimit -v`.
-        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "LADDER_REQUEST": json.dumps(request)}
+        environment = {
+            "OPENBLAS_NUM_THREADS": "1",
+            **os.environ,
+            **_cache_folders(),
+            "LADDER_REQUEST": json.dumps(request),
+        }
         environment.pop("SNAKEMAKE_PROFILE", None)
         os.execve(sys.executable, [sys.executable, "-P", "-m", "snakemake", *flags, *arguments], environment)

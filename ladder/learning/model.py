@@ -14,6 +14,7 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.layers.band_ramp import BAND_RAMP
 from ladder.learning.level import IDENTITY, TAIL_GRID, Level
+from ladder.learning.questions import Questions, unmasked
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target, make_target
 
@@ -24,7 +25,7 @@ Outside = Literal["raise", "nan", "extrapolate"]
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Questions):
     """h_0 and the levels trained so far: a whole model for scales 1 … ``len(levels)``.
 
     h_0 is the dilation at γ_0 of `exact_base` if that is given, and ``slope * x`` if not.
@@ -113,11 +114,11 @@ class Model:
 
     def levels_used(self, x: ArrayLike) -> np.ndarray:
         """How many levels each prediction passes through."""
-        return np.minimum(self.scales.index(np.subtract(x, self.origin[0])), self.depth)
+        return np.minimum(self.scales.index(unmasked(x) - self.origin[0]), self.depth)
 
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie beyond the trained scales."""
-        return np.abs(np.subtract(x, self.origin[0])) >= self.reach
+        return np.abs(unmasked(x) - self.origin[0]) >= self.reach
 
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
         """The model's output, in the shape of `x`. A point in scale k passes through k levels.
@@ -129,7 +130,7 @@ class Model:
         """
         if outside not in ("raise", "nan", "extrapolate"):
             raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
-        points = np.asarray(x, float)
+        points = unmasked(x)
         flat = np.ascontiguousarray(points.ravel() - self.origin[0] if self.origin[0] else points.ravel())
         y, unserved = self._inside(flat, early_exit)
         if unserved and outside != "nan" and (beyond := np.abs(flat) >= self.reach).any():
@@ -142,12 +143,18 @@ class Model:
         return (y + self.origin[1] if self.origin[1] else y).reshape(points.shape)
 
     def predict_interval(
-        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
     ) -> tuple[Floats, Floats]:
-        """Lower and upper limits that should hold a new label with probability `coverage`."""
+        """Lower and upper limits that should hold a new label with probability `coverage`.
+
+        Layers keep no measure of their own error, so ``of="curve"`` gives the same limits, which are then wider than
+        they need be.
+        """
+        if of not in ("label", "curve"):
+            raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
         if not 0 < coverage < 1:
             raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
-        centre, shifted = self.predict(x, outside), np.subtract(x, self.origin[0])
+        centre, shifted = self.predict(x, outside), unmasked(x) - self.origin[0]
         records, tail = self.records, -math.log1p(-coverage)
         if not (known := [record for record in records if record.half_width.size]):
             raise LadderError("this model has seen no samples, so it has no intervals")

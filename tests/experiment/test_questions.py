@@ -92,7 +92,8 @@ def test_the_forecast_is_measured_beyond_the_scales():
 def test_a_users_samples_with_a_known_target_train_under_any_preset():
     x = np.random.default_rng(0).uniform(-0.99, 0.99, 2000)
     pd.DataFrame({"x": x, "y": np.sinh(x)}).to_csv("own.csv", index=False)
-    plan = done("a: {data: {file: own.csv, x: x, y: y}, target: sinh(x), x_max: 1, beta: 2, sweep: {preset: [tight, auto, paper]}}")
+    problem = "data: {file: own.csv, x: x, y: y}, target: sinh(x), x_max: 1, beta: 2"
+    plan = done(f"a: {{{problem}, sweep: {{preset: [tight, auto, paper]}}}}")
     tight, auto, paper = measured(plan, "a")
     assert auto["risk"] < tight["risk"] < tight["risk_untrained"] / 3 < paper["risk"]
     assert tight["error_heldout"] == pytest.approx(tight["risk"], rel=0.25) and tight["risk"] < tight["certificate"]
@@ -122,7 +123,10 @@ def test_a_ladder_grows_from_an_experiment_or_from_its_file_alone():
     x = np.linspace(-0.24, 0.24, 99)
     assert np.array_equal(new.predict(x), old.predict(x)) and new.reach == 1
     assert [node.level for node in plan.runs["grown"][0].levels] == [5, 6]
-    assert run["risk_new_scales"] < run["certificate"] and run["risk_new_scales"] < run["risk_untrained_by_scale"][4:].mean() / 3
+    assert (
+        run["risk_new_scales"] < run["certificate"]
+        and run["risk_new_scales"] < run["risk_untrained_by_scale"][4:].mean() / 3
+    )
     assert table.ONE_SAMPLE in run["bound_corrected_unmet"]
 
     file = plan.results / plan.runs["small"][1].model().output
