@@ -5,7 +5,9 @@ from pathlib import Path
 
 from ladder import LadderWarning
 from ladder.experiment.config import load_config
+from ladder.experiment.engine import housekeeping, ownership
 from ladder.experiment.engine.freshness import Survey
+from ladder.experiment.engine.orders import prepare
 from ladder.experiment.engine.plan import RUN_STAGES, Plan
 from ladder.experiment.engine.publishing import Order, carry_out
 from ladder.storage import netcdf
@@ -18,11 +20,24 @@ def plan_of(text, *overrides, **options):
 
 def run_inline(plan):
     """Returns the outputs that had to be made."""
-    stale = Survey(plan.results).stale(node for node in plan.nodes.values() if node.stage in RUN_STAGES)
+    survey = Survey(plan.results)
+    stale = survey.stale(node for node in plan.nodes.values() if node.stage in RUN_STAGES)
     with warnings.catch_warnings(action="ignore", category=LadderWarning):
         for node in stale:
             carry_out(Order.of(node, plan.results))
     return [node.output for node in stale]
+
+
+def run_all(plan):
+    """As `ladder run` does it, the report included."""
+    survey = Survey(plan.results)
+    stale = survey.stale([*plan.nodes.values(), survey.report(plan)])
+    ownership.refuse_clashes(plan.results, stale)
+    housekeeping.remove_stale_reports(plan, stale)
+    with warnings.catch_warnings(action="ignore", category=LadderWarning):
+        for node in stale:
+            carry_out(prepare(node, plan))
+    housekeeping.tidy(plan.results, {node.output.rpartition("/")[0] for node in stale})
 
 
 def measured(plan, name):

@@ -98,13 +98,16 @@ class Launch:
         _take(rest, "--cores") or _take(rest, "-c")
         return bool(rest) and set(rest) <= _DRY_RUN
 
-    def become_snakemake(self) -> None:
-        """Snakemake takes this process's place, so that killing the command kills the run."""
+    def snakemake_arguments(self) -> list[str]:
         arguments = list(self.arguments)
         flags = ["--snakefile", snakefile(), "--workflow-profile", _take(arguments, "--workflow-profile") or "none"]
         for profile in _take_profiles(arguments):
             flags += ["--profile", profile]
-        moved = any(each.partition("=")[0] in ("-d", "--directory") for each in arguments)
+        return [*flags, *arguments]
+
+    def become_snakemake(self) -> None:
+        """Snakemake takes this process's place, so that killing the command kills the run."""
+        moved = any(each.partition("=")[0] in ("-d", "--directory") for each in self.arguments)
         request = {
             "config": str(self.config.resolve() if moved else self.config),
             "set": self.overrides,
@@ -119,4 +122,4 @@ class Launch:
             "LADDER_REQUEST": json.dumps(request),
         }
         environment.pop("SNAKEMAKE_PROFILE", None)
-        os.execve(sys.executable, [sys.executable, "-P", "-m", "snakemake", *flags, *arguments], environment)
+        os.execve(sys.executable, [sys.executable, "-P", "-m", "snakemake", *self.snakemake_arguments()], environment)

@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,14 +22,13 @@ from ladder.errors import LadderError
 from ladder.experiment.engine import batches, gallery, housekeeping
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import end_with_parent
+from ladder.experiment.engine.orders import prepare
 from ladder.experiment.engine.plan import PATTERNS, RUN_STAGES, STATE, Node
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
-from ladder.experiment.engine.publishing import Order
 from ladder.experiment.engine.request import is_imported, load_plan
 from ladder.experiment.engine.schedule import Schedule, bring_to_present
 from ladder.experiment.engine.worker import Outcome
-from ladder.experiment.stages.sheet import Page, Partial
 
 _MAX_FAILURES = 10
 _BAD_INPUT = 2
@@ -135,32 +133,10 @@ class Driver:
 
     def _perform(self, node: Node, patience: float = 0) -> Outcome:
         try:
-            order = self._order(node, patience)
+            order = prepare(node, self.plan, patience)
         except Exception as error:
             return self._pool.fail(self.plan.results / node.log, Outcome.of(error))
         return self._pool.run(order)
-
-    def _order(self, node: Node, patience: float) -> Order:
-        plan, results = self.plan, self.plan.results
-        if node.stage in ("summarise", "claims"):
-            housekeeping.remove_obsolete(plan, node.output.partition("/")[0])
-        if node.stage == "report":
-            sections = {name: results / plan.sections[name].output for name in node.subject}
-            return Order.of(
-                node, results, Page(sections, tuple(name for name in plan.sections if name not in sections))
-            )
-        if node.stage not in ("summarise", "figures", "partial"):
-            return Order.of(node, results, node.subject)
-        # On a network file system, what another node wrote can take a while to show here.
-        deadline = time.monotonic() + (0 if node.stage == "figures" else patience)
-        while (survey := Survey(results)).stale(node.needs) and time.monotonic() < deadline:
-            time.sleep(1)
-        if node.stage == "partial":
-            subject: Any = Partial(tuple(survey.sheet(plan, each.name) for each in node.subject), plan.until_level or 0)
-        else:
-            subject = survey.sheet(plan, node.subject.name)
-        order = Order.of(node, results, subject)
-        return replace(order, key="incomplete") if survey.stale(node.needs) else order
 
     def begin(self) -> None:
         schedule = self._schedule

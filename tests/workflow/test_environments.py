@@ -1,0 +1,63 @@
+"""Limits, profiles and interruptions that researchers' computers have."""
+
+import errno
+import fcntl
+import os
+import signal
+import sys
+
+import pytest
+from commands import LADDER, command, configure, launch, levels, summary, wait_for
+from snakemake.cli import parse_args
+
+from ladder import LadderError
+from ladder.experiment.engine import locks
+from ladder.front.launch import Launch
+
+
+def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
+    configure(tmp_path, "sweep: {show: [], sweep: {seed: {count: 200}}}")
+    limited = ["bash", "-c", 'ulimit -v 4000000; exec "$@"', "-", *LADDER]
+    process, threads = launch(tmp_path, "run", "--cores", "2", program=limited), []
+    wait_for(lambda: threads.append(process.num_threads()) or len(levels(tmp_path)) > 100)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait() == 130 and max(threads) < 30
+    said = (tmp_path / "launched.log").read_text()
+    assert "Interrupted" in said and not any(word in said for word in ("Failed", "Error", "Traceback"))
+    assert "failed" not in command(tmp_path, "status")
+
+
+def test_a_read_only_home_a_users_profile_and_a_dotted_key(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/config.yaml").write_text("cores: 7")
+    (tmp_path / "home").touch()  # not even root can write in a file
+    configure(tmp_path, "v1.2-a: {show: []}")
+    home = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": ""}
+    said = command(tmp_path, "run", "--profile", "mine", "--config", "experiments.v1.2-a.depth=1", **home)
+    assert "Provided cores: 7" in said and len(levels(tmp_path)) == 1
+    assert summary(tmp_path, "v1.2-a")["status"][0] == "done"
+
+
+def test_the_users_profile_wins_over_ours_and_no_cores_cap_a_cluster(tmp_path):
+    (tmp_path / "config.yaml").write_text("scheduler-subsample: 5\njobs: 3")
+    _, parsed = parse_args(Launch.parse([f"--profile={tmp_path}"], [], [], None).snakemake_arguments())
+    assert (parsed.scheduler_subsample, parsed.cores, parsed.force_use_threads) == (5, None, True)
+
+
+def test_a_file_system_without_flock_is_named(tmp_path, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    monkeypatch.setattr(fcntl, "flock", unsupported)
+    with pytest.raises(LadderError, match=r"does not support flock.*LADDER_NO_LOCKS=1"):
+        locks.lock_results(tmp_path)
+    monkeypatch.setenv("LADDER_NO_LOCKS", "1")
+    locks.lock_results(tmp_path).close()
+
+
+def test_status_loads_no_numerical_library_but_numpy(tmp_path):
+    configure(tmp_path, "a: {sweep: {preset: [paper, tight, auto]}}")
+    said = command(tmp_path, "-X", "importtime", "-m", "ladder", "status", program=[sys.executable])
+    assert "0 of 3 runs" in said and not [
+        name for name in ("scipy", "sympy", "numba", "snakemake") if f" {name}\n" in said
+    ]

@@ -1,0 +1,132 @@
+"""Current means made from these inputs, and damage heals."""
+
+import json
+import os
+import shutil
+import tarfile
+import time
+
+import pytest
+from commands import ROOT, command, configure, levels, summary, weights
+from faults import mistreat, visible
+from inline import plan_of, run_inline
+
+import ladder
+from ladder.experiment.engine import housekeeping, status
+from ladder.experiment.engine.orders import prepare
+from ladder.experiment.engine.publishing import carry_out
+
+ONE = "a: {show: [], sweep: {seed: [0, 1]}}"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    command(folder := configure(tmp_path_factory.mktemp("original"), ONE), "run")
+    return folder
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    """As `cp -r` or a clone makes it, with new times in no useful order."""
+    folder = shutil.copytree(original, tmp_path / "copy", copy_function=shutil.copyfile)
+    for rank, path in enumerate(sorted(folder.glob("results/**/*"))):
+        os.utime(path, (when := time.time() + 1e6 - rank, when))
+    return folder
+
+
+def test_a_copy_redoes_nothing_and_times_in_the_future_hide_no_change(copy, original):
+    trained = levels(copy)
+    assert "Nothing to be done" in command(copy, "run")
+    command(copy, "run", "--set", "delta=0.001")
+    assert levels(copy) == trained
+    assert (summary(copy, "a")["certificate"] > summary(original, "a")["certificate"]).all()
+
+
+def test_damage_is_named_and_made_again_with_what_depends_on_it(copy, original):
+    before, run = levels(copy), f"results/runs/{summary(copy, 'a')['run_id'][0]}"
+    os.truncate(copy / run / "level_2.nc", 500)
+    (copy / "results/a/levels.csv").write_text("my notes")
+    said = command(copy, "status")
+    assert "1 of 2 runs done; 5 of 8 levels" in said and f"{run}/level_2.nc is damaged" in said
+    assert f"{run}/level_2.nc is damaged" in command(copy, "run")
+    redone = {str(path) for path, _ in levels(copy).items() - before.items()}
+    assert redone == {f"{run}/level_{k}.nc" for k in (2, 3, 4)} and weights(copy) == weights(original)
+    assert (copy / "results/a/levels.csv").read_bytes() == (original / "results/a/levels.csv").read_bytes()
+    assert [path.read_text() for path in copy.glob("results/.ladder/replaced/*/a/levels.csv")] == ["my notes"]
+
+
+def test_touch_and_until_level_delete_nothing_and_the_limit_holds_beside_a_target(copy):
+    finished = visible(copy / "results")
+    page = (copy / "results/report.html").read_bytes()
+    assert "Nothing to be done" in command(copy, "run", "--until-level", 1)
+    command(copy, "run", "--touch", "--set", "delta=0.001")
+    assert "0 of 2 runs done" in command(copy, "status", "--set", "delta=0.001")
+    assert visible(copy / "results") == finished and (copy / "results/report.html").read_bytes() == page
+
+    command(copy, "run", "--set", "width=3", "--until-level", 2, "results/a/summary.nc")
+    new = {path.rpartition("/")[2] for path in set(visible(copy / "results")) - set(finished)}
+    assert {name for name in new if name.startswith("level")} == {"level_1.nc", "level_2.nc"}
+    assert set(finished) <= set(visible(copy / "results"))
+
+
+def test_an_output_that_appears_late_is_taken_up(copy, original, monkeypatch):
+    monkeypatch.chdir(copy)
+    plan = plan_of((copy / "config.yaml").read_text())
+    late, node = plan.results / plan.runs["a"][1].bounds.output, plan.nodes["a/summary.nc"]
+    late.rename("on its way")
+    carry_out(prepare(node, plan))
+    assert summary(copy, "a")["status"].tolist() == ["done", "incomplete"]
+    (copy / "on its way").rename(late)
+    trained = levels(copy)
+    command(copy, "run")
+    assert summary(copy, "a").equals(summary(original, "a")) and levels(copy) == trained
+
+
+def test_status_says_when_other_libraries_made_the_results(copy):
+    assert "other versions" not in command(copy, "status")
+    path = next(copy.glob("results/runs/*/.level_1.nc.made"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"versions": "numpy 1.0"}))
+    assert "other versions of the numerical libraries (numpy 1.0)" in command(copy, "status")
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    with tarfile.open(ROOT / "tests/fixtures/format_1_results.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_a_folder_of_format_1_resumes_and_is_cleaned(released):
+    tight, old_auto = (released / "results/runs" / run for run in summary(released, "old")["run_id"])
+    mine = [released / "results/old/notes.csv", old_auto / "notes.txt"]
+    for path in mine:
+        path.write_text("mine")
+    os.truncate(tight / "level_2.nc", 3)
+    first, risk = (tight / "level_1.nc").stat().st_mtime_ns, summary(released, "old")["risk"][0]
+    command(released, "run")
+    assert (tight / "level_1.nc").stat().st_mtime_ns == first and summary(released, "old")["risk"][0] == risk
+    assert old_auto.name not in set(summary(released, "old")["run_id"]) and ladder.load(old_auto / "level_2.nc")
+    command(released, "clean", "--delete")
+    assert list(old_auto.iterdir()) == [mine[1]] and mine[0].read_text() == "mine"
+    assert "Nothing to be done" in command(released, "run", "-n")
+
+
+def test_a_folder_of_format_1_is_cleaned_before_any_run(released):
+    (released / "results/old/data.csv").write_text("mine")
+    plan = plan_of("experiments: {new: {}}")
+    for found in housekeeping.orphans(plan):
+        housekeeping.remove(plan.results, found)
+    assert visible(plan.results) == ["old/data.csv", "report.html"]
+    assert "total" in "".join(status.dry_run_lines(plan))
+
+
+def test_levels_of_format_1_from_edited_code_are_trained_again(released):
+    (released / "results/.ladder/train.stamp").write_text("code 0000000000000000\n")
+    plan = plan_of((released / "config.yaml").read_text())
+    made = run_inline(plan)
+    assert plan.runs["old"][0].levels[0].output in made and plan.runs["old"][0].samples.output not in made
+
+
+def test_after_random_faults_a_run_gives_what_a_fresh_folder_gets(tmp_path):
+    assert len(mistreat(tmp_path, seed=1, faults=20, at_a_time=10)) >= 6
