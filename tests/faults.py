@@ -5,6 +5,7 @@ The tests run a little of it. For more: `python tests/faults.py FAULTS [SEED]`.
 
 import os
 import random
+import re
 import shutil
 import signal
 import sys
@@ -16,8 +17,8 @@ from pathlib import Path
 from commands import command, launch
 
 SHAPES = ["", "sweep: {seed: [0, 1]}", "sweep: {width: [3, 4]}", "sweep: {width: [3, 4], seed: [0, 1]}"]
-CHOICES = {"delta": [0.05, 0.01], "evaluation_points": [64, 128], "depth": [2, 3], "name": ["a", "b"], "shape": SHAPES}
-CONFIG = """defaults: {{depth: {depth}, budget: 10, samples: 80, delta: {delta}, evaluation_points: {evaluation_points}}}
+CHOICES = {"delta": [0.05, 0.01], "points": [64, 128], "depth": [2, 3], "name": ["a", "b"], "shape": SHAPES}
+CONFIG = """defaults: {{depth: {depth}, budget: 10, samples: 80, delta: {delta}, evaluation_points: {points}}}
 experiments:
   {name}: {{show: [], {shape}}}
 """
@@ -103,7 +104,9 @@ class Trial:
     def check(self):
         command(self.folder, "run", "--cores", 2)
         assert "Nothing to be done" in command(self.folder, "run", "-n")
-        command(self.folder, "clean", "--delete")
+        said = command(self.folder, "clean", "--delete")
+        for path in re.findall(r"(.*) has been edited, so it stays", said):  # it cannot tell damage from an edit
+            (self.folder / path).unlink()
         (files, tables), (fresh_files, fresh_tables) = outcome(self.folder), self.expected()
         assert files == fresh_files, set(files) ^ set(fresh_files)
         assert tables == fresh_tables

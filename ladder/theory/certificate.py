@@ -25,7 +25,7 @@ _QUADRATURE_POINTS = 4096  # as in an evaluation by default, so that without noi
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """With probability 1 − δ over the samples and the draw, what `covers` names is at most `value`.
+    """With probability 1 − δ over the samples, the draw and the seed, what `covers` names is at most `value`.
 
     The arrays have an entry for each level, which is NaN (0 in `prior_samples`) at a level that is not covered.
     """
@@ -75,6 +75,7 @@ def certify(
         raise LadderError(f"delta must lie between 0 and 1, not {delta}")
     if not 1 <= first_level <= model.depth:
         raise LadderError(f"first_level must be from 1 to the model's depth, {model.depth}, not {first_level}")
+    _check_assumptions(model, distribution)
     own_samples = distribution is None
     covered = np.arange(0 if own_samples and first_level == 1 else first_level, model.depth + 1)
     for_losses = delta / 2 if own_samples else delta
@@ -107,6 +108,18 @@ def certify(
         information=by_level([bound.information for bound in bounds], math.nan),
         prior_samples=by_level([bound.prior_samples for bound in bounds], 0),
     )
+
+
+def _check_assumptions(model: Model, distribution: Distribution | None) -> None:
+    """Those that a model can show. That its sets were fixed in advance is otherwise the caller's word."""
+    if model.state is not None or any(math.isfinite(level.log_evidence) for level in model.levels):
+        raise LadderError("this model chose its sets from its samples, so it needs certify_held_out")
+    if not all(getattr(level.family, "exact", True) for level in model.levels):
+        raise LadderError("this model's layer family says that its draws are not exact, so it has no certificate")
+    edges = model.scales.edges[: model.depth + 1]
+    given = edges if distribution is None else distribution.scales.edges[: edges.size]
+    if given.size != edges.size or not np.allclose(given, edges, rtol=1e-9, atol=0):
+        raise LadderError("the distribution must be on the model's own scales")
 
 
 def _given_covered(distribution: Distribution, covered: Integers) -> Floats:

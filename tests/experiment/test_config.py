@@ -112,13 +112,14 @@ def test_a_name_stays_inside_the_results_folder_and_clear_of_its_files(load, nam
 
 
 def test_batches_are_even_and_sized_to_their_runs(load):
-    def resources(body, count):
+    def resources(body, count, attempt=1):
         plan = Plan(load(f"experiments: {{a: {body}}}"))
         manifests = [[str(marker.with_suffix(".json"))] for marker in batches.pack(plan, plan.selected_runs(), count)]
-        return [(batches.megabytes(None, each, 1), batches.minutes(None, each)) for each in manifests]
+        return [(batches.megabytes(None, each, 1, attempt), batches.minutes(None, each, attempt)) for each in manifests]
 
     small, large = (resources(f"{{samples: {n}, sweep: {{seed: {{count: 6}}}}}}", 3) for n in (1e3, 1e8))
     assert len(small) == 3 and len(set(large)) == 1
+    assert resources("{samples: 1e3, sweep: {seed: {count: 6}}}", 3, attempt=2)[0] == (2 * small[0][0], 2 * small[0][1])
     assert large[0][0] > 1600 + small[0][0] and large[0][1] > small[0][1]
 
 
@@ -128,7 +129,7 @@ def test_a_run_survives_the_trip_to_a_batch(runs):
 
 
 def test_the_shipped_configs_load():
-    assert all(load_config(ROOT / name).experiments for name in ("config.yaml", "examples/study.yaml"))
+    assert all(load_config(ROOT / name).experiments for name in ("config.yaml", *ROOT.glob("examples/*.yaml")))
 
 
 def test_the_docs_list_every_key():

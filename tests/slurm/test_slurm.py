@@ -4,7 +4,7 @@ import subprocess
 import time
 
 import pytest
-from commands import command, configure, launch, levels, summary, wait_for, weights
+from commands import LADDER, command, configure, launch, levels, summary, wait_for, weights
 
 pytestmark = pytest.mark.slurm
 
@@ -15,6 +15,17 @@ SUBMIT = (
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
     *("--default-resources", "slurm_partition=main"),
 )
+FAILS_ONCE = """
+from pathlib import Path
+from ladder.learning.layers.step import StepFamily
+
+class Once(StepFamily):
+    def draw(self, *arguments):
+        if not Path("failed").exists():
+            Path("failed").touch()
+            raise MemoryError
+        return super().draw(*arguments)
+"""
 
 
 def queue(*options):
@@ -56,3 +67,17 @@ def test_killing_the_submitter_loses_nothing(tmp_path, local):
     assert finished.items() <= levels(tmp_path).items()
     assert weights(tmp_path) == weights(local[0]) and summary(tmp_path, "sweep").equals(summary(local[0], "sweep"))
     assert "Nothing to be done" in command(tmp_path, *SUBMIT)
+
+
+def test_a_users_config_profile_threads_and_retries_are_honoured(tmp_path):
+    """The layer fails once, so that its batch is submitted again."""
+    (tmp_path / "once.py").write_text(FAILS_ONCE)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/config.yaml").write_text("executor: slurm\njobs: 1\nretries: 1\nset-threads: [batch=2]")
+    configure(tmp_path, "sweep: {show: [], layer: 'once:Once', sweep: {seed: {count: 3}}}")
+    before, one_core = len(queue("--states=all")), ["taskset", "--cpu-list", "0", *LADDER]
+    said = command(tmp_path, "run", "--profile", "mine", *SUBMIT[3:], "--config", "depth=2", program=one_core)
+    assert "3 runs in 1 batches" in said and len(levels(tmp_path)) == 6
+    first, second = (job.split() for job in queue("--states=all", "--sort=i", "--format=%C %m %l")[before:])
+    assert first[0] == second[0] == "2"
+    assert int(second[1].rstrip("M")) == 2 * int(first[1].rstrip("M")) and second[2] != first[2]

@@ -7,6 +7,7 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import log_softmax, rel_entr, softmax
 
+import ladder
 from ladder.errors import LadderError
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
@@ -197,3 +198,12 @@ def test_a_level_that_records_no_probability_pays_for_its_whole_set():
     unrecorded = replace(model, levels=(replace(model.levels[0], record=Record(count=1)),))
     found = certify(unrecorded, x, y, run.target, run.distribution, None, 0.05, 0)
     assert found.information[0] == pytest.approx(math.log(ball_size(16, 60)))
+
+
+def test_what_voids_the_derivation_is_refused():
+    run, x = resolve(Settings(depth=2)), np.linspace(-0.9, 0.9, 200)
+    tight, auto = (ladder.train(x, np.tanh(x), preset=name, depth=2, x_max=1, beta=2) for name in ("tight", "auto"))
+    other = resolve(Settings(depth=2, beta=1.2)).distribution
+    for model, law, cause in ((tight, other, "own scales"), (auto, run.distribution, "certify_held_out")):
+        with pytest.raises(LadderError, match=cause):
+            certify(model, x, np.tanh(x), run.target, law, None, 0.05, 0)

@@ -4,13 +4,13 @@ import re
 
 from commands import command, configure, summary, weights
 
-SWEEP = "sweep: {show: [], sweep: {seed: {count: 5}}}"
+SWEEP = "sweep: {show: [], sweep: {seed: {count: 5}}}\n  grown: {show: [], start_from: sweep, depth: 5, seed: 2}"
 
 
 def test_batches_give_the_local_results(tmp_path):
     local, batched = (configure(tmp_path / name, SWEEP) for name in ("local", "batched"))
     command(local, "run")
-    assert "5 runs in 4 batches" in command(batched, "run", "--config", "batched=true")
+    assert "6 runs in 4 batches" in command(batched, "run", "--config", "batched=true")
     assert weights(batched) == weights(local) and summary(batched, "sweep").equals(summary(local, "sweep"))
     assert "Nothing to be done" in command(batched, "run")
 

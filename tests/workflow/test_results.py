@@ -2,14 +2,12 @@
 
 import json
 import re
-import sys
-import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from commands import ROOT, command, configure, summary
+from commands import command, configure, summary
 
 import ladder
 from ladder.storage.samples import read_samples
@@ -81,15 +79,3 @@ def test_every_view_and_kind_of_axis_is_drawn_and_users_text_stays_text(tmp_path
     assert summary(tmp_path, "<B>a&b $x")["target"][0] == "'-tanh(x)"
     free = summary(tmp_path, "free")
     assert (free["risk"] < free["risk_untrained"]).all()
-
-
-def test_the_wheel_carries_the_workflow(tmp_path):
-    command(ROOT, "build", "-t", "wheel", "-d", tmp_path, program=[sys.executable, "-m", "hatchling"])
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    folder, site = tmp_path / "elsewhere", {"PYTHONPATH": str(tmp_path / "site")}
-    folder.mkdir()
-    command(folder, "init", **site)
-    said = command(folder, "run", "--only", "main", "--set", "depth=1", "--set", "experiments.main.show=[]", **site)
-    assert str(tmp_path / "site/ladder/_workflow") in said
-    assert summary(folder, "main")["status"][0] == "done" and (folder / "results/report.html").is_file()

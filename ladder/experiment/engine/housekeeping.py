@@ -37,7 +37,7 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
             found.edited += [results / path for path in edited]
             paths += [*(path for path in record.paths if path not in edited), records.place(output)]
         elif ownership.is_cut_short(results, output):
-            paths += [output, records.place(output)]
+            paths += [*ownership.usual_files(results, output), records.place(output)]
     for path in sorted((results / folder).iterdir()) if folder.partition("/")[0] in ("runs", "data") else ():
         name = f"{folder}/{path.name}"
         is_log = path.suffix == ".log" and ownership.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
@@ -80,9 +80,9 @@ def remove_obsolete(plan: Plan, folder: str) -> None:
     format_1.remove_reporting_files(plan.results, folder)
     found = records.in_folder(plan.results, folder)
     kept = {path for record in found if record.output in plan.nodes for path in record.paths}
-    for record in found:
-        if record.output not in plan.nodes:
-            ownership.remove_output(plan.results, record.output, kept)
+    for output in records.recorded_outputs(plan.results, folder):
+        if output not in plan.nodes:
+            ownership.remove_output(plan.results, output, kept)
 
 
 def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> None:

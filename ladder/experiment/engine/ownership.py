@@ -1,12 +1,15 @@
 """Which files in a results folder are ours. Nothing else is ever overwritten or removed."""
 
+import contextlib
+import json
 import os
 import re
 import shutil
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ladder.errors import LadderError
+from ladder.experiment.config.outputs import FIGURE_FORMS, TABLE_FORMS
 from ladder.experiment.engine import format_1, records
 from ladder.experiment.engine.plan import STATE, Node
 
@@ -34,9 +37,8 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     if not (there := [path for path in paths if os.path.lexists(f"{results}/{path}")]):
         return []
     own = records.read(results, output)
-    if own is None and (results / records.place(output)).is_file() and is_cut_short(results, output):
-        return []
-    there = [path for path in there if not (own and path in own.paths) and not is_signed(results, path)]
+    ours = own.paths if own else usual_files(results, output) if is_cut_short(results, output) else []
+    there = [path for path in there if path not in ours and not is_signed(results, path)]
     if there:  # a name can pass from one job to another
         others = {path for record in records.in_folder(results, folder) for path in record.paths}
         others.update(format_1.reporting_files(results, folder))
@@ -45,9 +47,19 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
 
 
 def is_cut_short(results: Path, output: str) -> bool:
-    """Whether the output's unreadable record is its own, and not that of a folder which the user copied here."""
-    text = (results / records.place(output)).read_bytes()
-    return not text.endswith(b"}")
+    """Whether the output's record is damaged, as against absent, or whole but copied here from another folder."""
+    path = results / records.place(output)
+    return path.is_file() and not path.read_bytes().endswith(b"]}")
+
+
+def usual_files(results: Path, output: str) -> list[str]:
+    """The files that an output comes with, for when its record can no longer say."""
+    path = PurePosixPath(output)
+    paths = [path, *(path.with_suffix(form) for form in TABLE_FORMS if path.suffix == ".csv" or path.stem == "summary")]
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        for figure in json.loads((results / output).read_bytes())["figures"] if path.name == "section.json" else ():
+            paths += [path.with_name(figure["file"]).with_suffix(form) for form in FIGURE_FORMS]
+    return list(map(str, dict.fromkeys(paths)))
 
 
 def refuse(results: Path, clashes: list[str]) -> None:
@@ -90,4 +102,9 @@ def remove_output(results: Path, output: str, spare: Iterable[str] = ()) -> None
             keep_copy(results, path)
         for path in set(record.paths) - set(spare):
             (results / path).unlink(missing_ok=True)
-        (results / records.place(output)).unlink()
+    elif is_cut_short(results, output):
+        for path in set(usual_files(results, output)) - set(spare):
+            (results / path).unlink(missing_ok=True)
+    else:
+        return
+    (results / records.place(output)).unlink()

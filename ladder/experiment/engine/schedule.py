@@ -118,6 +118,8 @@ class Schedule:
 
     def inputs(self, nodes: Sequence[Node]) -> list[Any]:
         """What a rule is told of some of its inputs."""
+        if self.touching:  # there is nothing for it to do
+            return []
         paths = [str(marker) for marker in self.markers] if self.batched.intersection(nodes) else []
         for node in nodes:
             if self.survey.is_current(node):

@@ -85,7 +85,7 @@ def _certify(subject: Assessment, task: Task, model: Model, split: Split) -> dic
         return _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
     if subject.settings["split"] != "random":
         return _certificate(math.nan, "nothing, as the rows were split by their x and not at random")
-    if task.plans:
+    if task.plans and not task.recipe.method.fits_base and model.state is None:  # else other scales' labels may leak in
         return _from_training(task, model, split, subject.settings["delta"])
     return _from_held_out(subject, model, split)
 
