@@ -16,6 +16,14 @@ from ladder.errors import LadderError
 from ladder.front.api import train
 from ladder.learning.level import Level
 from ladder.learning.methods import FOR_DATA
+from ladder.learning.methods.auto.model import CurveModel
+from ladder.learning.questions import unmasked
+
+
+def _keeping_masks(values: Any) -> Any:
+    """The rows of a masked array, in a list, keep their masks only if they are joined as a masked array."""
+    has_masked_rows = isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values))
+    return np.ma.stack(values) if has_masked_rows else values
 
 
 class LadderRegressor(RegressorMixin, BaseEstimator):
@@ -23,16 +31,16 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
+    monotone : {"increasing", "decreasing"}, optional
+        The way that the curve must go.
     depth, beta, x_min, x_max : optional
         The number of scales, the ratio between them, and the range of |x| that they cover.
-    width : int, optional
-        The most cells that a level may use for each sign of x.
-    radius, temperature : float or str, optional
-        Fix what the evidence would choose, as in the config.
+    width, radius, temperature : optional
+        Limit or fix what the evidence would choose, as in the config.
     origin : (float, float), default (0, 0)
-        The point that the function is known to pass through.
+        The point from which x and y are measured, for scales and exponents.
     predictor : {"mean", "draw"}, default "mean"
-        Each level's posterior mean, or one exact draw.
+        The posterior's mean, or one exact draw.
     random_state : int, RandomState or None
         Seeds the draws; the mean does not depend on it.
 
@@ -44,9 +52,12 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     Examples
     --------
     >>> X = np.geomspace(0.01, 1, 200)[:, None]
-    >>> LadderRegressor().fit(X, np.tanh(X[:, 0])).predict([[0.5]]).round(3)
-    array([0.462])
+    >>> fitted = LadderRegressor().fit(X, 3 * X[:, 0] ** 2)
+    >>> fitted.predict([[0.5]]).round(3), fitted.exponent([[0.5]]).round(3), fitted.invert([0.75]).round(3)
+    (array([0.75]), array([2.]), array([0.5]))
     """
+
+    monotone: str | None = None  # for pickles from before it was a parameter
 
     def __init__(
         self,
@@ -61,6 +72,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         origin: tuple[float, float] = (0.0, 0.0),
         predictor: str = "mean",
         random_state: Any = None,
+        monotone: str | None = None,
     ) -> None:
         self.depth = depth
         self.beta = beta
@@ -72,6 +84,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         self.origin = origin
         self.predictor = predictor
         self.random_state = random_state
+        self.monotone = monotone
 
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
@@ -82,33 +95,78 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             raise LadderError(f"X must have shape (n,) or (n, 1), but has {values.shape[1]} features")
         return values.ravel()
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "LadderRegressor":
-        """X has shape (n, 1) or (n,)."""
+    def _points(self, X: Any) -> Floats:
+        """The x that a question is about, with NaN where they are masked."""
+        X = _keeping_masks(X)
+        if not np.ma.is_masked(X):
+            return self._feature(X, reset=False)
+        return np.where(X.mask.ravel(), np.nan, self._feature(X.filled(0), reset=False))
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, sigma: ArrayLike | None = None
+    ) -> "LadderRegressor":
+        """X has shape (n, 1) or (n,).
+
+        A row counts as `sample_weight` copies of itself. `sigma` is the known standard deviation of each y.
+        """
+        for name, values in {"X": X, "y": y}.items():
+            if np.ma.is_masked(_keeping_masks(values)):
+                raise LadderError(f"{name} has masked values: leave those rows out")
         x = self._feature(X, reset=True)
         labels = check_array(column_or_1d(y, warn=True), dtype=np.float64, ensure_2d=False, input_name="y")
         check_consistent_length(x, labels)
         settings = self.get_params()
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
-        self.model_ = train(x, labels, preset=FOR_DATA, seed=seed, **settings)
+        self.model_ = train(x, labels, sample_weight=sample_weight, sigma=sigma, preset=FOR_DATA, seed=seed, **settings)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Beyond the training range, the chord of its last stretch is continued."""
-        x = self._feature(X, reset=False)
+        """The curve; beyond the training range, its forecast."""
+        x = self._points(X)
         return self.model_.predict(x, outside="extrapolate")
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """Lower and upper limits that should hold a new label with probability `coverage`."""
-        x = self._feature(X, reset=False)
-        return self.model_.predict_interval(x, coverage, outside="extrapolate")
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9, of: str = "label") -> tuple[Floats, Floats]:
+        """Limits that should hold a new label, or with ``of="curve"`` the curve itself, with probability `coverage`."""
+        x = self._points(X)
+        return self.model_.predict_interval(x, coverage, outside="extrapolate", of=of)
+
+    def derivative(self, X: ArrayLike) -> Floats:
+        """dy/dx."""
+        x = self._points(X)
+        return self.model_.derivative(x, outside="extrapolate")
+
+    def exponent(self, X: ArrayLike) -> Floats:
+        """The local exponent, d log|y| / d log|x|."""
+        x = self._points(X)
+        return self.model_.exponent(x, outside="extrapolate")
+
+    def exponent_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """Limits that should hold the exponent with probability `coverage`."""
+        x = self._points(X)
+        return self.model_.exponent_interval(x, coverage, outside="extrapolate")
+
+    def invert(self, y: ArrayLike) -> Floats:
+        """The x at which the curve is y, in the shape of `y`; NaN where it never is.
+
+        Where there are several, a `ValueError` lists them.
+        """
+        check_is_fitted(self)
+        return self.model_.invert(unmasked(y))
+
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """Limits that should hold that x with probability `coverage`."""
+        check_is_fitted(self)
+        return self.model_.invert_interval(unmasked(y), coverage)
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Floats]:
-        """The predictions after each level, with the identity for the levels still to come."""
-        x, model = self._feature(X, reset=False), self.model_
-        for stage in range(1, model.depth + 1):
-            levels = model.levels[:stage] + (Level(),) * (model.depth - stage)
-            yield replace(model, levels=levels).predict(x, outside="extrapolate")
+        """The predictions after each level: what the scales so far say of the rest."""
+        x, model = self._points(X), self.model_
+        for depth in range(1, model.depth + 1):
+            stage = model.truncated(depth)
+            if not isinstance(stage, CurveModel):  # in a stack of layers, those to come are the identity
+                stage = replace(stage, levels=stage.levels + (Level(),) * (model.depth - depth))
+            yield stage.predict(x, outside="extrapolate")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -11,11 +11,15 @@ from ladder.learning.questions import unmasked
 from ladder.problem.samples import Samples
 
 
-def _flat(values: ArrayLike, name: str) -> Floats:
+def _numbers(values: ArrayLike, name: str) -> Floats:
     try:
-        array = unmasked(values)
+        return unmasked(values)
     except (TypeError, ValueError) as error:
         raise LadderError(f"{name} must hold numbers: {error}") from None
+
+
+def _flat(values: ArrayLike, name: str) -> Floats:
+    array = _numbers(values, name)
     if array.squeeze().ndim > 1:
         warnings.warn(
             f"{name} has shape {array.shape}, and is taken as {array.size:,} samples of one variable: "
@@ -29,7 +33,7 @@ def _flat(values: ArrayLike, name: str) -> Floats:
 def _one_for_each(values: ArrayLike | None, name: str, size: int) -> Floats | None:
     if values is None:
         return None
-    array = unmasked(values)
+    array = _numbers(values, name)
     if array.ndim and array.size != size:
         raise LadderError(f"{name} must be one number, or one for each of the {size:,} samples, not {array.size:,}")
     array = np.broadcast_to(array.ravel(), size).copy()

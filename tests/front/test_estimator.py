@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from ladder import LadderError, LadderRegressor
+from ladder import LadderError, LadderRegressor, LadderWarning, train
 
 X, Y = sample(size=400, noise=0.02)
 X = X[:, None]
@@ -29,6 +31,9 @@ NEED_COLUMNS = {
     "check_n_features_in",
     "check_n_features_in_after_fitting",
     "check_regressors_no_decision_function",
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weights_not_overwritten",
+    "check_sample_weights_shape",
 }
 
 
@@ -83,3 +88,73 @@ def test_stages_end_at_the_prediction():
 def test_a_second_feature_is_refused():
     with pytest.raises(ValueError, match="2 features"):
         LadderRegressor().fit(np.hstack([X, X]), Y)
+
+
+POWER_X = np.geomspace(1, 1000, 60)
+POWER_Y = 5 / np.sqrt(POWER_X) * np.exp(np.random.default_rng(0).normal(0, 0.002, 60))
+
+
+def test_every_question_has_the_closed_forms_answer():
+    fitted = LadderRegressor(monotone="decreasing").fit(POWER_X, POWER_Y)
+    x = np.array([4.0, 100, 1600])
+    y = 5 / np.sqrt(x)
+    np.testing.assert_allclose(fitted.derivative(x[:, None]), -y / (2 * x), rtol=0.02)
+    np.testing.assert_allclose(fitted.exponent(x[:, None]), -0.5, rtol=0.02)
+    np.testing.assert_allclose(fitted.invert(y), x, rtol=0.02)
+    curve, label = fitted.predict_interval(x, 0.999, of="curve"), fitted.predict_interval(x, 0.999)
+    for (lower, upper), truth in [
+        (curve, y),
+        (fitted.exponent_interval(x, 0.999), -0.5),
+        (fitted.invert_interval(y, 0.999), x),
+    ]:
+        assert (lower < truth).all() and (truth < upper).all()
+    assert (label[0] < curve[0]).all() and np.isnan(fitted.invert(-1))
+
+
+def test_a_weight_is_copies_and_a_known_error_lessens_a_rows_say():
+    copies = np.arange(60) % 3
+    weighted = LadderRegressor().fit(POWER_X, POWER_Y, copies)
+    repeated = LadderRegressor().fit(POWER_X.repeat(copies), POWER_Y.repeat(copies))
+    np.testing.assert_allclose(weighted.predict(POWER_X), repeated.predict(POWER_X), rtol=1e-6)
+    poor = np.arange(60) % 3 > 0
+    fitted = LadderRegressor().fit(POWER_X, POWER_Y * (1 + 0.2 * poor), sigma=POWER_Y * np.where(poor, 0.5, 0.002))
+    np.testing.assert_allclose(fitted.predict(POWER_X), 5 / np.sqrt(POWER_X), rtol=0.01)
+
+
+@pytest.mark.parametrize("fit", [LadderRegressor().fit, partial(train, preset="auto")])
+@pytest.mark.parametrize("hidden", range(4))
+@pytest.mark.parametrize("form", [np.ma.asarray, list])
+def test_a_masked_value_reaches_no_fit(fit, hidden, form):
+    given = [POWER_X, POWER_Y, np.ones(60), np.ones(60)]
+    given[hidden] = form(np.ma.masked_array(given[hidden], np.arange(60) == 7))
+    with warnings.catch_warnings(action="ignore"), pytest.raises(LadderError, match="masked"):
+        fit(*given[:2], sample_weight=given[2], sigma=given[3])
+
+
+def test_a_masked_question_has_no_answer():
+    fitted, x = LadderRegressor().fit(POWER_X, POWER_Y), np.ma.masked_array([[2.0], [3.0]], [[False], [True]])
+    answers = [fitted.predict(x), fitted.predict(list(x)), fitted.exponent(x), fitted.invert(x).ravel()]
+    assert np.isnan([*answers, *fitted.predict_interval(x)]).tolist() == [[False, True]] * 6
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"sample_weight": -np.ones(60)}, "not negative"),
+        ({"sample_weight": np.zeros(60)}, "every weight is zero"),
+        ({"sample_weight": [1, 2]}, "one for each of the 60"),
+        ({"sigma": 0}, "above 0"),
+        ({"sigma": "wide"}, "must hold numbers"),
+        ({"sample_weight": POWER_X, "preset": "tight", "target": "x", "x_max": 1024}, "weight"),
+    ],
+)
+def test_unusable_weights_and_errors_are_refused(given, cause):
+    with pytest.raises(LadderError, match=cause):
+        train(POWER_X, POWER_Y, **{"preset": "auto"} | given)
+
+
+def test_train_warns_when_it_flattens_columns():
+    with pytest.warns(LadderWarning, match=r"shape \(30, 2\)"):
+        train(POWER_X.reshape(30, 2), POWER_Y, preset="auto")
+    with warnings.catch_warnings(action="error"):
+        train(POWER_X[:, None], POWER_Y, preset="auto")
