@@ -80,15 +80,21 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     netcdf.write(Path(path), "model", model_variables(model), model.settings, exact_base=exact_base)
 
 
-def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Model:
-    """Read a ``level_k.nc``, or a model saved by `save` or by ``ladder fit``.
+def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
+    """The `Model` in a ``level_k.nc``, or in a file saved by `save` or by ``ladder fit``.
 
+    A file from ``ladder fit --by`` gives a mapping from each group's labels to its `Model`.
     A layer family or method that the file names as ``module:Class`` is imported only if `allow` has that name.
     """
     with netcdf.opened(Path(path), "model") as file:
         stored = {name: variable.values for name, variable in file.variables().items()}
-        settings, exact_base = json.loads(file.text("settings")), file.text("exact_base")
-    return model_from(stored, settings, exact_base, [allow] if isinstance(allow, str) else allow)
+        settings, exact_base, by = json.loads(file.text("settings")), file.text("exact_base"), file.text("by")
+    allowed = [allow] if isinstance(allow, str) else allow
+    if by:
+        from ladder.storage.groups import groups_from  # it imports this module
+
+        return groups_from(stored, json.loads(by), allowed)
+    return model_from(stored, settings, exact_base, allowed)
 
 
 def model_from(
