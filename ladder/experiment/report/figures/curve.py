@@ -1,0 +1,208 @@
+"""A curve fitted to a user's data: the fit, what comes beyond it, its exponent, and what it leaves over."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogScale
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+
+from ladder.arrays import Floats
+from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, fits_log, legend, literal, panels
+from ladder.learning.model import Model
+
+MOST_GROUPS = 96  # in one figure, which takes about a quarter of a second a panel
+_MOST_IN_FULL = 6  # groups that get all four panels each
+_MOST_POINTS = 5000
+_GRID_POINTS = 400
+_BEYOND = 1 / 3  # how far the forecast goes, as a share of the data's span on the axis
+_LEAST_EXPONENT_SPAN = 0.2  # so that a power law looks flat, and its rounding errors do not fill the panel
+_LEAST_LOG_RATIO = 3  # over less, a log axis is hard to tell from a plain one
+_COVERAGE = 0.9
+_PLAIN = LinearScale(None)
+_LABEL_BAND: Any = {"color": COLOURS[0], "alpha": 0.16, "linewidth": 0, "label": "90% for a new y"}
+_CURVE_BAND: Any = {"color": COLOURS[0], "alpha": 0.38, "linewidth": 0, "label": "90% for the curve"}
+
+
+def _scale_for(values: Floats) -> ScaleBase:
+    """Logarithmic if the values span decades, but plain near 0 if they reach it or are negative."""
+    size = np.abs(values[values != 0])
+    if fits_log(values):
+        return LogScale(None)
+    if size.size:
+        small, large = np.quantile(size, [0.1, 0.9])
+        if fits_log(-values) or large >= 100 * small:
+            least = size.min() if size.size == values.size and (values < 0).all() else small
+            return SymmetricalLogScale(None, linthresh=10 ** np.floor(np.log10(least)))
+    return _PLAIN
+
+
+def _limits(scale: ScaleBase, shown: Floats, band: Floats) -> Floats:
+    """Room for all that is `shown`, and at most as much again on each side for the band, which may be endless."""
+    to_axis = scale.get_transform()
+    shown, band = (to_axis.transform(each[np.isfinite(each)]) for each in (shown, band))
+    low, high = shown.min(), shown.max()
+    span = high - low or abs(high) / 10 or 1.0
+    low, high = max(band.min(initial=low), low - span), min(band.max(initial=high), high + span)
+    return to_axis.inverted().transform(np.array([low - span / 20, high + span / 20]))
+
+
+@dataclass(frozen=True, eq=False)
+class FittedCurve:
+    """A model with the samples that it was fitted to. Each method draws one panel."""
+
+    model: Model
+    x: Floats
+    y: Floats
+
+    @property
+    def _x_scale(self) -> ScaleBase:
+        """Beside a log axis of y it is one sooner, so that a power law is straight."""
+        log_log = fits_log(self.y) and 0 < _LEAST_LOG_RATIO * self.x.min() <= self.x.max()
+        return LogScale(None) if log_log else _scale_for(self.x)
+
+    def _grid(self, start: float, end: float) -> Floats:
+        """Evenly along the axis, where 0 is the data's near end and 1 the end that is farther from the origin."""
+        ends = np.array([self.x.min(), self.x.max()])
+        if ends[0] == ends[1]:
+            ends += np.array([-0.1, 0.1]) * (abs(ends[0]) or 1)
+        if ends[1] <= self.model.origin[0]:
+            ends = ends[::-1]
+        to_axis = self._x_scale.get_transform()
+        near, far = to_axis.transform(ends)
+        return to_axis.inverted().transform(near + (far - near) * np.linspace(start, end, _GRID_POINTS))
+
+    def _dots(self, axes: Axes, x: Floats, y: Floats) -> None:
+        shown = np.random.default_rng(0).permutation(x.size)[:_MOST_POINTS]
+        size, alpha = (18, 0.9) if self.x.size < 100 else (8, 0.6)
+        axes.scatter(x[shown], y[shown], size, color=GREY, alpha=alpha, linewidths=0, rasterized=True, label="data")
+
+    def _line(self, axes: Axes, grid: Floats, values: Floats) -> None:
+        """Solid among the data, and dashed on grey beyond them."""
+        beyond = (grid < self.x.min()) | (grid > self.x.max())
+        beyond[[0, -1]] = beyond[[1, -2]]  # an end at the data's own may round either way
+        axes.plot(grid, np.where(beyond, np.nan, values), color=COLOURS[0], label="curve")
+        if beyond.any():
+            axes.plot(grid[beyond], values[beyond], color=COLOURS[0], linestyle="--", label="beyond the data")
+            axes.axvspan(grid[beyond].min(), grid[beyond].max(), color="black", alpha=0.04, linewidth=0)
+
+    def curve(self, axes: Axes, start: float = 0.0, end: float = 1.0) -> None:
+        grid, scale = self._grid(start, end), _scale_for(self.y)
+        curve = self.model.predict(grid, "extrapolate")
+        band = self.model.predict_interval(grid, _COVERAGE, "extrapolate")
+        within = (start == 0) | ((grid.min() <= self.x) & (self.x <= grid.max()))
+        axes.set_xscale(self._x_scale)
+        axes.set_yscale(scale)
+        shown = np.append(self.y[within], curve)
+        positive = isinstance(scale, LogScale)
+        limits = _limits(scale, *(each[each > 0] if positive else each for each in (shown, np.concatenate(band))))
+        axes.set_ylim(*limits)
+        axes.fill_between(grid, *np.clip(band, *limits), **_LABEL_BAND)
+        own = self.model.predict_interval(grid, _COVERAGE, "extrapolate", of="curve")
+        if not np.array_equal(own, band):  # a stack of layers has only the one
+            axes.fill_between(grid, *np.clip(own, *limits), **_CURVE_BAND)
+        self._dots(axes, self.x[within], self.y[within])
+        self._line(axes, grid, curve)
+
+    def exponent(self, axes: Axes) -> None:
+        grid = self._grid(0, 1 + _BEYOND)
+        exponent = self.model.exponent(grid, "extrapolate")
+        band = np.array(self.model.exponent_interval(grid, _COVERAGE, "extrapolate"))
+        side = np.sign(self.model.predict(grid, "extrapolate") - self.model.origin[1])
+        exponent[1:][side[1:] != side[:-1]] = np.nan  # it has a pole where y passes 0
+        axes.set_xscale(self._x_scale)
+        if (finite := exponent[np.isfinite(exponent)]).size:
+            tail = 0.1 if np.ptp(side) else 0.0
+            middle = np.median(finite) + np.array([-0.5, 0.5]) * _LEAST_EXPONENT_SPAN
+            shown = np.append(np.quantile(finite, [tail, 1 - tail]), middle)
+            axes.set_ylim(*_limits(_PLAIN, shown, band.ravel()))
+        axes.fill_between(grid, *np.clip(band, *axes.get_ylim()), **_CURVE_BAND)
+        self._line(axes, grid, exponent)
+
+    def residuals(self, axes: Axes, name: str) -> None:
+        grid, relative = self._grid(0, 1), fits_log(self.y)
+
+        def left_over(x: Floats, y: Floats) -> Floats:
+            curve = self.model.predict(x, "extrapolate")
+            return y / np.where(curve > 0, curve, np.nan) if relative else y - curve
+
+        dots = left_over(self.x, self.y)
+        band = left_over(grid, np.array(self.model.predict_interval(grid, _COVERAGE, "extrapolate")))
+        axes.set_xscale(self._x_scale)
+        scale = _scale_for(dots[dots > 0]) if relative else _PLAIN
+        level = float(isinstance(scale, LogScale))
+        if isinstance(scale, LogScale):
+            axes.set_yscale(scale)
+            axes.set_ylabel(f"{name} / curve")
+        elif relative:
+            dots, band = dots - 1, band - 1
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.set_ylabel(f"{name} / curve − 1")
+        else:
+            axes.set_ylabel(f"{name} − curve")
+        usable = band[band > 0] if isinstance(scale, LogScale) else band.ravel()
+        axes.set_ylim(*_limits(scale, np.append(dots, level), usable))
+        axes.fill_between(grid, *np.clip(band, *axes.get_ylim()), **_LABEL_BAND)
+        axes.axhline(level, color=COLOURS[0], linewidth=1)
+        self._dots(axes, self.x, dots)
+
+    def draw(self, four: Sequence[Axes], columns: tuple[str, str], title: str = "The data and the curve") -> None:
+        fit, beyond, exponent, residuals = four
+        x_name, y_name = map(literal, columns)
+        self.curve(fit)
+        self.curve(beyond, 1 - _BEYOND, 1 + _BEYOND)
+        self.exponent(exponent)
+        self.residuals(residuals, y_name)
+        fit.set(title=title, ylabel=y_name)
+        beyond.set(title="Beyond the data", ylabel=y_name)
+        exponent.set(title="The exponent by scale", ylabel="d log|y| / d log|x|")
+        residuals.set(title="Residuals")
+        for axes in four:
+            axes.set_xlabel(x_name)
+            _tidy(axes)
+
+
+def _tidy(axes: Axes) -> None:
+    """The grid behind the data, and plain numbers on a short log axis, where labels of minor ticks would collide."""
+    axes.set_axisbelow(True)
+    for axis in (axes.xaxis, axes.yaxis):
+        low, high = sorted(axis.get_view_interval())
+        if axis.get_scale() == "symlog":
+            axis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
+        elif axis.get_scale() == "log" and high < 100 * low:
+            axis.set_major_locator(
+                LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5, steps=[1, 2, 5, 10])
+            )
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            axis.set_minor_formatter(NullFormatter())
+
+
+def data_fit(model: Model, x: Floats, y: Floats, columns: tuple[str, str]) -> Plot:
+    figure, four = panels(4, columns=2, size=(5.0, 3.4))
+    FittedCurve(model, x, y).draw(four, columns)
+    legend(figure, 5)
+    return Plot(
+        "fit",
+        figure,
+        "The data and the curve, on log axes where they span decades; the forecast past the largest x; the local "
+        "exponent; and what the curve leaves over. The bands are 90% intervals.",
+    )
+
+
+def group_fits(curves: Mapping[str, FittedCurve], columns: tuple[str, str]) -> Plot:
+    """A row of four panels for each of a few groups, or one panel for each of the first `MOST_GROUPS`."""
+    titles = {literal(name): curves[name] for name in list(curves)[:MOST_GROUPS]}
+    if len(curves) <= _MOST_IN_FULL:
+        figure, axes = panels(4 * len(titles), columns=4, size=(3.8, 2.9))
+        for row, (title, curve) in enumerate(titles.items()):
+            curve.draw(axes[4 * row : 4 * row + 4], columns, title)
+    else:
+        figure, axes = panels(len(titles), columns=4 if len(titles) <= 24 else 6, size=(3.3, 2.4))
+        for panel, (title, curve) in zip(axes, titles.items(), strict=True):
+            curve.curve(panel, 0, 1 + _BEYOND)
+            panel.set(title=title, xlabel=literal(columns[0]), ylabel=literal(columns[1]))
+            _tidy(panel)
+    legend(figure, 5)
+    return Plot("fit", figure, "Each group's data and curve, with 90% intervals that go on past the largest x.")
