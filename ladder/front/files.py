@@ -1,93 +1,164 @@
-"""`ladder fit` and `ladder predict`."""
+"""`ladder fit`: from a user's table to a saved model, with what can be said of its errors."""
 
-import sys
 import warnings
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import validate
-from ladder.experiment.stages import held_out
 from ladder.front.api import train
+from ladder.front.fit_report import counted, group_name, lines_for_groups, lines_for_one
+from ladder.front.growth import extend
+from ladder.front.trust import Fitted, Trial
 from ladder.learning.methods import FOR_DATA
+from ladder.learning.model import Model
 from ladder.problem.samples import Samples
 from ladder.storage import models
-from ladder.storage.file_source import hold_out
-from ladder.storage.tables import Dialect, read_columns, read_pairs
+from ladder.storage.file_source import Columns, read_groups
+from ladder.storage.groups import Groups, Labels, as_groups, save_groups
+from ladder.storage.tables import Dialect
+
+_LEAST_ROWS = 3  # any curve passes through two points, and nothing is left to tell its error
+_FOR_TRIALS = ("holdout", "split")
 
 
-def fit_file(
-    data: Path,
-    columns: tuple[str, str],
-    dialect: Dialect,
-    settings: dict[str, Any],
-    output: Path,
-    plot: Path | None,
-) -> None:
-    checked = validate(Settings, settings)
-    if plot is not None and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+@dataclass(frozen=True)
+class _Fitter:
+    """How one curve is fitted: afresh, or on top of `start`."""
+
+    settings: Mapping[str, Any]  # those that were given
+    checked: Settings
+    start: Model | None
+
+    def __call__(self, rows: Samples) -> Model:
+        given = {key: value for key, value in self.settings.items() if key not in _FOR_TRIALS}
+        if self.start is None:
+            return train(rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, preset=FOR_DATA, **given)
+        return extend(self.start, rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, **given)
+
+    def usable(self, rows: Samples) -> Samples:
+        """Those with weight. `start` may have been fitted to the rows within its reach, so they can test nothing."""
+        if rows.weight is not None:
+            rows = rows[rows.weight > 0]
+        if self.start is not None:
+            return rows[np.abs(rows.x - self.start.origin[0]) >= self.start.reach]
+        return rows
+
+    def with_trials(self, rows: Samples) -> Fitted:
+        if self.start is not None and not rows.size:
+            raise LadderError(f"no row lies beyond the model's reach of {self.start.reach:g}, so it has nothing to add")
+        if self.start is None and rows.size < _LEAST_ROWS:
+            raise LadderError(f"a curve needs at least {_LEAST_ROWS} rows, not {rows.size}")
+        model, checked = self(rows), self.checked
+        trials, untried = {}, ""
+        for split in dict.fromkeys([checked.split, "largest"]):
+            try:
+                trials[split] = Trial.run(self, rows, model.origin[0], checked.holdout, checked.seed, split)
+            except LadderError as error:
+                untried = str(error)
+        return Fitted(model, rows, trials.get("random"), trials.get("largest"), untried)
+
+
+def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
+    if plot is not None and (plot.suffix.lower() not in (".png", ".pdf", ".svg") or plot.is_dir()):
         raise LadderError(f"the plot must be a .png, .pdf or .svg file, not {plot.name!r}")
+    if plot is not None and plot.resolve() in (output.resolve(), data.resolve()):
+        raise LadderError(f"the plot would overwrite {plot}: choose another name")
     if output.resolve() == data.resolve() or output.is_dir():
         raise LadderError(
             f"the model cannot be saved as {output}, which is {'a folder' if output.is_dir() else 'the data'}"
         )
     if output.exists() and output.suffix.lower() != ".nc":
         raise LadderError(f"the model would overwrite {output}, which is not a .nc file: choose another name")
-    x, y, skipped = read_pairs(data, *columns, dialect)
-    print(f"Rows: {x.size:,} used, {skipped:,} skipped for a missing value.")
-    split = hold_out(Samples(x, y), checked.holdout, checked.seed)
-    old, new = split.training, split.held_out
-    assert new is not None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", LadderWarning)  # the fit on all rows gives them
-        trial = train(old.x, old.y, preset=FOR_DATA, **settings)
-    found = held_out.assess(trial, new.x, new.y)
-    certificate, covers = held_out.certify(trial, (old.x, old.y), (new.x, new.y), checked.delta)
-
-    model = train(x, y, preset=FOR_DATA, **settings)
-    by_scale, counts = held_out.mean_by_scale(model, new.x, np.abs(trial.predict(new.x, "extrapolate") - new.y))
-    table = {
-        "scale": range(1, model.depth + 1),
-        "|x| from": model.scales.edges[:-1],
-        "to": model.scales.edges[1:],
-        "rows": [level.count for level in model.levels],
-        "cells": [level.width for level in model.levels],
-        "training error": [level.training_loss for level in model.levels],
-        "held-out rows": counts,
-        "held-out error": by_scale,
-    }
-    print(f"\n{pd.DataFrame(table).to_string(index=False, float_format='{:.4g}'.format, na_rep='-')}\n")
-    print(f"Held-out error (mean absolute): {found.error_heldout:.4g}, on {found.rows_heldout:,} rows.")
-    print(f"90% intervals covered {found.coverage_heldout:.0%} of them.")
-    print(
-        f"Certificate for the model without those rows: with probability {1 - checked.delta:.0%}, "
-        f"{certificate:.4g} bounds {covers}."
-    )
-    models.save(replace(model, settings={**model.settings, "columns": list(columns)}), output)
-    print(f"Saved the model, trained on all rows, as {output}.")
-    if plot is not None:
-        from ladder.experiment.report.figures.data_fit import data_fit
-        from ladder.experiment.report.figures.style import save
-
-        save(data_fit(model, x, y, columns).figure, [plot])
-        print(f"Saved the plot as {plot}.")
 
 
-def predict_file(
-    path: Path, data: Path, column: str, dialect: Dialect, coverage: float | None, with_x: bool, allow: list[str]
+def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samples]) -> dict[Labels, Fitted]:
+    """A group that cannot be fitted is named, and the others go on."""
+    fitted, notes = {}, []
+    for labels, fitter in fitters.items():
+        try:
+            fitted[labels] = fitter.with_trials(samples[labels])
+        except LadderError as error:
+            if not labels:
+                raise
+            notes.append(f"the group {group_name(labels)} is not fitted: {error}")
+    if not fitted:
+        raise LadderError(f"no group could be fitted; {notes[0]}")
+    for labels, each in fitted.items():
+        if fitters[labels].start is None and np.ptp(each.samples.x) == 0:
+            where = f" in the group {group_name(labels)}" if labels else ""
+            notes.append(f"every x{where} is {each.samples.x[0]:g}, so nothing is known of the curve elsewhere")
+    for note in notes:
+        warnings.warn(note, LadderWarning, stacklevel=1)
+    return fitted
+
+
+def _save_plot(fitted: Mapping[Labels, Fitted], columns: tuple[str, str], path: Path) -> None:
+    from ladder.experiment.report.figures import curve, style  # matplotlib is slow to load
+
+    if (only := fitted.get(())) is not None:
+        plot = curve.data_fit(only.model, only.samples.x, only.samples.y, columns)
+    else:
+        curves = {
+            group_name(labels): curve.FittedCurve(each.model, each.samples.x, each.samples.y)
+            for labels, each in fitted.items()
+        }
+        plot = curve.group_fits(curves, columns)
+    style.save(plot.figure, [path])
+    part = f" of the first {curve.MOST_GROUPS} groups" if len(fitted) > curve.MOST_GROUPS else ""
+    print(f"Saved the plot{part} as {path}.")
+
+
+def fit_file(
+    data: Path,
+    columns: tuple[str, str],
+    dialect: Dialect,
+    settings: Mapping[str, Any],
+    output: Path,
+    plot: Path | None,
+    *,
+    sigma: str | None = None,
+    weight: str | None = None,
+    by: Sequence[str] = (),
+    start: Path | None = None,
+    allow: Sequence[str] = (),
 ) -> None:
-    model, x = models.load(path, allow), read_columns(data, [column], dialect)[:, 0]
-    table = ({"x": x} if with_x else {}) | {
-        "prediction": model.predict(x, "extrapolate"),
-        "extrapolated": model.extrapolates(x),
-    }
-    if coverage is not None:
-        table["lower"], table["upper"] = model.predict_interval(x, coverage, "extrapolate")
-    if missing := int(np.isnan(x).sum()):
-        warnings.warn(f"{missing:,} rows have no {column!r}; their predictions are empty", LadderWarning, stacklevel=1)
-    pd.DataFrame(table).to_csv(sys.stdout, index=False)
+    """A setting of None is left to its default, or to the model in `start`."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    checked = validate(Settings, given)
+    _check_paths(data, output, plot)
+    earlier = as_groups(models.load(start, allow)) if start else Groups(by, {})
+    if by and tuple(by) != earlier.by:
+        held = f"a curve for each {', '.join(earlier.by)}" if earlier.by else "one curve"
+        raise LadderError(f"{start} holds {held}, and its groups cannot change: omit --by")
+    read = read_groups(Columns(str(data), *columns, **asdict(dialect), sigma=sigma, weight=weight, by=earlier.by))
+    fitters = {labels: _Fitter(given, checked, earlier.get(labels)) for labels in read}
+    fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
+
+    record = {"columns": list(columns)}
+    curves = {key: replace(each.model, settings={**each.model.settings, **record}) for key, each in fitted.items()}
+    if earlier.by:
+        save_groups(Groups(earlier.by, {**earlier, **curves}), output)
+    else:
+        models.save(curves[()], output)
+
+    used, skipped = sum(each.samples.size for each in fitted.values()), sum(each.rows.skipped for each in read.values())
+    others = ""
+    if idle := sum(each.samples.size for each in read.values()) - used:
+        causes = {
+            "of weight 0": weight,
+            "within the model's reach": start,
+            "in a group not fitted": len(read) > len(fitted),
+        }
+        others = f", {idle:,} " + " or ".join(cause for cause, possible in causes.items() if possible)
+    print(f"Rows: {used:,} used, {skipped:,} skipped for a missing value{others}.")
+    print(*(lines_for_groups(fitted, earlier.by) if earlier.by else lines_for_one(fitted[()], checked.delta)), sep="\n")
+    what = counted(len({**earlier, **curves}), "curve") if earlier.by else "the model"
+    print(f"\nSaved {what}, {f'grown from {start} with' if start else 'trained on'} all the rows used, as {output}.")
+    if plot is not None:
+        _save_plot(fitted, columns, plot)

@@ -1,5 +1,4 @@
 import io
-import sys
 
 import numpy as np
 import pandas as pd
@@ -7,26 +6,8 @@ import pytest
 from helpers import sample
 
 import ladder
-from ladder.front.cli import main
 from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    x, y = sample(size=400, noise=0.02)
-    pd.DataFrame({"in": [*x, 0.5], "out": [*y, None]}).to_csv("d.csv", index=False)
-
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["ladder", *line.split()])
-        with pytest.raises(SystemExit) as left:
-            main()
-        said = capsys.readouterr()
-        assert left.value.code == status, said.err
-        return said.err if status else said.out
-
-    return run
 
 
 def test_fit_then_predict(run, tmp_path):
@@ -56,6 +37,11 @@ def test_a_negative_origin(run):
         ("fit d.csv --x in --y out -o d.csv", "which is the data"),
         ("fit d.csv --x in --y out -o m.nc --plot a.doc", ".png"),
         ("predict d.csv d.csv --x in", "not a ladder model"),
+        ("fit d.csv --x in --y out -o m.png --plot m.png", "would overwrite"),
+        ("fit d.csv --x in --y out -o m.nc --monotone up", "increasing"),
+        ("fit d.csv --x in --y out -o m.nc --split last", "largest"),
+        ("fit d.csv --x in --y out -o m.nc --weight in", "another column"),
+        ("fit d.csv --x in --y out -o m.nc --from none.nc", "no file"),
         ("status", "ladder init"),
     ],
 )

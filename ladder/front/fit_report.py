@@ -1,0 +1,145 @@
+"""What `ladder fit` says of a fit."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ladder.front.trust import COVERAGE, Fitted, Trial, mean_over
+from ladder.storage.groups import Labels
+
+_LARGEST_LOG = 700  # exp of this is still finite
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def group_name(labels: Labels) -> str:
+    return ", ".join(" ".join(label.split()) or "(empty)" for label in labels)
+
+
+def _amount(error: float, relative: bool) -> str:
+    if math.isnan(error):
+        return "-"
+    if not relative:
+        return f"{error:.4g}"
+    factor = math.exp(min(error, _LARGEST_LOG))
+    return f"{100 * math.expm1(error):.3g}%" if factor < 2 else f"a factor of {factor:.3g}"
+
+
+def _error(trial: Trial) -> str:
+    absolute = f"{trial.absolute_error:.4g}"
+    if trial.relative and not math.isnan(trial.error):
+        return f"{_amount(trial.error, True)} (relative; mean absolute {absolute})"
+    return f"{absolute} (mean absolute)"
+
+
+def _coverage(trials: Sequence[Trial]) -> str:
+    covered, rows = sum(trial.covered for trial in trials), sum(trial.held_out.size for trial in trials)
+    return f"{COVERAGE:.0%} intervals covered {covered:,} of {rows:,} ({covered / rows:.0%})"
+
+
+def _farthest(fitted: Fitted, x: np.ndarray) -> float:
+    return float(x[np.abs(x - fitted.model.origin[0]).argmax()])
+
+
+def _exponents(fitted: Fitted) -> list[str]:
+    """At both ends of the data and in the middle, unless y changes sign, where an exponent has a pole."""
+    model, samples = fitted.model, fitted.samples
+    rows = samples[(samples.x != model.origin[0]) & (samples.y != model.origin[1])]
+    if np.unique(rows.y > model.origin[1]).size != 1 or np.ptp(rows.x) == 0:
+        return []
+    x = np.unique(np.quantile(rows.x, [0, 0.5, 1], method="nearest"))
+    places = zip(x, model.exponent(x, "extrapolate"), strict=True)
+    return ["Exponent (d log y / d log x): " + ", ".join(f"{value:.3g} at x = {at:.6g}" for at, value in places) + "."]
+
+
+def _by_scale(fitted: Fitted, trial: Trial) -> list[str]:
+    model, rows = fitted.model, trial.held_out
+    used, scale = (np.maximum(model.levels_used(each.x), 1) for each in (fitted.samples, rows))
+    scales, losses = range(1, model.depth + 1), trial.errors_on(rows)
+    means = [mean_over(np.where(scale == k, losses, np.nan), rows.weight) for k in scales]
+    table = {
+        "scale": scales,
+        "|x| from": [0, *model.scales.edges[1 : model.depth]],
+        "to": model.scales.edges[1 : model.depth + 1],
+        "rows": [np.count_nonzero(used == k) for k in scales],
+        "held-out rows": [np.count_nonzero(scale == k) for k in scales],
+        "held-out error": [_amount(mean, trial.relative) for mean in means],
+    }
+    return ["", pd.DataFrame(table).to_string(index=False, float_format="{:.4g}".format)]
+
+
+def _at_random(trial: Trial, delta: float) -> list[str]:
+    rows = counted(trial.held_out.size, "row")
+    lines = ["", f"Held-out error, on {rows} chosen at random: {_error(trial)}.", f"  {_coverage([trial])}."]
+    if (found := trial.certificate(delta)) is not None:
+        clip, measured, bound = (_amount(each, trial.relative) for each in (found.clip, found.measured, found.bound))
+        lines += [
+            f"  Certificate, of another quantity: errors clipped at {clip} average {measured} on these rows,",
+            f"  and with probability {1 - delta:.0%} at most {bound} on new ones. It does not bound the error above.",
+        ]
+    return lines
+
+
+def _backtest(fitted: Fitted, trial: Trial) -> list[str]:
+    seen, asked = (_farthest(fitted, part.x) for part in (trial.training, trial.held_out))
+    rival = trial.power_law_error
+    return [
+        "",
+        f"Backtest on the largest x: fitted up to x = {seen:.6g}, "
+        f"and tested on {counted(trial.held_out.size, 'row')} up to {asked:.6g}.",
+        f"  {'Error' if fitted.at_random else 'Held-out error'}: {_error(trial)}.",
+        "  No plain power law fits these rows."
+        if math.isnan(rival)
+        else f"  A plain power law: {_amount(rival, trial.relative)}.",
+        f"  {_coverage([trial])}.",
+    ]
+
+
+def lines_for_one(fitted: Fitted, delta: float) -> list[str]:
+    lines = _exponents(fitted)
+    if fitted.at_random is not None:
+        if fitted.model.depth > 1:
+            lines += _by_scale(fitted, fitted.at_random)
+        lines += _at_random(fitted.at_random, delta)
+    if fitted.backtest is not None:
+        lines += _backtest(fitted, fitted.backtest)
+    if fitted.untried:
+        what = "There is no backtest" if fitted.at_random else "Nothing could be held out, so the error is unknown"
+        lines += ["", f"{what}: {fitted.untried}."]
+    return lines
+
+
+def _group_row(fitted: Fitted) -> dict[str, str]:
+    largest = _farthest(fitted, fitted.samples.x)
+    row = {"rows": f"{fitted.samples.size:,}", "last exponent": f"{fitted.model.exponent(largest, 'extrapolate'):.3g}"}
+    if (trial := fitted.at_random) is not None:
+        row["held-out error"] = _amount(trial.error, trial.relative)
+    if (trial := fitted.backtest) is not None:
+        row["backtest"] = _amount(trial.error, trial.relative)
+        row["power law"] = _amount(trial.power_law_error, trial.relative)
+    return row
+
+
+def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str]) -> list[str]:
+    names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
+    figures = pd.DataFrame(map(_group_row, groups.values())).fillna("-")
+    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+    at_random = [each.at_random for each in groups.values() if each.at_random]
+    backtests = [each.backtest for each in groups.values() if each.backtest]
+    if at_random or backtests:
+        relative = any(trial.relative for trial in at_random + backtests)
+        lines.append(f"Errors are mean absolute{', or relative where y spans decades' if relative else ''}.")
+    if at_random:
+        lines.append(f"On rows held out at random, {_coverage(at_random)}.")
+    if backtests:
+        lines.append(f"In the backtest on the largest x, {_coverage(backtests)}.")
+    if compared := [trial for trial in backtests if not math.isnan(trial.power_law_error)]:
+        wins = sum(trial.error < trial.power_law_error for trial in compared)
+        lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
+    if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
+        lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")
+    return lines

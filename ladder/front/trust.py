@@ -1,0 +1,140 @@
+"""How far a fit can be trusted: its errors on rows that it has not seen, beside those of a plain power law."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.errors import LadderWarning
+from ladder.learning.model import Model
+from ladder.problem.samples import Samples
+from ladder.storage.file_source import hold_out
+from ladder.theory.concentration import clipped_mean_bound
+
+COVERAGE = 0.9
+_DECADE = 10
+_LEAST_CERTIFIED = 20  # with fewer held-out rows, the bound is most of the clip whatever the errors are
+
+Fit = Callable[[Samples], Model]
+
+
+def spans_decades(samples: Samples) -> bool:
+    """Whether errors should be relative. Any y that passes 0 spans decades, so there its quartiles must."""
+    y = samples.y[np.argsort(samples.x)]
+    y = y[y != 0]
+    changes_of_sign = np.count_nonzero(np.diff(y > 0))
+    if changes_of_sign > 1 or 2 * y.size <= samples.size:
+        return False
+    small, large = np.quantile(np.abs(y), [0.25, 0.75] if changes_of_sign else [0, 1])
+    return bool(large >= _DECADE * small)
+
+
+def errors(prediction: Floats, y: Floats, relative: bool) -> Floats:
+    """Each row's error. A relative one is |log(prediction/y)|, in a form that allows a wrong sign; NaN where y is 0."""
+    absolute = np.abs(prediction - y)
+    if not relative:
+        return absolute
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where(y == 0, np.nan, np.log1p(absolute / np.minimum(np.abs(prediction), np.abs(y))))
+
+
+def mean_over(values: Floats, weight: Floats | None) -> float:
+    """Of the values that are not NaN."""
+    known = ~np.isnan(values)
+    return (
+        float(np.average(values[known], weights=None if weight is None else weight[known])) if known.any() else np.nan
+    )
+
+
+def power_law(training: Samples, x: Floats, origin: tuple[float, float]) -> Floats:
+    """y = a·|x|^b on each side of the origin, by least squares on log axes. NaN on a side where none can be fitted."""
+    seen_x, seen_y, x = training.x - origin[0], training.y - origin[1], x - origin[0]
+    prediction = np.full(x.size, np.nan)
+    for side in (-1, 1):
+        rows, asked = (side * seen_x > 0) & (seen_y != 0), side * x > 0
+        signs = np.unique(np.sign(seen_y[rows]))
+        if signs.size != 1 or np.ptp(logs := np.log(side * seen_x[rows])) == 0:
+            continue
+        trust = None if training.weight is None else np.sqrt(training.weight[rows])
+        line = np.polynomial.Polynomial.fit(logs, np.log(np.abs(seen_y[rows])), 1, w=trust)
+        with np.errstate(over="ignore"):
+            prediction[asked] = signs[0] * np.exp(line(np.log(side * x[asked])))
+    return prediction + origin[1]
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """With probability 1 − δ, the mean of min(error, `clip`) on new rows is at most `bound`."""
+
+    clip: float
+    measured: float  # that mean on the held-out rows
+    bound: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model that was fitted without some rows, and those rows."""
+
+    model: Model
+    training: Samples
+    held_out: Samples
+    relative: bool
+
+    @classmethod
+    def run(cls, fit: Fit, samples: Samples, origin: float, share: float, seed: int, split: str) -> "Trial":
+        numbered = hold_out(Samples(samples.x - origin, np.arange(samples.size, dtype=float)), share, seed, split)
+        assert numbered.held_out is not None
+        training, held_out = (samples[part.y.astype(int)] for part in (numbered.training, numbered.held_out))
+        with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the fit on all rows gives them
+            return cls(fit(training), training, held_out, spans_decades(samples))
+
+    def errors_on(self, rows: Samples) -> Floats:
+        return errors(self.model.predict(rows.x, "extrapolate"), rows.y, self.relative)
+
+    @property
+    def error(self) -> float:
+        return mean_over(self.errors_on(self.held_out), self.held_out.weight)
+
+    @property
+    def absolute_error(self) -> float:
+        rows = self.held_out
+        return mean_over(np.abs(self.model.predict(rows.x, "extrapolate") - rows.y), rows.weight)
+
+    @property
+    def power_law_error(self) -> float:
+        """NaN unless a power law predicts every held-out row."""
+        rows = self.held_out
+        prediction = power_law(self.training, rows.x, self.model.origin)
+        if np.isnan(prediction).any():
+            return np.nan
+        return mean_over(errors(prediction, rows.y, self.relative), rows.weight)
+
+    @property
+    def covered(self) -> int:
+        """How many of the held-out rows lie in their intervals."""
+        lower, upper = self.model.predict_interval(self.held_out.x, COVERAGE, "extrapolate")
+        return int(((lower <= self.held_out.y) & (self.held_out.y <= upper)).sum())
+
+    def certificate(self, delta: float) -> Certificate | None:
+        """For rows held out at random. None if they are too few to say much, or carry weights."""
+        seen, new = (loss[~np.isnan(loss)] for loss in map(self.errors_on, (self.training, self.held_out)))
+        clip = float(seen.max(initial=0))  # so the held-out rows have no say in it
+        if new.size < _LEAST_CERTIFIED or not 0 < clip < math.inf or self.held_out.weight is not None:
+            return None
+        # All the rows chose between two kinds of error, so δ is shared between the two.
+        bound = clipped_mean_bound(new, clip, math.log(2 / delta))
+        return Certificate(clip, float(np.minimum(new, clip).mean()), bound)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The model of all the samples, and the trials that could be made."""
+
+    model: Model
+    samples: Samples
+    at_random: Trial | None = None
+    backtest: Trial | None = None
+    untried: str = ""  # why a trial is missing

@@ -1,0 +1,134 @@
+"""What `ladder fit` fits, and what it says of it."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+from commands import command
+
+import ladder
+from ladder.front.trust import errors, power_law, spans_decades
+from ladder.problem.samples import Samples
+from ladder.storage.file_source import hold_out
+
+FIT = "fit t.csv --x x --y y -o m.nc"
+X = np.geomspace(1, 1e4, 40)
+
+
+def figure(said, before):
+    return float(re.search(re.escape(before) + r"([\d.e+-]*\d)", said)[1])
+
+
+@pytest.mark.parametrize("split", ["random", "largest"])
+def test_the_backtest_is_on_the_largest_x_beside_a_power_law(run, write, noisy, split):
+    y = (1.7 + 4 / X**0.34) * noisy(40, 0.002)
+    write(x=X[::-1], y=y[::-1])
+    said = run(f"{FIT} --split {split}")
+    backtest = said[said.index("Backtest") :]
+    own = ladder.LadderRegressor().fit(X[:32], y[:32]).predict(X[32:])
+    line = np.exp(np.polyval(np.polyfit(np.log(X[:32]), np.log(y[:32]), 1), np.log(X[32:])))
+    assert figure(backtest, "rror: ") == pytest.approx(np.abs(own - y[32:]).mean(), rel=1e-3)
+    assert figure(backtest, "power law: ") == pytest.approx(np.abs(line - y[32:]).mean(), rel=1e-3)
+    assert ("at random" in said) == (split == "random")
+    assert not ladder.load("m.nc").extrapolates(X).any()
+
+
+def test_errors_are_relative_where_y_spans_decades(run, write, noisy):
+    x = np.geomspace(1, 1e4, 500)
+    write(x=x, y=x**2 * noisy(500, 0.05))
+    said = run(FIT)
+    assert figure(said, "at random: ") == pytest.approx(100 * 0.05 * np.sqrt(2 / np.pi), rel=0.2)
+    assert figure(said, "d log x): ") == pytest.approx(2, abs=0.05)
+    assert figure(said, " average ") < figure(said, "at most ") < figure(said, "clipped at ")
+    assert "does not bound the error above" in said
+    assert "Certificate" not in run(f"{FIT} --split largest")
+
+
+def test_a_certificate_stands_beside_the_clipped_error(run, write, noisy):
+    x = np.linspace(1, 2, 500)
+    y = x * noisy(500)
+    y[hold_out(Samples(x, np.arange(500)), 0.2, 0).held_out.y[0]] = 9
+    write(x=x, y=y)
+    said = run(FIT)
+    assert figure(said, " average ") < figure(said, "at most ") < figure(said, "at random: ")
+
+
+@pytest.mark.parametrize(
+    ("y", "relative"),
+    [
+        (X, True),
+        (-X, True),
+        (np.append(0, X[1:]), True),
+        (np.append(-X[::-2], X[::2]), True),
+        (1 + 1 / X, False),
+        (np.linspace(-1, 5, 40), False),
+        (X * (-1) ** np.arange(40), False),
+        (0 * X, False),
+    ],
+)
+def test_which_errors_are_relative(y, relative):
+    assert spans_decades(Samples(X, y)) == relative
+
+
+def test_a_relative_error_is_a_log_ratio_and_a_wrong_sign_is_worse():
+    found = errors(np.array([2, 0.5, -2, 1]), np.array([1, 1, 1, 0.0]), relative=True)
+    np.testing.assert_allclose(found, np.log([2, 2, 4, np.nan]))
+
+
+def test_the_power_law_has_a_branch_on_each_side_and_none_across_zero():
+    x = np.array([-4, -2, -1, 0, 1, 2, 4.0])
+    np.testing.assert_allclose(power_law(Samples(x, x**3), np.array([-8, 8.0]), (0, 0)), [-512, 512])
+    assert np.isnan(power_law(Samples(x, x - 1.5), np.array([8.0]), (0, 0))).all()
+
+
+def test_three_points_are_enough_and_two_are_not(run, write):
+    write(x=[1, 2], y=[1, 8])
+    assert "at least 3 rows" in run(FIT, status=2)
+    write(x=[1, 2, 4], y=[1, 8, 64])
+    assert "Nothing could be held out" in run(f"{FIT} --plot m.svg")
+    assert ladder.load("m.nc").predict(3) == pytest.approx(27, rel=1e-3)
+
+
+def test_too_few_values_of_x_leave_no_backtest(run, write, noisy):
+    write(x=[2] * 6, y=noisy(6))
+    with pytest.warns(ladder.LadderWarning, match="every x is 2"):
+        assert "There is no backtest" in run(FIT)
+
+
+def test_weights_errors_and_monotone_reach_the_fit(run, write, noisy):
+    y, weight, sigma = noisy(40, 0.2) * X**0.05, np.arange(40) % 4, np.linspace(0.1, 0.4, 40)
+    write(x=X, y=y, w=weight, s=sigma)
+    assert "30 used, 0 skipped for a missing value, 10 of weight 0" in run(
+        f"{FIT} --weight w --sigma s --monotone increasing"
+    )
+    expected = ladder.LadderRegressor(monotone="increasing").fit(X, y, weight, sigma).predict(X)
+    np.testing.assert_allclose(ladder.load("m.nc").predict(X), expected, rtol=1e-6)
+    assert not np.allclose(ladder.LadderRegressor().fit(X, y).predict(X), expected, rtol=1e-3)
+
+
+def test_a_model_grows_and_is_tested_only_on_rows_that_are_new(run, write, noisy):
+    y = X / (1 + X / 500) * noisy(40)
+    write(x=X[:20], y=y[:20])
+    run(f"{FIT} --monotone increasing")
+    assert "nothing to add" in run(f"{FIT} --from m.nc", status=2)
+    write(x=X, y=y)
+    said = run(f"{FIT} --from m.nc")
+    assert "20 used" in said and "20 within the model's reach" in said and "on 4 rows" in said
+    grown = ladder.load("m.nc")
+    np.testing.assert_allclose(grown.predict(X), X / (1 + X / 500), rtol=0.03)
+    assert grown.settings["monotone"] == "increasing"
+
+
+def test_fit_predict_and_invert_load_no_slow_library(write, noisy, tmp_path):
+    x = np.geomspace(1, 1e3, 100)
+    write(x=x, y=x * noisy(100))
+    lines = [FIT, "predict m.nc t.csv --interval 0.9 --exponent", "invert m.nc --at 5 --interval 0.9"]
+    code = (
+        "import sys; from ladder.front.cli import app\n"
+        f"for line in {lines}: app(line.split(), standalone_mode=False)\n"
+        "print('LOADED', *sys.modules)"
+    )
+    loaded = set(command(tmp_path, code, program=[sys.executable, "-c"]).partition("LOADED")[2].split())
+    assert "pandas" in loaded
+    assert not loaded & {"numba", "sympy", "sklearn", "matplotlib", "snakemake", "xarray", "scipy.stats"}
