@@ -9,4 +9,5 @@ def test_users_text_stays_text(tmp_path):
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == "'=1+1,-1.5"
     assert (tmp_path / "t.md").read_text().splitlines()[3] == r"| x\*\*2\|\<b\> |  |"
     latex = (tmp_path / "t.tex").read_text()
-    assert r"my\_name & risk \\" in latex and r"\textbackslash{}input\{a\} 5\% \& $\beta$ & 1e-05 \\" in latex
+    assert r"my\_name & risk \tabularnewline" in latex
+    assert r"\textbackslash{}input\{a\} 5\% \& ${\beta}$ & 1e-05 \tabularnewline" in latex

@@ -1,40 +1,45 @@
-"""One section of the report: its figures and tables on disk, and a section.json that lists them."""
+"""One section of the report: its figures on disk, and a section.json with its words and tables."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from ladder.experiment.report.export import as_text
+from ladder.experiment.config import Experiment
+from ladder.experiment.config.sweep import text
+from ladder.experiment.report.export import csv_text
 from ladder.experiment.report.figures.style import Plot, save
+from ladder.experiment.report.tables.table import Table
 from ladder.storage.files import write_text
 
-_ROWS_SHOWN = 40
+_ROWS_SHOWN = 300  # a browser takes seconds to lay out thousands; the download has them all
 
 
 class Section:
-    def __init__(self, path: Path, description: str, settings: dict[str, str]) -> None:
+    def __init__(self, path: Path, description: str, settings: dict[str, str] | None = None) -> None:
         self._path = path
         self.findings: list[str] = []
-        self._content: dict[str, Any] = {
-            "description": description,
-            "settings": settings,
-            "figures": [],
-            "tables": [],
-        }
+        self.notice = ""  # what a reader must know before trusting the findings
+        self._content: dict[str, Any] = {"description": description, "settings": settings, "figures": [], "tables": []}
+
+    @classmethod
+    def of(cls, path: Path, experiment: Experiment) -> "Section":
+        settings = {key: text(value) for key, value in experiment.shared_settings.items()}
+        settings |= {f"{axis.name} (swept)": "; ".join(map(text, axis.labels)) for axis in experiment.axes}
+        return cls(path, experiment.description, settings)
 
     def add_plot(self, plot: Plot) -> None:
         files = [f"{plot.name}.png", f"{plot.name}.pdf"]
         save(plot.figure, [self._path.with_name(file) for file in files])
-        self._content["figures"].append({"file": files[0], "caption": plot.caption})
+        inches = plot.figure.get_size_inches().tolist()
+        self._content["figures"].append({"file": files[0], "caption": plot.caption, "inches": inches})
         self.findings += plot.findings
 
-    def add_table(self, name: str, caption: str, table: pd.DataFrame, shown: list[str] | None = None) -> None:
-        """The report shows the first rows of the `shown` columns; the files have everything."""
-        columns = [column for column in shown or table.columns if column in table and table[column].notna().any()]
-        rows = as_text(table[columns].head(_ROWS_SHOWN))
-        self._content["tables"].append({"name": name, "caption": caption, "rows": rows, "total": len(table)})
+    def add_table(self, table: Table, unfolded: bool = False) -> None:
+        if not len(table.frame):
+            return
+        about = {"name": table.name, "title": table.title, "caption": table.caption, "unfolded": unfolded}
+        rows = {"rows": table.view.rows()[: _ROWS_SHOWN + 1], "total": len(table.frame)}
+        self._content["tables"].append(about | rows | {"csv": csv_text(table.frame), "tex": table.latex()})
 
     def write(self) -> None:
-        write_text(self._path, json.dumps(self._content | {"findings": self.findings}, indent=1))
+        write_text(self._path, json.dumps({"findings": self.findings, "notice": self.notice} | self._content))

@@ -1,56 +1,47 @@
-"""An experiment's runs gathered along the swept keys."""
+"""An experiment's runs gathered into one array for each value, and summary.nc, which holds them."""
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import netCDF4
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from ladder.experiment.config import Experiment
 from ladder.experiment.stages.sheet import RunFiles, Sheet
 from ladder.storage import netcdf
+from ladder.storage.files import replacing
 from ladder.storage.netcdf import Variable
-from ladder.theory.table import KINDS
 
-_FIRST = (
-    "run_id",
-    "status",
-    "risk",
-    "risk_untrained",
-    "chained_risk",
-    "error_heldout",
-    "bound_printed",
-    "bound_printed_unmet",
-    "bound_corrected",
-    "bound_corrected_unmet",
-    "certificate",
-    "certificate_covers",
-)
+# Values have the runs as their first dimension, which `dims` leaves out. LABELS name the other dimensions' entries.
+Summary = dict[str, Variable]
+LABELS = ("level", "peer")
+
+
+def identity(each: RunFiles) -> dict[str, Variable]:
+    """What is known of a run before it starts, and how far it came."""
+    values = {
+        "run_id": Variable((), each.run.run_id, "the run's folder under runs/"),
+        "status": Variable((), each.status, "done, failed or incomplete"),
+    }
+    if rows := each.run.rows:
+        values["rows_used"] = Variable((), rows.used, "rows of the file with both x and y")
+        values["rows_skipped"] = Variable((), rows.skipped, "rows of the file with x or y missing")
+    return values
 
 
 def _read_run(each: RunFiles) -> dict[str, Variable]:
-    run, status = each.run, each.status
-    values = {
-        "run_id": Variable((), run.run_id, "the run's folder under runs/"),
-        "status": Variable((), status, "done, failed or incomplete"),
-    }
-    if run.rows:
-        values["rows_used"] = Variable((), run.rows.used, "rows of the file with both x and y")
-        values["rows_skipped"] = Variable((), run.rows.skipped, "rows of the file with x or y missing")
-    if status == "done":
-        return values | netcdf.read(each.evaluation, "evaluation") | netcdf.read(each.bounds, "bounds")
+    if each.status == "done":
+        return identity(each) | netcdf.read(each.evaluation, "evaluation") | netcdf.read(each.bounds, "bounds")
     # The main columns are there even if no run has finished.
-    measured = ("error_heldout",) if run.rows else ("risk", "risk_untrained", "chained_risk")
-    return values | {
+    measured = ("error_heldout",) if each.run.rows else ("risk", "risk_untrained", "chained_risk")
+    return identity(each) | {
         name: Variable((), math.nan, name) for name in (*measured, "bound_printed", "bound_corrected", "certificate")
     }
 
 
-def _gather(
-    name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int]
-) -> tuple[tuple[str, ...], np.ndarray, str]:
+def _stack(name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int]) -> Variable:
     """One value from every run, with NaN or empty text where a run lacks it or has fewer levels."""
     present = [(i, row[name]) for i, row in enumerate(rows) if name in row]
     example = max((variable for _, variable in present), key=lambda variable: len(variable.long_name))
@@ -58,86 +49,77 @@ def _gather(
     shape = (len(rows), *(sizes[dim] for dim in example.dims))
     table = np.full(shape, "", object) if textual else np.full(shape, np.nan)
     for i, variable in present:
-        place: tuple[Any, ...] = (i, *map(slice, np.shape(variable.values)))
-        table[place] = np.asarray(variable.values).tolist()
-    return example.dims, table, example.long_name
+        values = np.asarray(variable.values)
+        place: tuple[Any, ...] = (i, *map(slice, values.shape))
+        table[place] = values.tolist()
+    return Variable(example.dims, table, example.long_name)
 
 
-def summarise(sheet: Sheet) -> xr.Dataset:
-    experiment = sheet.experiment
-    rows = [_read_run(each) for each in sheet.runs]
-    sizes = {"level": max(run.scales.depth for run in experiment.runs)}
-    sizes |= {
-        dim: size
-        for row in rows
-        for each in row.values()
-        for dim, size in zip(each.dims, np.shape(each.values), strict=True)
-        if dim != "level"
+def gather(rows: Sequence[dict[str, Variable]], experiment: Experiment) -> Summary:
+    """`rows` has the values of each of the experiment's runs."""
+    examples = {name: each for row in rows for name, each in row.items()}
+    sizes = {dim: n for each in examples.values() for dim, n in zip(each.dims, np.shape(each.values), strict=True)}
+    sizes["level"] = max(run.scales.depth for run in experiment.runs)
+    summary = {name: each if name in LABELS else _stack(name, rows, sizes) for name, each in examples.items()}
+    return summary | {"level": Variable(("level",), np.arange(1, sizes["level"] + 1), "level k")}
+
+
+def summarise(sheet: Sheet) -> Summary:
+    return gather([_read_run(each) for each in sheet.runs], sheet.experiment)
+
+
+def of_run(summary: Summary, index: int) -> dict[str, Any]:
+    return {name: each.values if name in LABELS else each.values[index] for name, each in summary.items()}
+
+
+def _store(file: netCDF4.Dataset, name: str, variable: Variable) -> Any:
+    values = np.asarray(variable.values)
+    for dim, size in zip(variable.dims, values.shape, strict=True):
+        if dim not in file.dimensions:
+            file.createDimension(dim, size)
+    kind: Any = str if values.dtype.kind in "UO" else values.dtype
+    stored = file.createVariable(name, kind, variable.dims, fill_value=np.nan if values.dtype.kind == "f" else None)
+    stored.long_name = variable.long_name
+    return stored
+
+
+def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
+    """With a dimension for each axis of the sweep."""
+    dims = tuple(axis.name for axis in experiment.axes)
+    shape = tuple(len(axis.points) for axis in experiment.axes)
+    variables = {
+        name: Variable((axis.name,), np.array(labels), f"swept: {name}")
+        for axis in experiment.axes
+        for name, labels in {axis.name: axis.labels, **axis.columns}.items()
     }
-    dims, shape = (
-        tuple(axis.name for axis in experiment.axes),
-        tuple(len(axis.points) for axis in experiment.axes),
-    )
-
-    coords: dict[str, Any] = {"level": ("level", np.arange(1, sizes["level"] + 1), {"long_name": "level k"})}
-    for axis in experiment.axes:
-        for name, labels in {axis.name: axis.labels, **axis.columns}.items():
-            coords[name] = (axis.name, labels, {"long_name": f"swept: {name}"})
-    variables = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        if name == "peer":
-            peer = next(row[name] for row in rows if name in row)
-            coords[name] = (name, peer.values, {"long_name": peer.long_name})
-        elif name != "level":
-            own, table, long_name = _gather(name, rows, sizes)
-            variables[name] = (dims + own, table.reshape(shape + table.shape[1:]), {"long_name": long_name})
-    return xr.Dataset(variables, coords, netcdf.attributes("summary", experiment.shared_settings))
+    zipped = " ".join(name for name in variables if name not in dims)
+    for name, each in summary.items():
+        if name in LABELS:
+            variables[name] = each
+        else:
+            values = each.values.reshape(shape + each.values.shape[1:])
+            variables[name] = Variable(dims + each.dims, values, each.long_name)
+    with replacing(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
+        file.setncatts(netcdf.attributes("summary", experiment.shared_settings))
+        created = {name: _store(file, name, each) for name, each in variables.items()}
+        for name, stored in created.items():
+            if zipped and name in summary and name not in LABELS:
+                stored.coordinates = zipped
+        for name, stored in created.items():
+            values = variables[name].values
+            stored[...] = values.item() if values.ndim == 0 else values
 
 
-def run_table(summary: xr.Dataset, experiment: Experiment) -> pd.DataFrame:
-    """A row for each run: its swept keys, then every value that it has only one of."""
-    names = [str(name) for name, each in summary.data_vars.items() if each.ndim == len(experiment.axes)]
-    names.sort(key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
-    columns = {name: summary[name].to_numpy().ravel() for name in names}
-    if "error_peer" in summary:
-        columns |= {
-            f"error of {peer}": summary["error_peer"].sel(peer=peer).to_numpy().ravel()
-            for peer in summary["peer"].to_numpy()
-        }
-    return pd.DataFrame(experiment.swept()).assign(**columns)
-
-
-def level_table(summary: xr.Dataset, experiment: Experiment, runs: pd.DataFrame) -> pd.DataFrame:
-    """A row for each level of each finished run; `runs` is the `run_table`."""
-    if "level_count" not in summary:
-        return runs[[*experiment.swept_keys, "run_id"]].head(0)
-    levels = summary.sizes["level"]
-    names = [str(name) for name, each in summary.data_vars.items() if each.dims[len(experiment.axes) :] == ("level",)]
-    keys = runs[[*experiment.swept_keys, "run_id"]]
-    table = keys.loc[keys.index.repeat(levels)].assign(
-        level=np.tile(summary["level"], len(keys)),
-        **{name: summary[name].to_numpy().ravel() for name in names},
-    )
-    return table[table["level_count"].notna()]
-
-
-def bound_table(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    rows = []
-    for run in runs[runs["status"] == "done"].to_dict("records"):
-        own = {key: run[key] for key in (*keys, "run_id")}
-        for name, kind in KINDS.items() if "risk" in run else ():
-            found = {
-                "value": run[name],
-                "on": f"the mean {kind.bounds.replace('_', ' ')}",
-                "measured": run[kind.bounds],
-            }
-            rows.append(
-                own | {"bound": kind.title, **found, "conditions_not_met": run[f"{name}_unmet"], "caveat": kind.caveat}
-            )
-        found = {
-            "value": run["certificate"],
-            "on": run["certificate_covers"],
-            "measured": run.get("risk", run.get("error_heldout")),
-        }
-        rows.append(own | {"bound": "Certificate", **found, "conditions_not_met": "", "caveat": ""})
-    return pd.DataFrame(rows)
+def read_summary(path: Path, experiment: Experiment) -> Summary:
+    swept, summary = {*experiment.swept_keys, *(axis.name for axis in experiment.axes)}, {}
+    with netCDF4.Dataset(path) as file:
+        file.set_auto_maskandscale(False)
+        for name, stored in file.variables.items():
+            if name in swept:
+                continue
+            values, dims = np.asarray(stored[...], object if stored.dtype is str else None), stored.dimensions
+            if name not in LABELS:
+                dims = dims[len(experiment.axes) :]
+                values = values.reshape(-1, *values.shape[len(experiment.axes) :])
+            summary[name] = Variable(dims, values, stored.long_name)
+    return summary

@@ -1,130 +1,151 @@
 """The merits of Section 1.2: error scale by scale, the cost of a prediction, and serving several users."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from ladder.experiment.report.figures.grid import MAX_PANELS, Grid
+from ladder.arrays import Floats
 from ladder.experiment.report.figures.style import (
     GREY,
     Plot,
+    folded,
     legend,
-    literal,
     log_y_if_it_fits,
     panels,
     pen,
     whole_ticks,
 )
+from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
+from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
+from ladder.experiment.report.wording import counted, number
+
+
+def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
+    """The mean over the seeds, in a band of one standard error."""
+    found = estimate(values)
+    (line,) = axes.plot(x, found.mean, **style)  # type: ignore[arg-type]
+    if (found.error > 0).any():
+        ends = (found.mean - found.error, found.mean + found.error)
+        axes.fill_between(x, *ends, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def _by_bin(title: str, names: list[str], errors: Floats) -> str:
+    """Two settings, bin by bin."""
+    found = compare(errors[1], errors[0])
+    if not found.judged.any():
+        return ""
+    return (
+        f"{opening(title, 'of')} {found.sign.size} equal bins of log|x|, the error is clearly lower with {names[0]} in "
+        f"{(found.sign < 0).sum()} and with {names[1]} in {(found.sign > 0).sum()}; in the other "
+        f"{(found.sign == 0).sum()} the difference is within the error."
+    )
 
 
 def scales(grid: Grid) -> Iterator[Plot]:
-    if "profile_error" not in grid.summary:
+    if not grid.has("profile_error"):
         return
-    places = list(grid.combinations(grid.others))[:MAX_PANELS]
-    figure, axes = panels(len(places), sharey=True)
+    titles, names = grid.line_names(), grid.point_names()
+    figure, axes = panels(min(len(titles), MAX_PANELS), sharey=True)
     findings = []
-    for panel, (place, title) in zip(axes, places, strict=True):
-        x, error, risk = (grid.spread(name, place) for name in ("profile_x", "profile_error", "risk"))
-        for i in range(len(risk.mean)):
-            panel.plot(x.mean[i], error.mean[i], label=literal(grid.name(i)) or None, **pen(i))
-            panel.fill_between(x.mean[i], error.low[i], error.high[i], color=pen(i)["color"], alpha=0.18, linewidth=0)
-        panel.set(xscale="log", xlabel="|x|", title=literal(title))
-        if len(risk.mean) == 2 and np.allclose(x.mean[0], x.mean[1], rtol=1e-6, atol=0):
-            findings.append(
-                f"{f'With {title}, the' if title else 'The'} risk is {risk.mean[0]:.2g} for ({grid.name(0)}) and "
-                f"{risk.mean[1]:.2g} for ({grid.name(1)}); the first has the lower error in "
-                f"{(error.mean[0] < error.mean[1]).sum()} of {error.mean.shape[1]} bins of log|x|."
-            )
-    figure.supylabel("mean absolute error", fontsize=10)
+    middles, errors = mean_of(grid.values("profile_x")), grid.values("profile_error")
+    for panel, title, x, error in zip(axes, titles, middles, errors, strict=False):
+        for i, name in enumerate(names[:MAX_PANELS]):
+            _banded(panel, x[i], error[i], label=folded(name, 60), **pen(i))
+        panel.set(xlabel="|x|", title=folded(title, 44))
+        if np.isfinite(x).any():
+            panel.set_xscale("log")
+        if len(names) == 2 and np.allclose(x[0], x[1], rtol=1e-6, atol=0):
+            findings.append(_by_bin(title, names, error))
+    for panel in axes[::3]:
+        panel.set_ylabel("mean absolute error")
     log_y_if_it_fits(axes)
     legend(figure)
-    caption = f"Error in equal bins of log|x|, so that models with different scales can be compared.{grid.band}"
-    yield Plot("scales", figure, caption, [" ".join(findings)] if findings else [])
+    caption = "Error in equal bins of log|x|, so that models with different scales can be compared."
+    caption += runs_behind(grid, grid.column("risk")) + panels_left_out(len(titles))
+    if len(names) > MAX_PANELS:
+        caption += f" These are the first {MAX_PANELS} of {len(names):,} lines."
+    yield Plot("scales", figure, caption, list(filter(None, findings))[:MOST_LINES])
 
 
 def speed(grid: Grid) -> Iterator[Plot]:
-    if grid.x is None or not {"levels_measured", "levels_per_prediction"} <= set(grid.summary):
+    if grid.x is None or not (grid.has("levels_measured") and grid.has("levels_per_prediction")):
         return
     figure, (levels, seconds) = panels(2)
+    x, names, titles = XAxis(grid.x), grid.point_names(), grid.line_names()
+    columns = ("levels_measured", "levels_per_prediction", "seconds_per_prediction", "seconds_per_full_pass")
     findings = []
-    for index, (line, label) in enumerate(itertools.islice(grid.combinations(grid.others), MAX_PANELS)):
-        counted, expected, early, full = (
-            grid.spread(name, line)
-            for name in (
-                "levels_measured",
-                "levels_per_prediction",
-                "seconds_per_prediction",
-                "seconds_per_full_pass",
+    for line, title in enumerate(titles[:MAX_PANELS]):
+        passed, expected, early, full = (grid.values(name)[line : line + 1] for name in columns)
+        whose = folded(f", {title}" if title else "", 50)
+        x.draw(levels, expected, "expected from the distribution of x", color=GREY)
+        x.draw(levels, passed, f"counted{whose}", **pen(3 * line + 2), linestyle="none")
+        x.draw(seconds, early, f"early exit{whose}", **pen(3 * line))
+        x.draw(seconds, full, f"every level{whose}", **pen(3 * line + 1), linestyle="--")
+        timed = [i for i in (x.joined if x.joined.size else x.named) if np.isfinite(passed[0, i]).any()]
+        for i in dict.fromkeys(timed[:1] + timed[-1:]) if line < MOST_LINES else ():
+            times = compare(full[0, i], early[0, i])
+            findings.append(
+                f"With {', '.join(filter(None, [title, names[i]]))}, a prediction passes {mean_of(passed[0, i]):.2f} "
+                f"levels ({mean_of(expected[0, i]):.2f} expected). Through every level it takes "
+                f"{number(1e9 * float(times.first.mean))} ns, and leaving early "
+                f"{number(1e9 * float(times.second.mean))} ns{verdict(times)}."
             )
-        )
-        whose = literal(f", {label}" * bool(label))
-        grid.draw(levels, expected, "closed form, Σ k·p_k", color=GREY)
-        grid.draw(levels, counted, f"counted{whose}", **pen(3 * index + 2), linestyle="none")
-        grid.draw(seconds, early, f"early exit{whose}", **pen(3 * index))
-        grid.draw(seconds, full, f"every level{whose}", **pen(3 * index + 1), linestyle="--")
-        ends = [
-            f"at {grid.name(i)} a prediction passes {counted.mean[i]:.2f} levels (closed form {expected.mean[i]:.2f}) "
-            f"and early exit is {full.mean[i] / early.mean[i]:.1f} times as fast as passing them all"
-            for i in grid.order[[0, -1]]
-        ]
-        findings.append(f"{f'With {label}: ' * bool(label)}A{'; '.join(ends)[1:]}.")
     for panel, words in ((levels, "levels per prediction"), (seconds, "seconds per prediction")):
-        grid.label_x(panel)
+        x.finish(panel, 3.5)
         panel.set(ylabel=words, ylim=(0, None))
     legend(figure)
-    yield Plot(
-        "speed",
-        figure,
-        "Left: the levels that a prediction passes. Right: its processor time, with and without early exit.",
-        findings,
-    )
+    caption = "Left: the levels that a prediction passes. Right: its processor time, with and without early exit."
+    caption += runs_behind(grid, grid.column("levels_measured"))
+    if len(titles) > MAX_PANELS:
+        caption += f" These are the first {MAX_PANELS} of {len(titles):,} lines."
+    yield Plot("speed", figure, caption, findings)
 
 
 def users(grid: Grid) -> Iterator[Plot]:
-    if not {"training_seconds", "risk_by_scale"} <= set(grid.summary):
+    if not (grid.has("training_seconds") and grid.has("risk_by_scale")):
         return
-    first, _ = next(grid.combinations(grid.others))
-    own, separate, mass, trained, untrained, staged = (
-        grid.spread(name, first).mean[0]
-        for name in (
-            "training_seconds",
-            "separate_seconds",
-            "probability",
-            "risk_by_scale",
-            "risk_untrained_by_scale",
-            "risk_after_stage",
-        )
+    timed = np.isfinite(grid.column("training_seconds")[:, 0])[grid.by_setting].sum(SEEDS)
+    first = int(np.flatnonzero(timed)[0])
+    runs = grid.by_setting[first]
+    depth = grid.experiment.runs[runs[0, 0]].scales.depth
+
+    def by_level(name: str) -> Floats:
+        return np.moveaxis(grid.column(name)[runs], -1, 0)[:depth]
+
+    own, separate, mass = (by_level(name).cumsum(0) for name in ("training_seconds", "separate_seconds", "probability"))
+    served, untrained = (
+        (by_level("probability") * by_level(name)).cumsum(0) / np.where(mass > 0, mass, np.nan)
+        for name in ("risk_by_scale", "risk_untrained_by_scale")
     )
-    k, last = grid.summary["level"].to_numpy(), np.isfinite(own).sum() - 1
+    staged, k = by_level("risk_after_stage"), np.arange(1.0, depth + 1)
     figure, (cost, stopped) = panels(2)
-    cost.plot(k, np.cumsum(own), label="one ladder", **pen(0))
-    cost.plot(k, np.cumsum(separate), label="a ladder for each user", **pen(1))
+    _banded(cost, k, own, label="one ladder", **pen(0))
+    _banded(cost, k, separate, label="a ladder for each user", **pen(1))
     cost.set(xlabel="users served, one per scale", ylabel="training time (s)", ylim=(0, None))
-    served = np.cumsum(mass * trained) / np.cumsum(mass)
-    stopped.plot(k, served, label="on scales 1 to k", **pen(2))
-    stopped.plot(
-        k,
-        np.cumsum(mass * untrained) / np.cumsum(mass),
-        label="the same, untrained",
-        color=GREY,
-        linestyle="--",
-    )
-    stopped.plot(k, staged, label="on all scales", **pen(3))
+    _banded(stopped, k, served, label="on scales 1 to k", **pen(2))
+    _banded(stopped, k, untrained, label="the same, before training", color=GREY, linestyle="--")
+    _banded(stopped, k, staged, label="on all scales", **pen(3))
     stopped.set(xlabel="stopped after level k", ylabel="risk")
     log_y_if_it_fits([stopped])
     for panel in (cost, stopped):
         whole_ticks(panel)
     legend(figure, 5)
-    middle = last // 2
-    finding = (
-        f"Serving {last + 1} users from one ladder takes {np.nansum(own):.2f} s, against {np.nansum(separate):.2f} s "
-        f"for a ladder each ({np.nansum(separate) / np.nansum(own):.1f} times as long). Stopped after level "
-        f"{middle + 1}, it serves {mass[: middle + 1].sum():.0%} of the distribution with risk {served[middle]:.2g}; "
-        f"over all scales its risk is then {staged[middle]:.2g}, and {staged[last]:.2g} when finished."
-    )
+    middle, times, name = (depth - 1) // 2, compare(separate[-1], own[-1]), grid.setting_names()[first]
+    part, whole, finished = (number(float(mean_of(each))) for each in (served[middle], staged[middle], staged[-1]))
+    findings = [
+        f"{opening(name, 'training')} a ladder for each of {counted(depth, 'user')} takes "
+        f"{number(float(times.first.mean))} s, and one ladder for them all {number(float(times.second.mean))} s"
+        f"{verdict(times)}.",
+        f"Stopped after level {middle + 1}, the ladder serves {mean_of(mass[middle]):.0%} of the inputs with risk "
+        f"{part}. Over all scales its risk is then {whole}, and {finished} when finished.",
+    ]
     caption = (
         "Left: processor time to serve the first k users; a ladder of user k's own must train levels 1 to k. One "
-        "single-level model per user would cost about as much as the one ladder. Right: what a stopped run predicts."
+        "single-level model per user would cost about as much as the one ladder. Right: what a stopped run predicts. "
+        f"It shows {counted(timed[first], 'run')}{f' with {name}' if name else ''}"
+        f"{', as the mean ± one standard error' if timed[first] > 1 else ''}."
     )
-    yield Plot("users", figure, caption, [finding])
+    yield Plot("users", figure, caption, findings)

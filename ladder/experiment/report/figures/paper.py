@@ -19,7 +19,7 @@ def figure_1() -> Plot:
     for k, rung in enumerate(rungs(make_target("tanh(x)", 1.0), Scales(1.0, 2.0, 5).gammas)):
         u = np.linspace(*rung.domain, 401)
         axes.plot(u, rung(u), linestyle=_LINE_STYLES[k], color=COLOURS[k], label=f"k = {k + 1}")
-    axes.set(xlabel="x", ylabel=r"$\psi_k(x)$")
+    axes.set(xlabel="x", ylabel="ψₖ(x)")
     axes.legend(handlelength=4)
     caption = (
         "The paper's Figure 1: the rungs ψ_k of tanh at γ_k = 2^(k−5), computed by inversion, in the line styles of "
@@ -44,8 +44,9 @@ def example_2() -> Plot:
     axes.set(xlabel="depth d", ylabel="Λ at R/ε = 10")
     axes.legend()
     finding = (
-        f"Example 2's formula gives Λ = {computed:.4f}, where the paper prints {PRINTED_RATIO}. With eq. 29's "
-        f"factor 4, which Λ leaves out, the ratio is {16 * computed:.2f}."
+        f"Example 2 compares the samples that the ladder's bound (eq. 29) needs with those that training all levels at "
+        f"once needs (eq. 30). Its formula gives a ratio Λ of {computed:.4f}, where the paper prints {PRINTED_RATIO}. "
+        f"With eq. 29's factor 4, which Λ leaves out, the ratio is {16 * computed:.2f}."
     )
     return Plot(
         "example_2",
@@ -62,7 +63,7 @@ def ratio_map() -> Plot:
     constants = {"Λ": 1.0, "16Λ": 16.0, "16Λ / factor²": 16 / np.where(factor > 0, factor, np.nan) ** 2}
     figure, axes = panels(6, size=(3.5, 2.7), sharex=True, sharey=True)
     shares = []
-    for row, (growth, radii) in enumerate(((1.0, r"$\rho_k \propto \beta^k$"), (0.0, r"equal $\rho_k$"))):
+    for row, (growth, radii) in enumerate(((1.0, "ρₖ ∝ βᵏ"), (0.0, "equal ρₖ"))):
         plain = np.array([[example2_ratio(span, d, growth) for span in spans] for d in depths])
         for panel, (title, constant) in zip(axes[3 * row :], constants.items(), strict=False):
             logs = np.log10(plain * constant)
@@ -86,7 +87,7 @@ def ratio_map() -> Plot:
         panel.set_ylabel("depth d")
     figure.colorbar(mesh, ax=axes, label="log₁₀ of the ratio; below 0, eq. 29 wins", extend="both")
     caption = (
-        "Where eq. 29 beats eq. 30 (purple; the black line is a tie). Left: Λ as Example 2 defines it. Middle: with "
+        "Where eq. 29 beats eq. 30 (purple; the solid line is a tie). Left: Λ as Example 2 defines it. Middle: with "
         f"eq. 29's factor 4. Right: also with Theorem 4's factor as printed, for tanh at α = {_STEEP:g}; grey is where "
         "it is not positive. The top row has Example 2's radii, and the bottom row equal radii."
     )

@@ -1,101 +1,182 @@
-"""Risk along a sweep."""
+"""The error of every finished run, along the sweep, beside the untrained model and the peers."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from ladder.experiment.report.figures.grid import MAX_PANELS, Grid, Spread
-from ladder.experiment.report.figures.style import GREY, Plot, legend, literal, log_y_if_it_fits, panels, pen
+from ladder.arrays import Floats, Integers
+from ladder.experiment.config.sweep import Axis
+from ladder.experiment.report import wording
+from ladder.experiment.report.figures.style import (
+    COLOURS,
+    GREY,
+    Plot,
+    folded,
+    legend,
+    literal,
+    log_y_if_it_fits,
+    panels,
+    pen,
+)
+from ladder.experiment.report.figures.sweep import MAX_PANELS, RUNS, XAxis, runs_behind
+from ladder.experiment.report.grid import Grid, combinations
+from ladder.experiment.report.measures import Measure, measures
+from ladder.experiment.report.statistics import estimate, mean_of
 
-_MAX_FINDINGS = 6
-_OTHER_MARKS = "*X"
-
-
-def _trend(grid: Grid, values: np.ndarray, untrained: np.ndarray | None, label: str) -> str:
-    """What one line does, in a clause."""
-    order = [i for i in grid.order if np.isfinite(values[i])]
-    if not order:
-        return f"{label or 'the sweep'} has no finished runs"
-    best = min(order, key=lambda i: values[i])
-    first, last = (best, max(order, key=lambda i: values[i])) if grid.categorical else (order[0], order[-1])
-    words = f"from {values[first]:.2g} at {grid.name(first)} to {values[last]:.2g} at {grid.name(last)}"
-    if values[best] < 0.95 * min(values[first], values[last]):
-        words += f", least at {grid.name(best)} ({values[best]:.2g})"
-    for i in np.flatnonzero(np.isnan(grid.places) & np.isfinite(values)):
-        words += f", and {values[i]:.2g} at {grid.name(i)}"
-    if untrained is not None and (worse := int((values > untrained).sum())):
-        words += f" (worse than no training at {worse} of {np.isfinite(values).sum()} settings)"
-    return f"with {label}, {words}" if label else words
-
-
-def _draw_unplaced(grid: Grid, axes: Axes, spread: Spread, where: dict[str, int], colour: str) -> None:
-    """A named temperature is a bar over the range of its λ_k; any other name, or a zero, is a level line."""
-    for rank, i in enumerate(np.flatnonzero(np.isnan(grid.places) & np.isfinite(spread.mean))):
-        label, height = literal(grid.name(i)), spread.mean[i]
-        used = (
-            grid.spread("level_temperature", where).mean[i]
-            if grid.x and "temperature" in grid.x.columns
-            else np.empty(0)
-        )
-        if (used := used[used > 0]).size:
-            mark = _OTHER_MARKS[rank % len(_OTHER_MARKS)]
-            axes.plot(
-                [used.min(), used.max()],
-                [height] * 2,
-                color=colour,
-                marker=mark,
-                markersize=9,
-                linewidth=2.5,
-                alpha=0.7,
-                label=label,
-            )
-        else:
-            axes.axhline(height, color=colour, linestyle=(0, (1, 1 + rank)), label=label)
+_MOST_COLOURS = 40  # of a gradient; further lines share them
+_SAME = 0.05  # baselines that differ by less than this share would be drawn over one another
+_DODGE = 0.5  # the width over which the lines of one named case are spread
+_WIDE_FROM = 12  # named cases
 
 
-def risk(grid: Grid) -> Iterator[Plot]:
-    if grid.x is None:
+def _same_for_all_lines(values: Floats, rtol: float) -> bool:
+    """`values` has the lines first."""
+    high, low = np.fmax.reduce(values), np.fmin.reduce(values)
+    return not (high - low > rtol * np.abs(high)).any()
+
+
+def _layout(grid: Grid, measure: Measure) -> tuple[list[Axis], list[Axis], Integers]:
+    """The axes that give the lines' colours and the panels, and the runs as (panel, colour, line, point, seeds)."""
+    others, indices = grid.others(), grid.indices()
+    coloured = others[:1]
+    by_colour = indices.reshape(len(coloured[0].points) if coloured else 1, -1, *indices.shape[1:])
+    # Where the lines have samples of their own, each has its own peers too, and so needs its own panel.
+    own_peers = not all(_same_for_all_lines(values[by_colour], 1e-9) for values in measure.peers.values())
+    if own_peers and len(indices) <= MAX_PANELS:
+        return [], others, indices[:, None, None]
+    if by_colour.shape[1] > MAX_PANELS:
+        return coloured, [], by_colour[None]
+    return coloured, others[1:], by_colour.swapaxes(0, 1)[:, :, None]
+
+
+def _pens(names: list[str]) -> Iterator[tuple[np.ndarray, str, dict[str, Any]]]:
+    """Which of the lines share a pen, its label and its style. Too many for the palette get a gradient."""
+    if len(names) < len(COLOURS):
+        yield from ((np.array([i]), name, pen(i)) for i, name in enumerate(names))
         return
-    measure, words = ("risk", "risk") if "risk" in grid.summary else ("error_heldout", "held-out error")
-    places = list(grid.combinations(grid.others[1:]))
-    figure, axes = panels(min(len(places), MAX_PANELS), sharey=True)
-    trends, lines = [], list(grid.combinations(grid.others[:1]))
-    for panel, (place, title) in zip(axes, places, strict=False):
-        baselines = [grid.spread("risk_untrained", place | line).mean for line, _ in lines if measure == "risk"]
-        shared = all(np.allclose(each, baselines[0], rtol=0.05, atol=0, equal_nan=True) for each in baselines)
-        for index, (line, label) in enumerate(lines):
-            found, style = grid.spread(measure, place | line), pen(index)
-            grid.draw(panel, found, literal(label) or words, **style)
-            _draw_unplaced(grid, panel, found, place | line, style["color"] if grid.others else pen(1)["color"])
-            untrained = baselines[index] if baselines else None
-            trends.append(_trend(grid, found.mean, untrained, ", ".join(filter(None, [label, title]))))
-        for index, untrained in enumerate(baselines[:1] if shared else baselines):
-            colour, label = (GREY, "untrained") if shared else (pen(index)["color"], f"untrained, {lines[index][1]}")
-            grid.draw(panel, Spread(*[untrained] * 3), literal(label), color=colour, linestyle="--")
-        grid.label_x(panel)
-        panel.set_title(literal(title))
-    figure.supylabel(words, fontsize=10)
+    groups = np.array_split(np.arange(len(names)), min(len(names), _MOST_COLOURS))
+    labelled = np.linspace(0, len(groups) - 1, _WIDE_FROM).round()
+    for rank, group in enumerate(groups):
+        colour = matplotlib.colormaps["viridis"](0.9 * rank / (len(groups) - 1))
+        yield group, names[group[0]] if rank in labelled else "", {"color": colour, "marker": "o", "markersize": 3}
+
+
+def _peer_pen(index: int, taken: int) -> dict[str, Any]:
+    """Thin and hollow, in the colours that the ladder's lines have left."""
+    spare = COLOURS[taken:] if taken < len(COLOURS) - 1 else COLOURS
+    thin = {"linewidth": 0.9, "linestyle": ":", "markerfacecolor": "none", "markersize": 4}
+    return pen(index + taken) | thin | {"color": spare[index % len(spare)]}
+
+
+def _rows(values: Floats) -> Floats:
+    return values.reshape(-1, *values.shape[-3:])
+
+
+def _draw_panel(axes: Axes, x: XAxis, measure: Measure, indices: Integers, names: list[str]) -> None:
+    pens = list(_pens(names))
+    untrained = None if measure.untrained is None else measure.untrained[indices]
+    shared = untrained is not None and _same_for_all_lines(mean_of(untrained), _SAME)
+    for rank, (group, name, style) in enumerate(pens):
+        shift = 0 if x.joined.size else _DODGE * ((rank + 0.5) / len(pens) - 0.5)
+        x.draw(axes, _rows(measure.values[indices[group]]), folded(name, 60), dots=True, shift=shift, **style)
+        if untrained is not None and not shared:
+            x.draw(axes, _rows(untrained[group]), "", shift=shift, color=style["color"], linestyle="--", linewidth=0.9)
+    if untrained is not None and shared:
+        x.draw(axes, mean_of(untrained, 0), "before training", color=GREY, linestyle="--")
+    elif untrained is not None:
+        axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label="before training, in each colour")
+    for rank, (peer, values) in enumerate(measure.peers.items()):
+        own = values[indices]
+        own = mean_of(own, 0) if _same_for_all_lines(own, 1e-9) else _rows(own)
+        x.draw(axes, own, literal(peer), **_peer_pen(rank, len(pens)))
+
+
+def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
+    assert grid.x is not None
+    x, (coloured, panelled, indices) = XAxis(grid.x), _layout(grid, found[0])
+    names = [wording.setting(each) or "ladder" for each in combinations(coloured)]
+    titles = [wording.setting(each) for each in combinations(panelled)]
+    count = len(titles) * len(found)
+    wide = x.named.size > _WIDE_FROM
+    columns = min(count, 1 if wide else 2 if len(found) == 2 or count == 4 else 3)
+    figure, axes = panels(count, columns, (9.0, 4.5) if wide else (4.0, 3.3), sharey=True)
+    inches = figure.get_figwidth() / columns - 0.5
+    cells = [(own, title, measure) for own, title in zip(indices, titles, strict=True) for measure in found]
+    for panel, (own, title, measure) in zip(axes, cells, strict=True):
+        _draw_panel(panel, x, measure, own, names)
+        x.finish(panel, inches)
+        parts = [measure.words if len(found) > 1 else "", title]
+        panel.set_title(folded(", ".join(filter(None, parts)), 44))
+    for panel in axes[::columns]:
+        panel.set_ylabel(found[0].words)
     log_y_if_it_fits(axes)
     legend(figure)
-    caption = f"The {words} against {grid.x.name}; lower is better.{grid.band}"
-    caption += " A line above its dashed untrained risk, that of h_0 alone, has done harm." * (measure == "risk")
-    caption += " A named temperature is drawn over the range of its λ_k." * (
-        "temperature" in grid.x.columns and not grid.categorical
-    )
-    caption += f" These are the first {MAX_PANELS} of {len(places)} panels." * (len(places) > MAX_PANELS)
-    more = f"; and {len(trends) - _MAX_FINDINGS} more lines in the table" * (len(trends) > _MAX_FINDINGS)
-    findings = [f"The {words} goes{':' * (len(trends) > 1)} {'; '.join(trends[:_MAX_FINDINGS])}{more}."]
-    yield Plot("risk", figure, caption, [_overall(grid, measure, words)] * (len(trends) > 3) + findings)
+    words = f"against {grid.x.name}; lower is better.{runs_behind(grid, found[0].values)}"
+    if grid.seeds > 1:
+        words += " The faint dots are single runs."
+    if indices.shape[2] > 1:
+        words += f" Each colour has a line for each {wording.listed([axis.name for axis in grid.others()[1:]])}."
+    if x.joined.size and x.joined.size < x.places.size:
+        words += " Values beyond a dotted upright have no place on the axis, and stand apart."
+    return figure, words + _named_temperatures(grid, x)
 
 
-def _overall(grid: Grid, measure: str, words: str) -> str:
-    """Too many lines to list in the report's summary, in one sentence."""
-    places = [place for place, _ in grid.combinations(grid.others)]
-    values = np.concatenate([grid.spread(measure, place).mean for place in places])
-    sentence = f"Over {np.isfinite(values).sum()} settings the {words} ranges"
-    sentence += f" from {np.nanmin(values):.2g} to {np.nanmax(values):.2g}"
-    if measure == "risk":
-        untrained = np.concatenate([grid.spread("risk_untrained", place).mean for place in places])
-        sentence += f", and is worse than no training at {(values > untrained).sum()} of them"
-    return f"{sentence}."
+def _named_temperatures(grid: Grid, x: XAxis) -> str:
+    if list(x.axis.columns) != ["temperature"] or not x.joined.size:
+        return ""
+    used, names = grid.values("level_temperature"), grid.point_names()
+    ranges = [
+        f" At {names[i]} the levels' temperatures are {wording.between(own.min(), own.max())}."
+        for i in x.named
+        if (own := used[:, i][np.isfinite(used[:, i])]).size
+    ]
+    return "".join(ranges)
+
+
+def _over_seeds(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
+    """One setting: each regressor is a row, with its runs as dots."""
+    rows: list[tuple[str, Floats, str]] = []
+    for measure in found:
+        which = "" if measure is found[0] else f", {measure.words}"
+        rows.append((f"ladder{which}", measure.values, COLOURS[0]))
+        if measure.untrained is not None:
+            rows.append((f"before training{which}", measure.untrained, GREY))
+        rows += [(peer, values, COLOURS[1]) for peer, values in measure.peers.items()]
+    figure, (axes,) = panels(size=(6.4, 0.6 + 0.36 * len(rows)))
+    jitter = np.linspace(-0.3, 0.3, grid.seeds + 2)[1:-1]
+    for row, (name, values, colour) in enumerate(rows):
+        own = values[grid.by_setting[0]]
+        mean, known = estimate(own), np.isfinite(own.ravel())
+        gid = RUNS if name == "ladder" else None
+        axes.plot(
+            own.ravel()[known], row + jitter[known], ".", color=colour, alpha=0.4, markeredgewidth=0, ms=7, gid=gid
+        )
+        axes.errorbar(mean.mean, row, xerr=np.nan_to_num(mean.error), color=colour, marker="D", capsize=3)
+    axes.set_yticks(range(len(rows)), [literal(name) for name, _, _ in rows])
+    axes.set(xlabel=found[0].words, ylim=(len(rows) - 0.5, -0.5))
+    drawn = np.concatenate([values for _, values, _ in rows])
+    if np.nanmin(drawn) > 0 and np.nanmax(drawn) > math.e * np.nanmin(drawn):
+        axes.set_xscale("log")
+    words = f"of the ladder and of what it is compared with; lower is better.{runs_behind(grid, found[0].values)}"
+    if grid.seeds > 1:
+        words += f" The faint dots are single {grid.repeat}s, in the same order in every row."
+    return figure, words
+
+
+def risk(grid: Grid, found: list[Measure] | None = None) -> Iterator[Plot]:
+    found = found or measures(grid)
+    main = found[0]
+    drawn = int(np.isfinite(main.values).sum())
+    compared = len(found) > 1 or (main.peers and not (grid.on_file and "run" in grid.experiment.show))
+    if not drawn or not (grid.experiment.axes or compared):
+        return
+    figure, words = _over_seeds(grid, found) if grid.x is None else _along_sweep(grid, found)
+    caption = f"The {wording.listed([each.words for each in found])} {words}"
+    caption += f" It shows {drawn:,} of {wording.counted(main.values.size, 'run')}."
+    caption += "".join(f" The {each.words} is {each.meaning}." for each in found)
+    yield Plot("risk", figure, caption)

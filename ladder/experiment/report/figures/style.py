@@ -2,6 +2,7 @@
 
 import logging
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from ladder.experiment.report.figures import ticks
 from ladder.storage.files import replacing
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on the dates inside matplotlib's own fonts
@@ -22,6 +24,10 @@ logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on the date
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "os^DvPX<>"
 GREY = "#666666"
+GUIDE = "guide"  # the gid of a line that is no data
+DOTS_PER_INCH = 160
+_LOG_FROM = 8  # values that differ by this factor are easier to read on a log axis
+_LONGEST_LABEL = 90  # characters
 _STYLE: Any = {
     "font.size": 10,
     "axes.titlesize": 10,
@@ -54,6 +60,11 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def folded(text: str, width: int) -> str:
+    """Users' text on lines of that many characters, cut short if it would crowd out the plot."""
+    return literal(textwrap.fill(text, width, max_lines=max(2, _LONGEST_LABEL // width), placeholder=" …"))
+
+
 def panels(
     count: int = 1, columns: int = 3, size: tuple[float, float] = (4.0, 3.3), **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
@@ -73,41 +84,54 @@ def legend(figure: Figure, columns: int = 4) -> None:
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        fitting = int(figure.get_figwidth() / (0.7 + 0.075 * max(map(len, entries))))
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=max(1, min(columns, fitting)))
+        longest = max(len(line) for label in entries for line in label.split("\n"))
+        columns = max(1, min(columns, int(figure.get_figwidth() / (0.7 + 0.075 * longest))))
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+        # The panels keep their height however many rows it has.
+        lines = sum(label.count("\n") + 1 for label in entries)
+        figure.set_figheight(figure.get_figheight() + 0.2 * (math.ceil(lines / columns) - 1))
 
 
 def fits_log(values: ArrayLike) -> bool:
     finite = np.asarray(values, float)[np.isfinite(values)]
-    return bool(finite.size and finite.min() > 0 and finite.max() >= 8 * finite.min())
+    return bool(finite.size and finite.min() > 0 and finite.max() >= _LOG_FROM * finite.min())
 
 
 def log_y_if_it_fits(axes: Sequence[Axes]) -> None:
-    """For errors and bounds, where a zero is left off the plot if the rest span decades."""
-    values = np.concatenate(
-        [np.asarray(line.get_ydata(), float) for each in axes for line in each.lines] or [np.empty(0)]
-    )
+    """For errors and bounds. If one of them is 0, the axis is linear below the least of the others."""
+    lines = [np.asarray(line.get_ydata(), float) for each in axes for line in each.lines if line.get_gid() != GUIDE]
+    values = np.concatenate([np.empty(0), *lines])
+    if not fits_log(values[values > 0]):
+        return
+    least = values[values > 0].min()
     for each in axes:
-        if fits_log(values[values > 0]):
-            each.set_yscale("log", nonpositive="mask")
+        if (values == 0).any():
+            each.set_yscale("symlog", linthresh=10.0 ** math.floor(math.log10(least)))
+            each.set_ylim(0, 2 * values[np.isfinite(values)].max())
+        else:
+            each.set_yscale("log")
+    # A bar that reaches nearly to 0 must not take the axis down with it.
+    for each in axes if not (values == 0).any() else ():
+        if each.get_ylim()[0] < least / _LOG_FROM**2:
+            each.set_ylim(least / 2, 2 * values[np.isfinite(values)].max())
 
 
 def whole_ticks(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-
-
-def log_x(axes: Axes, values: ArrayLike) -> None:
-    """With the values themselves as ticks, if they span too few decades to be read otherwise."""
-    axes.set_xscale("log")
-    ticks = np.unique(values)
-    if ticks.size <= 9 and ticks[-1] < 200 * ticks[0] and 0.01 <= ticks[0] < 1e3:
-        axes.set_xticks(ticks, [f"{tick:.3g}" if tick < 1e3 else f"{tick:.0f}" for tick in ticks])
-        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
 
 def save(figure: Figure, paths: Sequence[Path]) -> None:
+    for axes in figure.axes:
+        for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+            if axis.get_scale() != "linear":
+                ticks.tidy(axis, name)
+    # Laid out once and then fixed: `savefig` would otherwise draw the whole figure twice for each format.
+    figure.set_dpi(DOTS_PER_INCH)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     for path in paths:
         kind = path.suffix[1:].lower()
         with replacing(path) as temporary:
-            figure.savefig(temporary, format=kind, dpi=160, metadata={"CreationDate": None} if kind == "pdf" else None)
-        figure.set_layout_engine("none")  # the layout is the slow part, and is the same for the next format
+            metadata = {"CreationDate": None} if kind == "pdf" else None
+            figure.savefig(temporary, format=kind, dpi=DOTS_PER_INCH, metadata=metadata)

@@ -1,14 +1,13 @@
 """Gather an experiment's runs into summary.nc and summary.csv."""
 
-from ladder.experiment.report.export import write_table
-from ladder.experiment.report.summary import run_table, summarise
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.summary import summarise, write_summary
+from ladder.experiment.report.tables import summary_table
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Sheet
-from ladder.storage.files import replacing
 
 
 def execute(job: Job[Sheet]) -> None:
-    summary = summarise(job.subject)
-    write_table(run_table(summary, job.subject.experiment), job.output.with_suffix(".csv"))
-    with replacing(job.output) as temporary:
-        summary.to_netcdf(temporary, engine="netcdf4")
+    summary, experiment = summarise(job.subject), job.subject.experiment
+    summary_table(Grid(summary, experiment)).write(job.output.parent)
+    write_summary(job.output, summary, experiment)

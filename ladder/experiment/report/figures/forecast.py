@@ -1,0 +1,43 @@
+"""A generated curve, forecast beyond its samples."""
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.experiment.config.run import Run
+from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, log_y_if_it_fits, panels
+from ladder.experiment.report.wording import counted, number
+from ladder.learning.model import Model
+
+_MOST_DOTS = 2000
+_POINTS = 400
+
+
+def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
+    scales, factor = model.scales, run.settings.forecast or 1.0
+    figure, (curve, error) = panels(2, size=(4.6, 3.5))
+    # One sign of x tells the story, and leaves room for a log axis.
+    sign = 1.0 if (x > 0).sum() >= (x < 0).sum() / 2 else -1.0
+    own = np.flatnonzero(sign * x > 0)
+    shown = np.random.default_rng(0).permutation(own)[:_MOST_DOTS]
+    size = np.geomspace(scales.x_min, factor * scales.x_max, _POINTS, endpoint=False)
+    truth, centre = run.target(sign * size), model.predict(sign * size, "extrapolate")
+    lower, upper = model.predict_interval(sign * size, 0.9, "extrapolate")
+    curve.plot(sign * x[shown], y[shown], ".", color=GREY, alpha=0.4, markeredgewidth=0, label="samples")
+    curve.fill_between(size, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval")
+    curve.plot(size, centre, color=COLOURS[0], label="model")
+    curve.plot(size, truth, "--", color="black", linewidth=1, label=folded(f"target {run.settings.target}", 50))
+    if (lower > 0).all() and (y[shown] > 0).all():
+        log_y_if_it_fits([curve])
+    error.fill_between(size, lower - truth, upper - truth, color=COLOURS[0], alpha=0.2, linewidth=0)
+    error.plot(size, centre - truth, color=COLOURS[0])
+    error.axhline(0, color="black", linestyle="--", linewidth=1, gid=GUIDE)
+    for panel, words in ((curve, "y"), (error, "model − target")):
+        panel.axvspan(scales.x_max, size[-1], color=COLOURS[4], alpha=0.12, linewidth=0, label="forecast")
+        panel.set(xscale="log", xlabel="x" if sign > 0 else "−x", ylabel=words, xlim=(size[0], size[-1]))
+    legend(figure, 5)
+    caption = (
+        f"Left: the target, {counted(shown.size, 'sample')} of the {x.size:,}, and the model with its 90% interval for "
+        f"a new label, for x {'>' if sign > 0 else '<'} 0. The shaded part, out to {number(factor, 3)} times the "
+        "samples' range, is forecast. Right: the same with the target taken away."
+    )
+    return Plot("fit", figure, caption)

@@ -1,0 +1,164 @@
+"""Drawing along an axis of a sweep, so that every value of it has a place and every run is accounted for."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ladder.arrays import Floats, Integers
+from ladder.experiment.config.sweep import Axis, text
+from ladder.experiment.report import wording
+from ladder.experiment.report.figures import ticks
+from ladder.experiment.report.figures.style import GREY, GUIDE, fits_log, folded, literal, whole_ticks
+from ladder.experiment.report.grid import Grid, numbers
+from ladder.experiment.report.statistics import SEEDS, estimate
+from ladder.experiment.report.tables.table import key_heading
+
+MAX_PANELS = 12
+RUNS = "runs"  # the gid of the dots that are single runs
+_STEP_APART = 0.2  # between the values that have no place among the numbers, as a share of the numbers' span
+_MOST_TICKS = 6
+_MOST_NAMED_TICKS = 40
+_MOST_NAMED_GAPS = 8
+_MOST_COUNTS = 30  # written on one panel
+_CHARACTERS_AN_INCH = 11
+_RASTER_FROM = 3000  # dots
+
+
+def _end_to_end(rows: Floats) -> Floats:
+    """With a gap after each, so that one line draws them all."""
+    return np.pad(rows, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
+
+
+class XAxis:
+    """Numbers lie along it. A zero on a log axis stands apart to their left, and names to their right."""
+
+    def __init__(self, axis: Axis) -> None:
+        self.axis, values = axis, numbers(axis)
+        self.log = fits_log(values[values != 0])
+        self.zero = np.flatnonzero(self.log & (values == 0))
+        self.named = np.flatnonzero(np.isnan(values))
+        joined = np.setdiff1d(np.arange(values.size), [*self.zero, *self.named])
+        self.joined = joined[np.argsort(values[joined])]
+        self.places = values.copy()
+        if self.joined.size:
+            self.places[self.zero] = self._beyond(0, np.ones(1))
+            self.places[self.named] = self._beyond(-1, np.arange(1, self.named.size + 1, dtype=float))
+        else:
+            self.places = np.arange(values.size, dtype=float)
+
+    def _beyond(self, end: int, steps: Floats) -> Floats:
+        """That many steps outwards from the first (0) or the last (−1) number."""
+        near, far = self.places[self.joined[[end, -1 - end]]]
+        share = _STEP_APART * steps
+        return near * (near / far) ** share if self.log else near + (near - far) * share
+
+    def draw(self, axes: Axes, values: Floats, label: str, dots: bool = False, shift: float = 0, **style: Any) -> None:
+        """Means with bars of one standard error, for `values` of (line, point, the two kinds of seed)."""
+        found, colour = estimate(values), style["color"]
+        x = np.broadcast_to(self.places + shift, found.mean.shape)
+        apart = [*self.zero, *self.named]
+        if self.joined.size:
+            axes.plot(_end_to_end(x[:, self.joined]), _end_to_end(found.mean[:, self.joined]), label=label, **style)
+        if apart:
+            alone = {"marker": "_", **style, "linestyle": "none", "label": None if self.joined.size else label}
+            alone |= {"markersize": 14, "markeredgewidth": 1.5} if alone["marker"] == "_" else {}
+            axes.plot(x[:, apart].ravel(), found.mean[:, apart].ravel(), **alone)
+        if (barred := found.error > 0).any():
+            mean, error = found.mean[barred], found.error[barred]
+            axes.vlines(x[barred], mean - error, mean + error, color=colour, linewidth=1.4)
+        if dots:
+            known = np.isfinite(values)
+            at = np.broadcast_to(x[..., None, None], values.shape)[known]
+            faint: dict[str, Any] = {"color": colour, "alpha": 0.35, "markersize": 5, "markeredgewidth": 0}
+            axes.plot(at, values[known], ".", gid=RUNS, rasterized=at.size > _RASTER_FROM, zorder=1.5, **faint)
+            self._mark_gaps(axes, x, found.mean, found.runs, math.prod(values.shape[-2:]), colour)
+
+    @staticmethod
+    def _mark_gaps(axes: Axes, x: Floats, mean: Floats, runs: Integers, seeds: int, colour: Any) -> None:
+        short, none = (runs > 0) & (runs < seeds), runs == 0
+        if short.any():
+            ring: dict[str, Any] = {"markersize": 11, "markerfacecolor": "none", "markeredgecolor": "black"}
+            axes.plot(x[short], mean[short], "o", label="lacks runs", **ring)
+        for at, height, count in zip(x[short], mean[short], runs[short], strict=True):
+            if len(axes.texts) < _MOST_COUNTS:
+                axes.annotate(f"{count}/{seeds}", (at, height), (7, 5), textcoords="offset points", fontsize=8)
+        if none.any():
+            floor: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "gid": GUIDE, "markersize": 8}
+            axes.plot(x[none], np.full(none.sum(), 0.03), "x", color=colour, label="no run finished", **floor)
+
+    def finish(self, axes: Axes, inches: float) -> None:
+        """Scale, limits, ticks and label, for a panel of that width."""
+        key, *along = self.axis.columns
+        if not self.joined.size:
+            axes.set(xlabel=literal(self.axis.name), xlim=(-0.5, self.places.size - 0.5))
+            self._name_cases(axes, inches)
+            return
+        axes.set_xlabel(literal(key_heading(key) + (f", with its {wording.listed(along)}" if along else "")))
+        if self.log:
+            axes.set_xscale("log")
+        # A value whose runs all failed keeps its place.
+        axes.update_datalim(np.c_[self.places, np.ones(self.places.size)], updatey=False)
+        axes.autoscale(axis="x")
+        if self.log or self.named.size:
+            self._tick_numbers_and_names(axes, inches)
+        elif all(isinstance(label, int) for label in self.axis.columns[key]):
+            whole_ticks(axes)
+
+    def _tick_numbers_and_names(self, axes: Axes, inches: float) -> None:
+        own = self.places[self.joined]
+        along = np.log(own) if self.log else own
+        round_and_apart = own.size <= _MOST_TICKS and np.diff(along).min() > np.ptp(along) / (1.5 * _MOST_TICKS)
+        if round_and_apart and all(float(f"{each:.3g}") == each for each in own):
+            marks = own
+        else:
+            marks = ticks.log_ticks(own[0], own[-1], _MOST_TICKS - 1) if self.log else np.linspace(own[0], own[-1], 3)
+        first = next(iter(self.axis.columns.values()))
+        names = [folded(text(first[index]), 24) for index in self.named]
+        places = [*self.places[self.zero], *marks, *self.places[self.named]]
+        labels = [*("0" for _ in self.zero), *map(ticks.label, marks), *names]
+        axes.set_xticks(places, labels)
+        crowded = len(labels) * (max(map(len, labels)) + 1) > inches * _CHARACTERS_AN_INCH
+        for label in axes.get_xticklabels() if crowded else ():
+            label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
+        for end, apart in ((0, self.zero), (-1, self.named)):
+            if apart.size:
+                axes.axvline(self._beyond(end, np.array([0.5]))[0], color=GREY, linewidth=0.6, ls=":", gid=GUIDE)
+
+    def _name_cases(self, axes: Axes, inches: float) -> None:
+        every = math.ceil(self.places.size / _MOST_NAMED_TICKS)
+        points = [self.axis.at(i) for i in range(0, self.places.size, every)]
+        names = [wording.setting(point) if len(point) > 1 else text(*point.values()) for point in points]
+        room = int(inches * _CHARACTERS_AN_INCH / len(names))
+        if all(len(word) < room for name in names for word in name.split()):
+            axes.set_xticks(self.places[::every], [folded(name, room) for name in names])
+            return
+        cut = [literal(name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}") for name in names]
+        slant = 35 if room > 3 else 90
+        axes.set_xticks(self.places[::every], cut, rotation=slant, ha="right", rotation_mode="anchor", fontsize=8)
+
+
+def panels_left_out(count: int) -> str:
+    return f" These are the first {MAX_PANELS} of {count:,} panels." if count > MAX_PANELS else ""
+
+
+def runs_behind(grid: Grid, values: Floats) -> str:
+    """For a caption: how many runs make each point. `values` has one for each run, NaN if it has none."""
+    counts, seeds = np.isfinite(values)[grid.by_setting].sum(SEEDS), grid.seeds
+    short, repeats = np.flatnonzero(counts < seeds), wording.counted(seeds, grid.repeat)
+    if seeds == 1:
+        words = " Each point is one run, so it has no error bar."
+    elif short.size:
+        words = f" Each point is the mean of the runs that finished, out of {repeats}, ± one standard error."
+    else:
+        words = f" Each point is the mean of {repeats}, ± one standard error."
+    if short.size:
+        names = grid.setting_names()
+        gaps = [f"{names[i] or 'the setting'} has {counts[i]} of {seeds}" for i in short[:_MOST_NAMED_GAPS]]
+        if more := short.size - len(gaps):
+            gaps.append(f"and {wording.counted(more, 'more setting')}")
+        words += f" Runs are lacking: {'; '.join(gaps)}."
+    if grid.seeds_share_data:
+        words += " The seeds share one set of samples, so the error is that of training alone."
+    return words

@@ -1,0 +1,90 @@
+"""Comparisons in words. One is stated only if it clears its error; otherwise the words say that it does not."""
+
+import math
+
+import numpy as np
+
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import Measure
+from ladder.experiment.report.statistics import Comparison, Estimate, compare, mean_of
+from ladder.experiment.report.wording import between, capitalised, counted, listed, number, plus_minus
+
+MOST_LINES = 3  # cases that get a sentence each; more are counted
+_FACTOR_FROM = 2  # a smaller ratio reads better as a percentage
+_LARGEST_LOG = 700  # whose exponential is still a float
+
+
+def stated(found: Estimate) -> str:
+    return plus_minus(float(found.mean), float(found.error))
+
+
+def opening(case: str, word: str) -> str:
+    """A sentence's first word, after the case that it is about if there is one."""
+    return f"With {case}, {word}" if case else capitalised(word)
+
+
+def _size(found: Comparison) -> str:
+    direction = "lower" if found.sign < 0 else "higher"
+    if not np.isfinite(found.log_ratio.margin):
+        gap, margin = abs(float(found.difference.mean)), float(found.difference.margin)
+        return f"{direction} by {number(gap)} (95% interval {between(gap - margin, gap + margin)})"
+    size, margin = abs(float(found.log_ratio.mean)), float(found.log_ratio.margin)
+    logs = np.minimum([size, size - margin, size + margin], _LARGEST_LOG)
+    if size >= math.log(_FACTOR_FROM):
+        factor, *ends = np.exp(logs)
+        return f"{number(factor)} times {direction} (95% interval {between(*ends)})"
+    share, *ends = 100 * np.abs(np.expm1(found.sign * logs))
+    return f"{number(share)}% {direction} (95% interval {between(*ends)}%)"
+
+
+def verdict(found: Comparison) -> str:
+    """The end of a sentence that has given the first value and then the second."""
+    if found.sign:
+        return f", which is {_size(found)}"
+    if found.judged:
+        return "; that difference is within the error"
+    if found.difference.mean == 0:
+        return ", which is the same"
+    if found.difference.runs > 1:
+        return "; every seed gives that same difference, so there is no error to judge it by"
+    return "; it takes two finished seeds of each to tell that difference from chance"
+
+
+def tally(signs: np.ndarray, judged: np.ndarray, noun: str) -> str:
+    """Such as "clearly lower in 3 and within the error in 1 of 4 cases"."""
+    counts = {
+        "clearly lower": (signs < 0).sum(),
+        "clearly higher": (signs > 0).sum(),
+        "different by less than the error": (judged & (signs == 0)).sum(),
+        "without an error to judge by": (~judged).sum(),
+    }
+    parts = [f"{words} in {count:,}" for words, count in counts.items() if count]
+    return f"{listed(parts)} of {counted(signs.size, noun)}"
+
+
+def against_peers(grid: Grid, measure: Measure) -> str:
+    """Against whichever peer does best at each setting."""
+    if not measure.peers:
+        return ""
+    own, theirs = measure.values[grid.by_setting], np.array(list(measure.peers.values()))[:, grid.by_setting]
+    # A peer that has no value on some run, as when it predicts below 0 for a relative error, is not the best.
+    whole = (np.isfinite(theirs) | ~np.isfinite(own)).all((-2, -1))
+    means = np.where(whole, np.nan_to_num(mean_of(theirs), nan=np.inf), np.inf)
+    usable = np.flatnonzero(np.isfinite(means).any(0))
+    if not usable.size:
+        return ""
+    best, names = means.argmin(0)[usable], list(measure.peers)
+    found = compare(theirs[best, usable], own[usable], grid.overlap)
+    others = counted(len(names), "other regressor")
+    if usable.size == 1:
+        return (
+            f"{opening(grid.setting_names()[usable[0]], 'the')} best of {others} on the same samples, "
+            f"{names[best[0]]}, has a {measure.words} of {stated(found.first[0])}. The ladder has "
+            f"{stated(found.second[0])}{verdict(found[0])}."
+        )
+    commonest, ratios = np.bincount(best), found.second.mean / np.where(found.first.mean > 0, found.first.mean, np.nan)
+    sentence = f"Against the best of {others} on the same samples, the ladder's {measure.words} is "
+    if np.isfinite(ratios).any():
+        sentence += f"{between(np.nanmin(ratios), np.nanmax(ratios))} times as large. It is "
+    sentence += f"{tally(found.sign, found.judged, 'setting')}."
+    return f"{sentence} The best is {names[commonest.argmax()]} in {commonest.max():,} of them."

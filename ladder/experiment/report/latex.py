@@ -1,0 +1,112 @@
+"""Tables for a paper. They need no package, and are cut into blocks that each fit a page."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+
+# In \footnotesize on the article class's page, which is narrower and shorter than most.
+_LINE_CHARACTERS = 84
+_PAGE_LINES = 46
+_GAP = 2  # characters' worth of space between columns
+_WRAP_AT = 22  # characters; a column of longer text becomes a paragraph
+_PARAGRAPH_FILL = 0.75  # the share of its lines that ragged text fills
+
+_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδζηθικμνξπρστυφχψω"}
+_GREEK |= {letter: unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
+_GREEK |= {"ε": "varepsilon", "λ": "lambda", "Λ": "Lambda", "µ": "mu"}
+_SIGNS = dict(
+    zip("≤≥∈√‖ℓ∞×·≡±", ["leq", "geq", "in", "surd", "|", "ell", "infty", "times", "cdot", "equiv", "pm"], strict=True)
+)
+_SIGNS |= dict(zip("≠≈∝→∘∑′…", ["neq", "approx", "propto", "to", "circ", "Sigma", "prime", "ldots"], strict=True))
+_ESCAPES = (
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {char: f"${{\\{name}}}$" for char, name in (_GREEK | _SIGNS).items()}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': r"\texttt{\char34}"}
+    | {"−": "$-$", "–": "--", "—": "---", "’": "'", "°": r"$^\circ$", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}"}
+)
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030c\u0327", "`'^~=\"rvc", strict=True))
+_RAISED, _LOWERED = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
+_SPECIAL = re.compile(f"[{_RAISED}]+|[{_LOWERED}]+|[^A-Za-z0-9 .,;:()=+/'!?@-]")
+# With graphicx, a block that is still too wide shrinks to the line.
+_PLACE = r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\noindent\usebox0"
+
+
+def _escape_one(match: re.Match[str]) -> str:
+    found = match[0]
+    if found[0] in _RAISED + _LOWERED:
+        plain = unicodedata.normalize("NFKC", found).replace("−", "-")
+        return f"${'^' if found[0] in _RAISED else '_'}{{{plain}}}$"
+    if found in _ESCAPES or (found.isascii() and found.isprintable()):
+        return _ESCAPES.get(found, found)
+    letter, *marks = list(unicodedata.normalize("NFD", found))
+    if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    # pdfLaTeX stops at a letter that it has no font for, so it gets the letter's number.
+    return rf"\ifdefined\Umathchar {found if found.isprintable() else ''}\else(U+{ord(found):04X})\fi{{}}"
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(_escape_one, text).replace("$$", "")
+
+
+def _column_blocks(widths: Sequence[int], keys: int) -> Iterator[list[int]]:
+    """Each repeats the first `keys` columns."""
+    block = list(range(keys))
+    for column in range(keys, len(widths)):
+        if len(block) > keys and sum(widths[each] + _GAP for each in (*block, column)) > _LINE_CHARACTERS:
+            yield block
+            block = list(range(keys))
+        block.append(column)
+    yield block
+
+
+def _row_blocks(rows: Sequence[list[str]], widths: Sequence[int]) -> Iterator[list[list[str]]]:
+    block: list[list[str]] = []
+    lines = 0
+    for row in rows:
+        wrapped = [len(text) / width for text, width in zip(row, widths, strict=True) if len(text) > width]
+        own = math.ceil(max(wrapped) / _PARAGRAPH_FILL) if wrapped else 1
+        if block and lines + own > _PAGE_LINES:
+            yield block
+            block, lines = [], 0
+        block.append(row)
+        lines += own
+    yield block
+
+
+def _heading(text: str, width: int, symbols: Mapping[str, str]) -> str:
+    """On several lines, so that it does not widen its column."""
+    if text in symbols:
+        return symbols[text]
+    lines = [escape(line) for line in re.findall(rf"\S.{{0,{width - 1}}}(?=\s|$)|\S+", text)]
+    return r"\shortstack[l]{" + r"\strut\\".join(lines) + r"\strut}" if len(lines) > 1 else escape(text)
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \tabularnewline"
+
+
+def tabulars(rows: Sequence[list[str]], keys: int = 0, symbols: Mapping[str, str] | None = None) -> str:
+    """`rows` starts with the headings. `symbols` has LaTeX to print in place of some of them."""
+    symbols, (headings, *body) = symbols or {}, rows
+    longest = [max((len(row[i]) for row in body), default=0) for i in range(len(headings))]
+    words = [1 if text in symbols else max(map(len, text.split()), default=1) for text in headings]
+    widths = [max(min(cells, _WRAP_AT), word) for cells, word in zip(longest, words, strict=True)]
+    escaped = {text: escape(text) for text in {text for row in body for text in row}}
+    parts = []
+    for columns in _column_blocks(widths, keys):
+        wraps = [longest[i] > widths[i] for i in columns]
+        kinds = [
+            f"p{{{widths[i] / _LINE_CHARACTERS:.2f}\\linewidth}}" if wrap else "l"
+            for i, wrap in zip(columns, wraps, strict=True)
+        ]
+        ragged = [r"\raggedright " if wrap else "" for wrap in wraps]
+        top = _line([_heading(headings[i], widths[i], symbols) for i in columns])
+        for block in _row_blocks([[row[i] for i in columns] for row in body], [widths[i] for i in columns]):
+            lines = [_line([start + escaped[text] for start, text in zip(ragged, row, strict=True)]) for row in block]
+            start = r"{\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.1}\sbox0{%"
+            table = [rf"\begin{{tabular}}{{{''.join(kinds) or 'l'}}}", r"\hline", top, r"\hline", *lines, r"\hline"]
+            parts.append("\n".join([start, *table, r"\end{tabular}}%", _PLACE + r"\par}", ""]))
+    return "\\medskip\n".join(parts)

@@ -1,0 +1,65 @@
+"""What an experiment's runs are judged by, and what that is compared with."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.experiment.report.grid import Grid
+
+# Over this many decades of y, the largest rows alone decide an absolute error.
+_DECADES_FOR_RELATIVE = 2
+PEER_COLUMNS = {"risk_peer": "risk of", "error_peer": "error of", "error_relative_peer": "relative error of"}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """Every array has a value for each run. Lower is better."""
+
+    column: str
+    words: str
+    meaning: str
+    values: Floats
+    untrained: Floats | None = None
+    peers: dict[str, Floats] = field(default_factory=dict)
+
+
+def peer_values(grid: Grid, name: str) -> dict[str, Floats]:
+    if not grid.has(name):
+        return {}
+    return dict(zip(grid.summary["peer"].values.tolist(), grid.column(name).T, strict=True))
+
+
+def _all_have(grid: Grid, name: str) -> bool:
+    return grid.has(name) and bool(np.isfinite(grid.column(name)[grid.done]).all())
+
+
+def main_measure(grid: Grid) -> Measure:
+    risk, held_out = grid.column("risk"), grid.column("error_heldout")
+    if _all_have(grid, "risk") or not (grid.has("error_heldout") or grid.on_file):
+        untrained = grid.column("risk_untrained") if grid.has("risk_untrained") else None
+        meaning = "the mean absolute error against the true curve"
+        return Measure("risk", "risk", meaning, risk, untrained, peer_values(grid, "risk_peer"))
+    if grid.has("risk"):
+        meaning = "the mean absolute error against the true curve where that is known, and else on held-out rows"
+        return Measure("error", "error", meaning, np.where(np.isnan(risk), held_out, risk))
+    relative = "error_relative_heldout"
+    if _all_have(grid, relative) and np.median(grid.column("y_decades")[grid.done]) >= _DECADES_FOR_RELATIVE:
+        meaning = "the mean of |log(prediction/y)| on rows kept out of the fit, so 0.1 is about 10%"
+        peers = peer_values(grid, "error_relative_peer")
+        return Measure(relative, "relative error", meaning, grid.column(relative), peers=peers)
+    meaning = "the mean absolute error on rows kept out of the fit"
+    return Measure("error_heldout", "held-out error", meaning, held_out, peers=peer_values(grid, "error_peer"))
+
+
+def shifted_measure(grid: Grid) -> Measure | None:
+    if not grid.has("risk_shifted"):
+        return None
+    meaning = "the risk when x comes from the test distribution"
+    shifted, untrained = grid.column("risk_shifted"), grid.column("risk_shifted_untrained")
+    return Measure("risk_shifted", "shifted risk", meaning, shifted, untrained)
+
+
+def measures(grid: Grid) -> list[Measure]:
+    shifted = shifted_measure(grid)
+    return [main_measure(grid), *([shifted] if shifted else [])]

@@ -1,0 +1,150 @@
+"""The tables with rows for each run: its values, its bounds and its levels."""
+
+import numpy as np
+import pandas as pd
+
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import PEER_COLUMNS, peer_values
+from ladder.experiment.report.summary import LABELS
+from ladder.experiment.report.tables.table import Table, View, key_columns, value_columns
+from ladder.theory.table import KINDS
+
+_FIRST = (
+    "run_id",
+    "status",
+    "risk",
+    "risk_untrained",
+    "chained_risk",
+    "error_heldout",
+    "bound_printed",
+    "bound_printed_unmet",
+    "bound_corrected",
+    "bound_corrected_unmet",
+    "certificate",
+    "certificate_covers",
+)
+MAIN_COLUMNS = (
+    "risk",
+    "risk_untrained",
+    "risk_shifted",
+    "risk_new_scales",
+    "error_heldout",
+    "error_relative_heldout",
+    "coverage_heldout",
+    "error_forecast",
+    "coverage_forecast",
+    "share_served",
+    "certificate",
+)
+_BOUND_HEADINGS = {
+    "value": "its value",
+    "measured": "measured value",
+    "on": "it is a bound on",
+    "conditions_not_met": "conditions that this run does not meet",
+    "caveat": "caveat",
+}
+_LEVEL_HEADINGS = {
+    "level_count": "training samples",
+    "risk_by_scale": "risk in the scale",
+    "rows_heldout_by_scale": "held-out rows",
+    "error_heldout_by_scale": "held-out error",
+}
+_LAYER_HEADINGS = {
+    "level_width": "width τ",
+    "level_radius": "radius ρ",
+    "level_temperature": "temperature λ",
+    "level_log_size": "log size of the set",
+}
+_THEORY_HEADINGS = {
+    "level_log_partition": "log Z",
+    "level_information": "information ι",
+    "level_lipschitz": "rung's Lipschitz constant",
+    "level_lipschitz_bound": "Theorem 1's Lipschitz bound",
+    "level_smoothness": "rung's smoothness",
+    "level_smoothness_bound": "Theorem 1's smoothness bound",
+}
+
+
+def _with_dims(grid: Grid, dims: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return {name: each.values for name, each in grid.summary.items() if each.dims == dims and name not in LABELS}
+
+
+def run_values(grid: Grid) -> dict[str, np.ndarray]:
+    """Every value that a run has only one of, and then each peer's."""
+    own = _with_dims(grid, ())
+    columns = {name: own[name] for name in _FIRST if name in own} | own
+    for name, prefix in PEER_COLUMNS.items():
+        columns |= {f"{prefix} {peer}": values for peer, values in peer_values(grid, name).items()}
+    return columns
+
+
+def _swept(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
+    """The swept keys and the id of the runs at these indices."""
+    axes = grid.experiment.axes
+    places = np.unravel_index(runs, [len(axis.points) for axis in axes]) if axes else ()
+    columns = {
+        key: np.array(labels)[place]
+        for axis, place in zip(axes, places, strict=True)
+        for key, labels in axis.columns.items()
+    }
+    return columns | {"run_id": grid.summary["run_id"].values[runs]}
+
+
+def run_table(grid: Grid, printed: View | None = None) -> Table:
+    frame = pd.DataFrame(_swept(grid, np.arange(grid.done.size)) | run_values(grid))
+    columns = ["status", *MAIN_COLUMNS, *clipped_columns(grid), "rows_heldout", "rows_used", "rows_skipped", "run_id"]
+    view = View(key_columns(frame, grid.experiment.swept_keys), value_columns(frame, columns))
+    caption = "A row for each run. As LaTeX it has a row for each setting, with means ± standard errors over any seeds."
+    return Table("summary", "Runs", caption, frame, view, printed)
+
+
+def clipped_columns(grid: Grid) -> list[str]:
+    """`certificate_measured`, if it is not simply the risk."""
+    measured = grid.column("certificate_measured")
+    known = np.isfinite(measured)
+    # The two are integrated on different points.
+    same = np.allclose(measured[known], grid.column("risk")[known], rtol=0.02, atol=0)
+    return [] if same else ["certificate_measured"]
+
+
+def bound_table(grid: Grid) -> Table:
+    done, parts = np.flatnonzero(grid.done), []
+
+    def part(title: str, value: str, on: object, measured: str, unmet: object, caveat: str) -> pd.DataFrame:
+        found = {"value": grid.column(value)[done], "on": on, "measured": grid.column(measured)[done]}
+        columns = _swept(grid, done) | {"bound": title, **found, "conditions_not_met": unmet, "caveat": caveat}
+        return pd.DataFrame(columns, index=done)
+
+    for name, kind in KINDS.items() if grid.has("risk") else ():
+        on, unmet = f"the mean {kind.bounds.replace('_', ' ')}", grid.column(f"{name}_unmet")[done]
+        parts.append(part(kind.title, name, on, kind.bounds, unmet, kind.caveat))
+    parts.append(
+        part("Certificate", "certificate", grid.column("certificate_covers")[done], "certificate_measured", "", "")
+    )
+    frame = pd.concat(parts).sort_index(kind="stable")
+    keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["bound"])
+    caption = (
+        "Each bound beside the measured value of what it bounds. A bound promises nothing where a condition is not "
+        "met, and it is empty where its formula is not finite and positive."
+    )
+    printed = {name: _BOUND_HEADINGS[name] for name in ("value", "measured", "conditions_not_met")}
+    views = (View(keys, value_columns(frame, headings)) for headings in (_BOUND_HEADINGS, printed))
+    return Table("bounds", "Bounds", caption, frame, *views)
+
+
+def level_table(grid: Grid) -> Table:
+    runs, levels = np.nonzero(np.isfinite(grid.column("level_count")).reshape(grid.done.size, -1))
+    values = {name: each[runs, levels] for name, each in _with_dims(grid, ("level",)).items()}
+    frame = pd.DataFrame(_swept(grid, runs) | {"level": levels + 1} | values)
+    keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["level"])
+    caption = "A row for each level of each finished run."
+    if "rows_heldout_by_scale" in frame:
+        caption += (
+            " The held-out error is over the held-out rows beside it, where a row beyond either end counts in the "
+            "nearest scale."
+        )
+    layered = any(run.recipe.method.needs_target for run in grid.experiment.runs)
+    printed = _LEVEL_HEADINGS | (_LAYER_HEADINGS if layered else {})
+    headings = printed | (_THEORY_HEADINGS if layered else {})
+    views = (View(keys, value_columns(frame, each)) for each in (headings, printed))
+    return Table("levels", "Levels", caption, frame, *views)

@@ -1,0 +1,115 @@
+"""A table, with the words that people see in place of its columns' names."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ladder.experiment.config.settings import KEYS, Settings
+from ladder.experiment.config.sweep import text
+from ladder.experiment.report import wording
+from ladder.experiment.report.export import write_table
+from ladder.experiment.report.latex import escape, tabulars
+
+_DIGITS = 3
+_HEADINGS = {
+    "run_id": "run",
+    "risk_untrained": "risk before training",
+    "risk_shifted": "shifted risk",
+    "risk_shifted_untrained": "shifted risk before training",
+    "risk_new_scales": "risk on the new scales",
+    "error_heldout": "held-out error",
+    "error_relative_heldout": "relative error",
+    "coverage_heldout": "share inside the 90% interval",
+    "error_forecast": "forecast error",
+    "coverage_forecast": "share inside the forecast's interval",
+    "rows_heldout": "held-out rows",
+    "share_served": "share of the inputs reached",
+    "certificate_measured": "what the certificate bounds",
+}
+
+
+def symbol(key: str) -> str:
+    """The paper's letter for a setting, if it is one letter."""
+    letter = Settings.about(key)["symbol"].removesuffix("_k") if key in KEYS else ""
+    return letter if len(letter) == 1 else ""
+
+
+def key_heading(key: str) -> str:
+    return f"{key} {symbol(key)}".strip()
+
+
+def heading(column: str) -> str:
+    return _HEADINGS.get(column, column if " " in column else column.replace("_", " "))
+
+
+_SYMBOLS = {
+    key_heading(key): f"${symbol(key)}$" if symbol(key).isascii() else escape(symbol(key))
+    for key in KEYS
+    if symbol(key)
+}
+
+
+def shown(value: Any) -> str:
+    if not isinstance(value, float):
+        return " ".join(str(value).split())
+    if math.isnan(value):
+        return ""
+    return f"{value:,.0f}" if value.is_integer() and 0 <= value < 1e9 else wording.number(value, _DIGITS)
+
+
+def with_errors(means: Iterable[float], errors: Iterable[float]) -> list[str]:
+    pairs = zip(means, errors, strict=True)
+    return ["" if math.isnan(mean) else wording.plus_minus(mean, error, _DIGITS) for mean, error in pairs]
+
+
+def intervals(lower: Iterable[float], upper: Iterable[float]) -> list[str]:
+    pairs = zip(lower, upper, strict=True)
+    return ["" if math.isnan(low) else f"{shown(low)} to {shown(high)}" for low, high in pairs]
+
+
+def key_columns(frame: pd.DataFrame, keys: Iterable[str]) -> dict[str, list[str]]:
+    """Swept values as they were typed."""
+    return {key_heading(key): ["" if pd.isna(value) else text(value) for value in frame[key].tolist()] for key in keys}
+
+
+def value_columns(frame: pd.DataFrame, columns: Iterable[str] | Mapping[str, str]) -> dict[str, list[str]]:
+    """Those of the columns that the frame has. A mapping gives their headings."""
+    headings = columns if isinstance(columns, Mapping) else {name: heading(name) for name in columns}
+    return {words: list(map(shown, frame[name].tolist())) for name, words in headings.items() if name in frame}
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Columns of text under their headings. Empty ones are left out."""
+
+    keys: Mapping[str, Sequence[str]]  # those that say which row it is
+    values: Mapping[str, Sequence[str]]
+
+    def rows(self) -> list[list[str]]:
+        columns = [(name, cells) for part in (self.keys, self.values) for name, cells in part.items() if any(cells)]
+        if not columns:
+            return [[*self.keys, *self.values]]
+        return [list(row) for row in zip(*([name, *cells] for name, cells in columns), strict=True)]
+
+    def latex(self) -> str:
+        return tabulars(self.rows(), sum(map(any, self.keys.values())), _SYMBOLS)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    title: str
+    caption: str
+    frame: pd.DataFrame  # for CSV and Markdown
+    view: View  # for the page
+    printed: View | None = None  # for LaTeX, if not the same
+
+    def latex(self) -> str:
+        return f"% {self.caption}\n{(self.printed or self.view).latex()}"
+
+    def write(self, folder: Path) -> None:
+        write_table(self.frame, folder / self.name, self.latex())
