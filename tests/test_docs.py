@@ -1,0 +1,68 @@
+import os
+import shutil
+import sys
+
+import pytest
+from commands import ROOT
+from pages import Reader, blocks, broken_links, clone
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FOLLOWED = [ROOT / "README.md", *sorted(ROOT.glob("docs/tutorial-*.md"))]
+
+
+def name(page):
+    return page.name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_no_link_is_broken(page):
+    assert broken_links(page) == []
+
+
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))  # a page's own modules are imported from its folder
+    return Reader(clone(tmp_path / "clone"))
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """Holds what the first plain `make` trained, so that the next page's need not train it again."""
+    return tmp_path_factory.mktemp("made") / "runs"
+
+
+@pytest.mark.parametrize("page", FOLLOWED, ids=name)
+def test_every_command_and_snippet_runs(page, reader, made):
+    assert any(block.language in ("sh", "python") for block in blocks(page))
+    runs = reader.clone / "results/runs"
+    if made.exists():
+        shutil.copytree(made, runs)
+    reader.follow(page, rewrite=bool(os.environ.get("REWRITE_PAGES")))
+    if runs.exists() and not made.exists():
+        shutil.copytree(runs, made)
+
+
+def test_a_broken_link_is_found(tmp_path):
+    (tmp_path / "other.md").write_text("# The `by` key, twice\n## Same\n## Same\n```sh\n# comment\n```\n")
+    good = ["other.md", "other.md#the-by-key-twice", "other.md#same-1", "#top", "https://example.org/a#b"]
+    bad = ["gone.md", "other.md#comment", "other.md#same-2", "#bottom", "gone.png"]
+    (tmp_path / "page.md").write_text("# Top\n`[a](code)`\n" + "\n".join(f"[`a`]({link})" for link in good + bad))
+    assert broken_links(tmp_path / "page.md") == bad
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```sh\nladder fitt && true\ntrue\n```",
+        "```sh\nfalse | cat\n```",
+        "```sh\nmake no-such-target\n```",
+        "- item\n\n  ```python\n  assert False\n  ```",
+        "```yaml\nexperiments: {a: {dept: 3}}\n```",
+        "```bash\ntrue\n```",
+        "```sh\necho 3 rows\n```\n\n<!-- output -->\n```text\n3 columns\n```",
+    ],
+)
+def test_a_wrong_block_is_found(text, reader, tmp_path):
+    (tmp_path / "page.md").write_text(text)
+    with pytest.raises(AssertionError):
+        reader.follow(tmp_path / "page.md")
