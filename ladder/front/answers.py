@@ -140,8 +140,9 @@ def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | 
     def ask(model: Model, y: Floats, group: str) -> Answers:
         y = _with_one_answer(model, y, group) if group else y
         x = model.invert(y)
-        unreached.extend(y[np.isnan(x) & ~np.isnan(y)])
-        found = {"x": x, "extrapolated": model.extrapolates(x)}
+        never = np.isnan(x) & ~np.isnan(y)
+        unreached.extend(y[never])
+        found = {"x": x, "extrapolated": model.extrapolates(x) | never}
         if coverage is not None:
             found["lower"], found["upper"] = model.invert_interval(y, coverage)
         return found
@@ -150,7 +151,10 @@ def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | 
     y, labels = asked.rows(groups)
     answers = _answers(groups, y, labels, ask)
     if unreached:
-        _warn(f"x is empty in {counted(len(unreached), 'row')}, whose y the curve never reaches, as {unreached[0]:g}")
+        others = " and others" if len(set(unreached)) > 1 else ""
+        _warn(
+            f"x is empty in {counted(len(unreached), 'row')}, as the curve never reaches y = {unreached[0]:g}{others}"
+        )
     if with_y:
         answers.insert(0, "y", y)
     _write(labels, answers)

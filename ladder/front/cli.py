@@ -1,6 +1,7 @@
 """The command line. Heavy libraries load inside the commands, so that --help is quick."""
 
 import contextlib
+import io
 import shutil
 import sys
 import warnings
@@ -124,6 +125,8 @@ for command in curve_commands.COMMANDS:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as tables are read, whatever the locale
     usual = warnings.formatwarning
     warnings.formatwarning = lambda message, category, *rest: (
         f"Warning: {message}\n" if category is LadderWarning else usual(message, category, *rest)

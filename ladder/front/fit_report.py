@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ladder.front.trust import COVERAGE, Fitted, Trial, mean_over
+from ladder.experiment.stages.exponents import spans_scales
+from ladder.experiment.stages.held_out import COVERAGE
+from ladder.front.trust import Fitted, Trial, mean_over
 from ladder.storage.groups import Labels
 
 _LARGEST_LOG = 700  # exp of this is still finite
@@ -45,11 +47,16 @@ def _farthest(fitted: Fitted, x: np.ndarray) -> float:
     return float(x[np.abs(x - fitted.model.origin[0]).argmax()])
 
 
+def _x_text(x: float, fitted: Fitted) -> str:
+    """With the digits that tell timestamps apart."""
+    return f"{x:.6g}" if spans_scales(fitted.samples.x, fitted.model.origin[0]) else f"{x:.12g}"
+
+
 def _exponents(fitted: Fitted) -> list[str]:
     """At both ends of the data and in the middle, unless y changes sign, where an exponent has a pole."""
     model, samples = fitted.model, fitted.samples
     rows = samples[(samples.x != model.origin[0]) & (samples.y != model.origin[1])]
-    if np.unique(rows.y > model.origin[1]).size != 1 or np.ptp(rows.x) == 0:
+    if np.unique(rows.y > model.origin[1]).size != 1 or not spans_scales(rows.x, model.origin[0]):
         return []
     x = np.unique(np.quantile(rows.x, [0, 0.5, 1], method="nearest"))
     places = zip(x, model.exponent(x, "extrapolate"), strict=True)
@@ -85,12 +92,14 @@ def _at_random(trial: Trial, delta: float) -> list[str]:
 
 
 def _backtest(fitted: Fitted, trial: Trial) -> list[str]:
-    seen, asked = (_farthest(fitted, part.x) for part in (trial.training, trial.held_out))
+    ends = [_farthest(fitted, part.x) for part in (trial.training, trial.held_out)]
+    both_sides = fitted.samples.x.min() < 0 == fitted.model.origin[0] < fitted.samples.x.max()
+    seen, asked = (f"±{abs(end):.6g}" if both_sides else _x_text(end, fitted) for end in ends)
     rival = trial.power_law_error
     return [
         "",
-        f"Backtest on the largest x: fitted up to x = {seen:.6g}, "
-        f"and tested on {counted(trial.held_out.size, 'row')} up to {asked:.6g}.",
+        f"Backtest on the largest x: fitted up to x = {seen}, "
+        f"and tested on {counted(trial.held_out.size, 'row')} up to {asked}.",
         f"  {'Error' if fitted.at_random else 'Held-out error'}: {_error(trial)}.",
         "  No plain power law fits these rows."
         if math.isnan(rival)

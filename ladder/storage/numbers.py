@@ -16,6 +16,7 @@ _PATTERNS = {mark: _FORM.format(mark + SURE_MARK, grouping) for mark, grouping i
 # Words for a missing value, dashes, and spreadsheets' error values in any language.
 _PATTERNS["missing"] = r"(?i:|n/?a|nan|null|none|#n/?[adv]|<na>)|[-\u2010-\u2015−]+|#[^\sa-z]+[!?]|Err:\d+"
 is_number = re.compile(f"{_PATTERNS['.']}|{_PATTERNS[',']}").fullmatch
+_is_date = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{1,2}:\d\d").match
 is_word = re.compile(rf"(?!(?:{'|'.join(_PATTERNS.values())})(?<!,)\Z)").match  # `1,` is half of `1, 2`
 
 
@@ -54,6 +55,8 @@ def column_of_numbers(text: pd.Series, table: pd.DataFrame, decimal: str | None,
     if (wrong := ~readable[mark] & ~readable["missing"]).any():
         row = wrong.idxmax()
         hint = f" with {mark!r} as the decimal mark (see --decimal)" if is_number(text[row]) else ""
+        if _is_date(text[row]):
+            hint = ". Give dates and times as numbers, such as the days since a start"
         raise LadderError(f"row {row}, column {text.name!r} holds {text[row][:60]!r}, which is not a number{hint}")
     plain = "\0".join(text.tolist()).translate(str.maketrans(f"{mark}{SURE_MARK}−", "..-", _GROUPING[mark]))
     return np.where(readable["missing"], np.nan, np.fromiter(plain.split("\0"), object)).astype(float)

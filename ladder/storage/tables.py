@@ -66,7 +66,9 @@ def read_table(
     pair = table[list(numbers[:2])].to_numpy()
     if len(numbers) > 1 and len(pair) > 3 and np.allclose(np.nansum(pair[:-1], axis=0), pair[-1], rtol=1e-3, atol=0):
         _note(f"the last row of {path.name} is the sum of the others: if it is a total, remove it")
-    return table.reset_index(drop=True).replace({name: SURE_MARK for name in labels}, ".", regex=True)
+    for name in labels:  # an accented letter can be stored in two ways, which look alike
+        table[name] = [unicodedata.normalize("NFC", label.replace(SURE_MARK, ".")) for label in table[name]]
+    return table.reset_index(drop=True)
 
 
 def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = None) -> Floats:

@@ -114,6 +114,18 @@ def test_groups_errors_and_the_largest_rows():
     assert np.allclose(split.held_out.x, x[-6:]) and np.allclose(split.training.sigma, 0.01 * split.training.y)
     assert [model_of(plan, "a", i).exponent(10.0) for i in (0, 1)] == pytest.approx([-1, -2], abs=0.01)
     assert all(run["error_relative_heldout"] < 0.05 and np.isnan(run["certificate"]) for run in measured(plan, "a"))
+    for run, power in zip(measured(plan, "a"), (-1, -2), strict=True):
+        assert run["exponent_last_lower"] < power < run["exponent_last_upper"] < power + 0.1
+        assert run["exponent_last_x"] == pytest.approx(x[-7]) and np.allclose(run["exponent_by_scale"], power, 0.01)
+        assert run["error_peer"][list(run["peer"]).index("power law")] < 1e-9
+
+
+def test_held_out_errors_count_each_row_by_its_weight():
+    x, weight = np.arange(1.0, 11), np.array([1] * 9 + [3])
+    pd.DataFrame({"x": x, "y": x + (x == 10), "w": weight}).to_csv("w.csv", index=False)
+    (run,) = measured(done("a: {data: {file: w.csv, x: x, y: y, weight: w}, split: largest}"), "a")
+    assert run["error_heldout"] == pytest.approx(0.75, abs=0.01)
+    assert run["error_peer"][list(run["peer"]).index("power law")] == pytest.approx(0.75)
 
 
 def test_a_ladder_grows_from_an_experiment_or_from_its_file_alone():

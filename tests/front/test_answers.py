@@ -32,11 +32,11 @@ def test_predict_at(square, ask):
 
 
 def test_invert_at_and_in_a_file(square, ask):
-    with pytest.warns(ladder.LadderWarning, match="never reaches, as -1"):
+    with pytest.warns(ladder.LadderWarning, match="never reaches y = -1"):
         table = ask("invert m.nc --at 300 --at 12e4 --at -1 --interval 0.99")
     assert list(table) == ["x", "extrapolated", "lower", "upper"]
     np.testing.assert_allclose(table["x"], [10, 200, np.nan], rtol=0.01)
-    assert table["extrapolated"].tolist() == [False, True, False] and table["lower"][0] < 10 < table["upper"][0]
+    assert table["extrapolated"].tolist() == [False, True, True] and table["lower"][0] < 10 < table["upper"][0]
     np.testing.assert_allclose(ask("invert m.nc t.csv")["x"], X, rtol=0.01)
     np.testing.assert_allclose(ask("predict m.nc t.csv")["prediction"], 3 * X**2, rtol=0.01)
 

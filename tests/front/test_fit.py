@@ -2,13 +2,15 @@
 
 import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from commands import command
 
 import ladder
-from ladder.front.trust import errors, power_law, spans_decades
+from ladder.experiment.stages.power_law import power_law
+from ladder.front.trust import errors, spans_decades
 from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
 
@@ -88,6 +90,23 @@ def test_three_points_are_enough_and_two_are_not(run, write):
     write(x=[1, 2, 4], y=[1, 8, 64])
     assert "Nothing could be held out" in run(f"{FIT} --plot m.svg")
     assert ladder.load("m.nc").predict(3) == pytest.approx(27, rel=1e-3)
+
+
+def test_timestamps_keep_their_digits_and_get_a_slope_for_an_exponent(run, write, noisy):
+    write(x=1_700_000_000 + np.arange(40), y=(20 + np.arange(40)) * noisy(40))
+    said = run(f"{FIT} --plot m.svg")
+    assert "up to x = 1700000031," in said and "up to 1700000039." in said and "Exponent" not in said
+    assert "The slope" in Path("m.svg").read_text()
+
+
+def test_a_backtest_on_both_signs_says_so(run, write):
+    write(x=np.append(-X, X), y=np.append(-X, X) ** 3)
+    assert "up to ±10000." in run(FIT)
+
+
+def test_labels_are_printed_in_any_locale(write, tmp_path):
+    write(x=X, y=X, site="Zoë")
+    assert "Zoë" in command(tmp_path, *FIT.split(), "--by", "site", PYTHONIOENCODING="ascii")
 
 
 def test_too_few_values_of_x_leave_no_backtest(run, write, noisy):

@@ -256,6 +256,17 @@ def test_labels_are_the_same_text_in_every_format(tmp_path):
         assert found.to_dict("list") == {"size": ["1", "0.5"], "site": ["Münster", "NA"], "id": ["007", "1.10"]}, path
 
 
+def test_an_accent_stored_in_either_way_gives_one_label(tmp_path):
+    path = saved(tmp_path, "site,x\nOrl\u00e9ans,1\nOrle\u0301ans,2\n")
+    assert read_table(path, ["x"], ["site"])["site"].tolist() == ["Orl\u00e9ans"] * 2
+
+
+@pytest.mark.parametrize("cell", ["2024-01-31", "31.01.2024", "1/31/24 12:00", "12:30"])
+def test_a_date_is_refused_with_what_to_do(tmp_path, cell):
+    with pytest.raises(LadderError, match="Give dates and times as numbers"):
+        read(tmp_path, f"body mass,rate\n{cell},1\n{cell},2\n")
+
+
 def test_a_workbooks_own_numbers_dates_and_errors(tmp_path):
     day = datetime.datetime(2020, 1, 2)
     table = pd.DataFrame({"x": [1.125, "2,5", "#DIV/0!"], "day": [day] * 3})

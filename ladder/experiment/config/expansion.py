@@ -20,7 +20,7 @@ from ladder.storage.file_source import MIN_ROWS, read_groups
 
 # Names that a summary uses for its own values, and that an axis therefore cannot have.
 RESULT_NAMES = re.compile(
-    r"level|bin|peer|status|run_id|runs|y_decades|"
+    r"level|bin|peer|status|run_id|runs|y_decades|exponent_.*|"
     r"(levels?|risk|bound|error|rows|profile|certificate|chained|coverage|dilation|probability)(_.*)?"
 )
 # `defaults` describe the generated problem. A data file finds these for itself, unless its experiment gives a target.

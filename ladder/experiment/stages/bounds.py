@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ladder.experiment.stages import held_out
 from ladder.experiment.stages.inputs import load_model, read_decomposition
 from ladder.experiment.stages.job import Assessment, Job
 from ladder.learning.model import Model
@@ -34,9 +33,11 @@ def _from_held_out(subject: Assessment, model: Model, split: Split) -> dict[str,
         assert subject.truth is not None
         rng = stream(subject.task.recipe.seed, Stream.HELD_OUT)
         new = subject.truth.draw(math.ceil(subject.settings["holdout"] * old.size), rng)
-    value, covers = held_out.certify(model, (old.x, old.y), (new.x, new.y), subject.settings["delta"])
-    cap, loss = (np.abs(model.predict(each.x, "extrapolate") - each.y) for each in (old, new))
-    return _certificate(value, covers, float(np.minimum(loss, cap.max()).mean()))
+    seen, loss = (np.abs(model.predict(each.x, "extrapolate") - each.y) for each in (old, new))
+    cap = float(seen.max())  # the largest training error, so the held-out samples have no say in it
+    value = certificate.certify_held_out(loss, cap, subject.settings["delta"])
+    covers = f"the mean absolute error on new labels, clipped at {cap:.3g}, from {loss.size:,} held-out samples"
+    return _certificate(value, covers, float(np.minimum(loss, cap).mean()))
 
 
 def _from_training(task: Task, model: Model, split: Split, delta: float) -> dict[str, Variable]:

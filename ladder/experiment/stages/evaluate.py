@@ -7,7 +7,8 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
-from ladder.experiment.stages.held_out import assess, decades, mean_by_scale, relative_error
+from ladder.experiment.stages.exponents import measure_exponents
+from ladder.experiment.stages.held_out import COVERAGE, assess, decades, mean_by_scale, mean_of, relative_error
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Assessment, Job
 from ladder.experiment.stages.timing import measure_times
@@ -39,11 +40,12 @@ def _fit_peers(model: Model, training: Samples) -> dict[str, Callable[[Floats], 
 def _held_out(model: Model, old: Samples, new: Samples, predictions: list[Floats]) -> dict[str, Variable]:
     """`predictions` are the peers'."""
     errors = np.abs(np.array(predictions) - new.y)
-    by_scale = [mean_by_scale(model, new.x, error)[0] for error in errors]
-    relative = [relative_error(each, new.y) for each in predictions]
-    return netcdf.variables_of(assess(model, new.x, new.y)) | {
+    by_scale = [mean_by_scale(model, new, error)[0] for error in errors]
+    relative = [relative_error(each, new) for each in predictions]
+    means = [mean_of(error, new) for error in errors]
+    return netcdf.variables_of(assess(model, new)) | {
         "y_decades": Variable((), decades(np.append(old.y, new.y)), "the powers of ten that |y| spans"),
-        "error_peer": Variable(("peer",), errors.mean(axis=1), "the peer's mean absolute error on the held-out rows"),
+        "error_peer": Variable(("peer",), means, "the peer's mean absolute error on the held-out rows"),
         "error_peer_by_scale": Variable(("peer", "level"), by_scale, "the same on the scale's held-out rows"),
         "error_relative_peer": Variable(("peer",), relative, "the peer's mean of |log(prediction/y)| on them"),
     }
@@ -54,7 +56,7 @@ def _forecast(task: Task, model: Model, truth: Truth, factor: float) -> dict[str
     x = task.scales.beyond(factor, _FORECAST_POINTS)
     x = x[truth.distribution.quadrature(task.scales.depth, _FORECAST_POINTS)[1].any(axis=1)].ravel()
     labels = truth.labels(x, stream(task.recipe.seed, Stream.FORECAST))
-    lower, upper = model.predict_interval(x, 0.9, "extrapolate")
+    lower, upper = model.predict_interval(x, COVERAGE, "extrapolate")
     error, covered = np.abs(model.predict(x, "extrapolate") - truth.target(x)), (lower <= labels) & (labels <= upper)
     return {
         "error_forecast": Variable((), error.mean(), "mean absolute error beyond the scales, evenly in log|x|"),
@@ -97,6 +99,8 @@ def execute(job: Job[Assessment]) -> None:
         variables |= _held_out(model, split.training, new, [predict(new.x) for predict in peers.values()])
         for note in task.recipe.method.notes(task, split.training):
             warnings.warn(note, LadderWarning, stacklevel=1)
+    if split.held_out is not None or not task.recipe.method.needs_target:
+        variables |= netcdf.variables_of(measure_exponents(model, split.training))
     if task.inherited:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")
     if settings["timing"]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ladder.arrays import Floats, Integers, described
 from ladder.learning.model import Model
-from ladder.theory.certificate import certify_held_out
+from ladder.problem.samples import Samples
 
+COVERAGE = 0.9
 _WORST_RATIO = 3.0  # a factor of 20; a prediction of the wrong sign counts as that
 
 
@@ -22,19 +23,28 @@ class HeldOut:
     error_relative_heldout: float = described("mean of |log(prediction/y)| on the held-out rows")
 
 
-def mean_by_scale(model: Model, x: Floats, values: Floats) -> tuple[Floats, Integers]:
-    """Means and counts, with the points beyond either end counted in the nearest scale."""
-    scale = np.maximum(model.levels_used(x), 1) - 1
-    counts = np.bincount(scale, minlength=model.depth)
-    return np.bincount(scale, values, model.depth) / np.where(counts, counts, np.nan), counts
+def mean_by_scale(model: Model, rows: Samples, values: Floats) -> tuple[Floats, Integers]:
+    """Weighted means, and counts. The rows beyond either end count in the nearest scale."""
+    scale = np.maximum(model.levels_used(rows.x), 1) - 1
+    weight = np.ones(rows.size) if rows.weight is None else rows.weight
+    totals = np.bincount(scale, weight, model.depth)
+    means = np.bincount(scale, weight * values, model.depth) / np.where(totals, totals, np.nan)
+    return means, np.bincount(scale, minlength=model.depth)
 
 
-def relative_error(predicted: Floats, y: Floats) -> float:
-    """The mean of |log(prediction/y)|; NaN unless every y has the same sign."""
-    if not ((y > 0).all() or (y < 0).all()):
+def mean_of(values: np.ndarray, rows: Samples) -> float:
+    """Each row counts as many times as its weight."""
+    if rows.weight is not None and not rows.weight.any():
         return math.nan
-    ratio = np.maximum(predicted / y, np.finfo(float).tiny)
-    return float(np.minimum(np.abs(np.log(ratio)), _WORST_RATIO).mean())
+    return float(np.average(values, weights=rows.weight))
+
+
+def relative_error(predicted: Floats, rows: Samples) -> float:
+    """The mean of |log(prediction/y)|; NaN unless every y has the same sign."""
+    if not ((rows.y > 0).all() or (rows.y < 0).all()):
+        return math.nan
+    ratio = np.maximum(predicted / rows.y, np.finfo(float).tiny)
+    return mean_of(np.minimum(np.abs(np.log(ratio)), _WORST_RATIO), rows)
 
 
 def decades(y: Floats) -> float:
@@ -42,23 +52,13 @@ def decades(y: Floats) -> float:
     return float(np.log10(size.max()) - np.log10(size.min())) if size.all() else math.nan
 
 
-def assess(model: Model, x: Floats, y: Floats) -> HeldOut:
-    predicted = model.predict(x, "extrapolate")
-    error, (lower, upper) = np.abs(predicted - y), model.predict_interval(x, 0.9, "extrapolate")
+def assess(model: Model, rows: Samples) -> HeldOut:
+    predicted = model.predict(rows.x, "extrapolate")
+    error, (lower, upper) = np.abs(predicted - rows.y), model.predict_interval(rows.x, COVERAGE, "extrapolate")
     return HeldOut(
-        float(error.mean()),
-        float(((lower <= y) & (y <= upper)).mean()),
-        x.size,
-        *mean_by_scale(model, x, error),
-        relative_error(predicted, y),
+        mean_of(error, rows),
+        mean_of((lower <= rows.y) & (rows.y <= upper), rows),
+        rows.size,
+        *mean_by_scale(model, rows, error),
+        relative_error(predicted, rows),
     )
-
-
-def certify(
-    model: Model, training: tuple[Floats, Floats], held_out: tuple[Floats, Floats], delta: float
-) -> tuple[float, str]:
-    """The certificate, and what it certifies. The clip is the largest training error, so the held-out samples
-    have no say in it."""
-    cap, loss = (np.abs(model.predict(x, "extrapolate") - y) for x, y in (training, held_out))
-    covers = f"the mean absolute error on new labels, clipped at {cap.max():.3g}, from {loss.size:,} held-out samples"
-    return certify_held_out(loss, float(cap.max()), delta), covers

@@ -11,6 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from ladder.arrays import Floats
+from ladder.experiment.stages.power_law import power_law
+from ladder.problem.samples import Samples
 
 Predictor = Callable[[Floats], Floats]
 
@@ -68,6 +70,11 @@ def log_ratio_spline(x: Floats, y: Floats) -> Predictor:
     return lambda new: usual * new * np.exp(np.where(new < 0, left(new), right(new)))
 
 
+def plain_power_law(x: Floats, y: Floats) -> Predictor:
+    """0 on a side of x where y changes sign, as no power law fits there."""
+    return lambda new: np.nan_to_num(power_law(Samples(x, y), new, (0.0, 0.0)))
+
+
 PEERS: dict[str, Callable[[Floats, Floats], Predictor]] = {
     "line through 0": line,
     "isotonic": isotonic,
@@ -76,5 +83,5 @@ PEERS: dict[str, Callable[[Floats, Floats], Predictor]] = {
     "spline of y/x": ratio_spline,
     "spline of log(y/x)": log_ratio_spline,
 }
-# Without noise, interpolation is the one to beat.
-ALL_PEERS = PEERS | {"linear interpolation": interpolation}
+# Without noise, interpolation is the one to beat, and beyond the data a power law is.
+ALL_PEERS = PEERS | {"linear interpolation": interpolation, "power law": plain_power_law}

@@ -11,6 +11,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from ladder.arrays import Floats
 from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, fits_log, legend, literal, panels
+from ladder.experiment.stages.exponents import spans_scales
 from ladder.learning.model import Model
 
 MOST_GROUPS = 96  # in one figure, which takes about a quarter of a second a panel
@@ -72,6 +73,9 @@ class FittedCurve:
             ends = ends[::-1]
         to_axis = self._x_scale.get_transform()
         near, far = to_axis.transform(ends)
+        if ends.min() < 0 < ends.max() and end > 1:  # the forecast is in proportion to its own side of the data
+            share = far / (far - near)
+            start, end = start and 1 - (1 - start) * share, 1 + (end - 1) * share
         return to_axis.inverted().transform(near + (far - near) * np.linspace(start, end, _GRID_POINTS))
 
     def _dots(self, axes: Axes, x: Floats, y: Floats) -> None:
@@ -121,14 +125,23 @@ class FittedCurve:
         axes.fill_between(grid, *np.clip(band, *axes.get_ylim()), **_CURVE_BAND)
         self._line(axes, grid, exponent)
 
+    def slope(self, axes: Axes) -> None:
+        grid = self._grid(0, 1 + _BEYOND)
+        axes.set_xscale(self._x_scale)
+        self._line(axes, grid, self.model.derivative(grid, "extrapolate"))
+
     def residuals(self, axes: Axes, name: str) -> None:
-        grid, relative = self._grid(0, 1), fits_log(self.y)
+        grid = self._grid(0, 1)
+        same_sign = self.y * self.model.predict(self.x, "extrapolate") >= 0
+        relative = fits_log(self.y) or (_scale_for(self.y) is not _PLAIN and same_sign.all())
 
         def left_over(x: Floats, y: Floats) -> Floats:
             curve = self.model.predict(x, "extrapolate")
-            return y / np.where(curve > 0, curve, np.nan) if relative else y - curve
+            return y / np.where(curve == 0, np.nan, curve) if relative else y - curve
 
         dots = left_over(self.x, self.y)
+        if relative:
+            dots[self.y == 0] = np.nan
         band = left_over(grid, np.array(self.model.predict_interval(grid, _COVERAGE, "extrapolate")))
         axes.set_xscale(self._x_scale)
         scale = _scale_for(dots[dots > 0]) if relative else _PLAIN
@@ -153,11 +166,15 @@ class FittedCurve:
         x_name, y_name = map(literal, columns)
         self.curve(fit)
         self.curve(beyond, 1 - _BEYOND, 1 + _BEYOND)
-        self.exponent(exponent)
+        if spans_scales(self.x, self.model.origin[0]):
+            self.exponent(exponent)
+            exponent.set(title="The exponent by scale", ylabel="d log|y| / d log|x|")
+        else:
+            self.slope(exponent)
+            exponent.set(title="The slope", ylabel="dy/dx")
         self.residuals(residuals, y_name)
         fit.set(title=title, ylabel=y_name)
         beyond.set(title="Beyond the data", ylabel=y_name)
-        exponent.set(title="The exponent by scale", ylabel="d log|y| / d log|x|")
         residuals.set(title="Residuals")
         for axes in four:
             axes.set_xlabel(x_name)
