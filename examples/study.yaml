@@ -5,6 +5,9 @@ reproduce_paper: true
 experiments:
   levels:
     description: "Merit 1, interpretable levels: is each level the target's dilation?"
+    show: [run]
+    sweep:
+      seed: {count: 10}
 
   risk_against_n:
     description: The paper's constants, the tight ones, and level-wise risk minimisation (temperature 0).
@@ -12,6 +15,15 @@ experiments:
     sweep:
       samples: {log: [1e2, 1e6, 9]}
       method: {zip: {preset: [paper, tight, tight], temperature: [null, null, 0]}}
+      seed: {count: 5}
+
+  baselines:
+    description: Other regressors on the same samples, without noise and with it.
+    peers: true
+    show: [risk]
+    sweep:
+      samples: [1e3, 1e4, 1e5]
+      noise: [0, 0.02]
       seed: {count: 5}
 
   paper_precision:
@@ -40,7 +52,7 @@ experiments:
     sweep:
       model: {zip: {depth: [5, 1], width: [64, 324], budget: [400, 2000]}}
       samples: [1e3, 1e5]
-      seed: {count: 5}
+      seed: {count: 30}
 
   temperature:
     description: How warm may a level be? Corollary 2's schedule and the corrected one are marked.
@@ -78,12 +90,29 @@ experiments:
     sweep:
       alpha: [0.5, 1, 1.1, 1.25, 1.5, 2, 3]
 
+  small_range:
+    description: The ladder that the next experiment grows. Its five levels reach R = 0.25.
+    x_max: 0.25
+    show: [risk]
+    sweep:
+      seed: {count: 10}
+
+  grown_or_whole:
+    description: "Merit 3, one user's model trains the next: two levels added to that ladder, against seven trained afresh."
+    depth: 7
+    show: [scales]
+    sweep:
+      start_from: [null, small_range]
+      seed: {count: 10}
+
   users:
     description: "Merits 3 and 4: one ladder serves a user for every scale, and a stopped run is still of use."
     depth: 10
     alpha: 1
     timing: true
     show: [users]
+    sweep:
+      seed: {count: 3}
 
   bounds_against_n:
     description: "Merit 5, stronger guarantees: every bound against n, under each bound's own schedule."
