@@ -1,4 +1,4 @@
-# Any key may be omitted. docs/config.md has them all.
+# Any key may be omitted. docs/settings.md has them all.
 results: results        # where everything goes, relative to the working directory
 reproduce_paper: true   # also write results/paper/: Figure 1, Example 2 and the claims table
 
@@ -12,7 +12,7 @@ defaults:               # every experiment starts from these
   noise: 0.0            # y = f(x)·(1 + noise·N(0,1))
   base: exact           # h_0: exact (f's dilation at γ_0) or linear (f'(0)x)
   preset: tight         # paper (Section 6 to the letter), tight, or auto (knows only the data)
-  width: 64             # τ, the knots of each layer; under auto, the most it may choose
+  width: 64             # τ, the knots of each layer
   seed: 0
   # Over any preset; each takes a number, a formula in k, or {per_level: [...]}:
   # radius: 0.01*beta**k  # ρ_k
@@ -38,5 +38,13 @@ experiments:
       samples: [1e3, 1e4, 1e5]
       preset: [paper, tight]
       seed: [0, 1, 2]
+  forecast:
+    description: auto sees only noisy samples with |x| < 1, and forecasts the curve out to 4.
+    preset: auto
+    target: asinh(4*x)
+    alpha: 1
+    samples: 400
+    noise: 0.03
+    forecast: 4
   # mine:
   #   data: {file: plants.csv, x: capacity_mw, y: generation_gwh}

@@ -63,7 +63,9 @@ def draw_layers(axes: Axes) -> None:
 
 if __name__ == "__main__":
     figure = Figure(figsize=(9, 6.4), layout="constrained")
-    for draw, panel in zip((draw_scales, draw_dilations, draw_rungs, draw_layers), figure.subplots(2, 2).flat, strict=True):
+    for draw, panel in zip(
+        (draw_scales, draw_dilations, draw_rungs, draw_layers), figure.subplots(2, 2).flat, strict=True
+    ):
         draw(panel)
         panel.spines[["top", "right"]].set_visible(False)
     figure.savefig(sys.argv[1], dpi=110)

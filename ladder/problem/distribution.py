@@ -90,7 +90,7 @@ class Density(Tabulated):
     def __init__(self, scales: Scales, text: str) -> None:
         along = scales.beta ** ((np.arange(self.STEPS) + 0.5) / self.STEPS)
         x = scales.edges[:-1, None, None] * np.outer([-1, 1], along)
-        density = nonnegative(text, x)
+        density = nonnegative("distribution", text, x)
         if not density.any():
             raise LadderError(f"the distribution {text!r} is zero on every scale")
         super().__init__(scales, density / density.max() * np.abs(x))
@@ -103,12 +103,12 @@ def _function(text: str) -> Callable[[Floats], Floats]:
     return formula.vectorise(formula.expression(text))
 
 
-def nonnegative(text: str, x: Floats) -> Floats:
+def nonnegative(what: str, text: str, x: Floats) -> Floats:
     """The values of a formula that is a density or a standard deviation."""
     values = _function(text)(x)
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         raise LadderError(
-            f"{text!r} is negative or not finite at x = {x[bad][0]:.4g}; "
+            f"the {what} {text!r} is negative or not finite at x = {x[bad][0]:.4g}; "
             "it applies on both signs of x, so abs(x) may be what is meant"
         )
     return values

@@ -45,7 +45,7 @@ class Truth:
         return bool(self.noise or self.noise_sd)
 
     def _added_sd(self, x: Floats) -> Floats | float:
-        return nonnegative(self.noise_sd, x) if isinstance(self.noise_sd, str) else self.noise_sd
+        return nonnegative("standard deviation", self.noise_sd, x) if isinstance(self.noise_sd, str) else self.noise_sd
 
     def noise_at(self, x: Floats) -> Floats:
         """The standard deviation of a label."""

@@ -34,7 +34,7 @@ def test_edits_to_the_config(tmp_path):
     assert runs["run_id"][1] in command(tmp_path, "clean") and len(levels(tmp_path)) == 12
     command(tmp_path, "clean", "--delete")
     assert len(levels(tmp_path)) == 4 and not (tmp_path / "results/b").exists()
-    assert "Nothing to be done" in command(tmp_path, "run")
+    assert re.search(r"report +1\ntotal +1", command(tmp_path, "run", "-n")), "only the page, which named b, is stale"
 
 
 def test_edits_to_the_code_in_a_checkout_whose_path_has_a_space(tmp_path):

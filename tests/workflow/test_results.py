@@ -46,7 +46,7 @@ def test_the_summary_has_a_dimension_for_each_swept_key(shipped):
         point = found.sel(samples=row.samples, preset=row.preset, seed=row.seed)
         assert point["run_id"] == row.run_id and point["risk"] == pytest.approx(row.risk)
         assert point["level_count"].sum() == row.samples
-    assert len(list(shipped.glob("results/data/*.nc"))) == 10  # the presets share nine, and example_2 has its own
+    assert len(list(shipped.glob("results/data/*.nc"))) == 11  # the presets share nine; example_2 and forecast differ
 
 
 def test_every_file_describes_itself(shipped):
