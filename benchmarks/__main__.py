@@ -8,14 +8,14 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, fitting, guarantees, kernels, sweeps
+from benchmarks import accuracy, fitting, guarantees, kernels, startup, sweeps
 from benchmarks.measure import Goal
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder of CSV files, each with x and then y")
-    parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting or sweeps")
+    parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting, startup or sweeps")
     arguments = parser.parse_args()
     benchmarks: dict[str, Callable[[], Iterator[Goal]]] = {
         "kernels": kernels.run,
@@ -23,6 +23,7 @@ def main() -> None:
         "public": partial(accuracy.public, arguments.data),
         "generated": accuracy.generated,
         "fitting": fitting.run,
+        "startup": startup.run,
         "sweeps": sweeps.run,
     }
     if unknown := set(arguments.only) - set(benchmarks):

@@ -34,7 +34,7 @@ _BLOCK = re.compile(
 )
 _LINK = re.compile(r"\]\(<?([^)\s>]+)[^)]*\)|(?:src|href)=\"([^\"]+)\"|^\[[^\]]+\]: +(\S+)", re.M)
 _FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")
-_NUMBER = re.compile(r"-?\d[\d,]*(\.\d*)?(e[-+]?\d+)?")
+_NUMBER = re.compile(r"-?(\d[\d,]*(\.\d*)?(e[-+]?\d+)?|\binf\b)")
 _ONLY_SHOWN = ("text", "toml", "bibtex")
 
 # `make` runs the real Makefile. These targets would run the tests themselves or take many minutes, so they only plan.

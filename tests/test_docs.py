@@ -6,8 +6,12 @@ import pytest
 from commands import ROOT
 from pages import Reader, blocks, broken_links, clone
 
+import ladder
+from tools import reference_page
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-FOLLOWED = [ROOT / "README.md", *sorted(ROOT.glob("docs/tutorial-*.md"))]
+MANUALS = [ROOT / "docs" / f"{topic}.md" for topic in ("data", "extending", "layers", "equations")]
+FOLLOWED = [ROOT / "README.md", *sorted(ROOT.glob("docs/tutorial-*.md")), *MANUALS]
 
 
 def name(page):
@@ -17,6 +21,12 @@ def name(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_no_link_is_broken(page):
     assert broken_links(page) == []
+
+
+def test_the_reference_is_current_and_has_every_public_name():
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert page == reference_page.page(), "run: python tools/reference_page.py > docs/reference.md"
+    assert not [name for name in ladder.__all__ if callable(getattr(ladder, name)) and f"`ladder.{name}`" not in page]
 
 
 @pytest.fixture

@@ -30,13 +30,15 @@ def train(
     Parameters
     ----------
     x, y : array_like of one size
+        The samples. NaN, infinite and masked values are refused.
     sample_weight : array_like, optional
         A sample counts as this many copies of itself.
     sigma : float or array_like, optional
         The known standard deviation of each y, in y's own units.
     **settings
-        The config's keys. `layer` may also be a list of functions, or a callable from a `Design` to a
-        layer family. Under ``preset="auto"`` the scales come from the data unless given.
+        The config's keys, with the config's defaults. So give ``preset="auto"`` for measured data, and the scales
+        then come from the data; the default, `tight`, needs the formula of a `target`. `layer` may also be a list of
+        functions, or a callable from a `Design` to a layer family.
 
     Examples
     --------

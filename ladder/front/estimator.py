@@ -27,27 +27,34 @@ def _keeping_masks(values: Any) -> Any:
 
 
 class LadderRegressor(RegressorMixin, BaseEstimator):
-    """Regression on one feature, learned scale by scale. None leaves a choice to the data.
+    """A smooth curve through one feature, learned scale by scale by the `auto` preset.
+
+    Every `X` has shape (n, 1) or (n,), and may be a pandas column. The methods answer beyond the data too. A
+    parameter of None is chosen from the data, which suits nearly every curve.
 
     Parameters
     ----------
     monotone : {"increasing", "decreasing"}, optional
         The way that the curve must go.
-    depth, beta, x_min, x_max : optional
-        The number of scales, the ratio between them, and the range of |x| that they cover.
+    depth : int, optional
+        The number of scales.
+    beta : float, optional
+        The ratio between one scale and the next.
+    x_min, x_max : float, optional
+        The range of |x| that the scales cover.
     width, radius, temperature : optional
-        Limit or fix what the evidence would choose, as in the config.
+        Limit or fix what the method would choose, as in a config. docs/auto.md says what each does.
     origin : (float, float), default (0, 0)
-        The point from which x and y are measured, for scales and exponents.
+        The point from which x and y are measured, for scales and exponents. The curve need not pass through it.
     predictor : {"mean", "draw"}, default "mean"
-        The posterior's mean, or one exact draw.
+        The mean of the curves that the data allow, or one of them drawn at random.
     random_state : int, RandomState or None
-        Seeds the draws; the mean does not depend on it.
+        Seeds the draw. The mean does not depend on it.
 
     Attributes
     ----------
-    model_ : ladder.Model
-        The trained ladder; `ladder.save` writes it.
+    model_ : Model
+        The trained ladder, which `ladder.save` writes to a file.
 
     Examples
     --------
@@ -105,9 +112,16 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, sigma: ArrayLike | None = None
     ) -> "LadderRegressor":
-        """X has shape (n, 1) or (n,).
+        """Learn the curve, and return the estimator.
 
-        A row counts as `sample_weight` copies of itself. `sigma` is the known standard deviation of each y.
+        Parameters
+        ----------
+        X, y : array_like
+            The rows. NaN, infinite and masked values are refused.
+        sample_weight : array_like, optional
+            A row counts as this many copies of itself.
+        sigma : float or array_like, optional
+            The known standard deviation of each y, in y's own units.
         """
         for name, values in {"X": X, "y": y}.items():
             if np.ma.is_masked(_keeping_masks(values)):
@@ -122,40 +136,48 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The curve; beyond the training range, its forecast."""
+        """The curve at each x. Beyond the data, this is its forecast."""
         x = self._points(X)
         return self.model_.predict(x, outside="extrapolate")
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, of: str = "label") -> tuple[Floats, Floats]:
-        """Limits that should hold a new label, or with ``of="curve"`` the curve itself, with probability `coverage`."""
+        """Lower and upper limits at each x.
+
+        Parameters
+        ----------
+        coverage : float
+            The probability, between 0 and 1, with which the limits should hold what they are for.
+        of : {"label", "curve"}
+            A new measurement of y with its noise, or the curve itself.
+        """
         x = self._points(X)
         return self.model_.predict_interval(x, coverage, outside="extrapolate", of=of)
 
     def derivative(self, X: ArrayLike) -> Floats:
-        """dy/dx."""
+        """The slope dy/dx at each x."""
         x = self._points(X)
         return self.model_.derivative(x, outside="extrapolate")
 
     def exponent(self, X: ArrayLike) -> Floats:
-        """The local exponent, d log|y| / d log|x|."""
+        """The local exponent, d log|y| / d log|x|, at each x. For y = a·x^b it is b everywhere."""
         x = self._points(X)
         return self.model_.exponent(x, outside="extrapolate")
 
     def exponent_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """Limits that should hold the exponent with probability `coverage`."""
+        """Lower and upper limits that should hold the exponent with probability `coverage`."""
         x = self._points(X)
         return self.model_.exponent_interval(x, coverage, outside="extrapolate")
 
     def invert(self, y: ArrayLike) -> Floats:
         """The x at which the curve is y, in the shape of `y`; NaN where it never is.
 
-        Where there are several, a `ValueError` lists them.
+        An x among the data is preferred to one beyond them. Where there are several, a `LadderError` lists them.
         """
         check_is_fitted(self)
         return self.model_.invert(unmasked(y))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """Limits that should hold that x with probability `coverage`."""
+        """Lower and upper limits that should hold the x of `invert` with probability `coverage`."""
         check_is_fitted(self)
         return self.model_.invert_interval(unmasked(y), coverage)
 

@@ -26,9 +26,24 @@ Outside = Literal["raise", "nan", "extrapolate"]
 
 @dataclass(frozen=True, eq=False)
 class Model(Questions):
-    """h_0 and the levels trained so far: a whole model for scales 1 … ``len(levels)``.
+    """A trained ladder, as `train`, `extend` and `load` return it: a whole model for scales 1 to `depth`.
 
-    h_0 is the dilation at γ_0 of `exact_base` if that is given, and ``slope * x`` if not.
+    Its methods take numbers or arrays of any shape and answer in that shape, with NaN for NaN. A model of the `auto`
+    preset is one smooth curve. The others are stacks of layers, whose slopes are taken over a window and whose
+    intervals are wider than they need be.
+
+    Attributes
+    ----------
+    scales : Scales
+        Their `edges` run from ε to R.
+    slope, exact_base
+        h_0, the model of no levels, is the dilation at γ_0 of `exact_base` if that is given, and ``slope * x`` if not.
+    levels : tuple of Level
+        Each level's layer, with the `record` of its training.
+    origin : (float, float)
+        The point from which x and y are measured.
+    settings : mapping
+        The config's keys, as it was trained.
     """
 
     scales: Scales
@@ -117,16 +132,19 @@ class Model(Questions):
         return np.minimum(self.scales.index(unmasked(x) - self.origin[0]), self.depth)
 
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
-        """Which points lie beyond the trained scales."""
+        """Which points lie beyond the trained scales, or under `auto` outside the range of the samples."""
         return np.abs(unmasked(x) - self.origin[0]) >= self.reach
 
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
-        """The model's output, in the shape of `x`. A point in scale k passes through k levels.
+        """The model's y at each x. A point in scale k passes through k levels, and |x| < ε uses h_0.
 
-        |x| < ε uses h_0, and NaN gives NaN. Beyond the trained scales this raises `ValueError`, unless
-        `outside` is ``"nan"``, or ``"extrapolate"``, which continues the chord from the range's end
-        back to the last scale's start, or to half of the range if that is nearer.
-        ``early_exit=False`` sends every point through all of a step network's levels, for timing.
+        Parameters
+        ----------
+        outside : {"raise", "nan", "extrapolate"}
+            What a point at or beyond `reach` gets: a `LadderError`, NaN, or a forecast. A stack of layers continues
+            the chord from the range's end back to the last scale's start, or to half of the range if that is nearer.
+        early_exit : bool
+            False sends every point through all of a step network's levels, for timing.
         """
         if outside not in ("raise", "nan", "extrapolate"):
             raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
@@ -147,8 +165,8 @@ class Model(Questions):
     ) -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold a new label with probability `coverage`.
 
-        Layers keep no measure of their own error, so ``of="curve"`` gives the same limits, which are then wider than
-        they need be.
+        With ``of="curve"`` they are for the curve itself. A stack of layers keeps no measure of its own error, so
+        there both are the same.
         """
         if of not in ("label", "curve"):
             raise LadderError(f"of must be 'label' or 'curve', not {of!r}")

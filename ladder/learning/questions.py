@@ -67,7 +67,7 @@ class Questions:
         return self.origin[0] + np.where(np.abs(shifted) < self.reach, within, shifted), half
 
     def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
-        """dy/dx, from the parabola that best fits the model within a fifth of |x| on either side."""
+        """dy/dx. For a stack of layers, that of the parabola that fits best within a fifth of |x| on either side."""
         points = unmasked(x)
         points = np.where(np.isnan(self.predict(points, outside)), np.nan, points)
         middle, half = self._window(points)
@@ -88,7 +88,10 @@ class Questions:
     def exponent_interval(
         self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
     ) -> tuple[Floats, Floats]:
-        """Limits of the exponent that let the curve be anywhere in a label's interval at both ends of the window."""
+        """Lower and upper limits that should hold the exponent with probability `coverage`.
+
+        For a stack of layers they let the curve be anywhere in a label's interval at both ends of the slope's window.
+        """
         points, exponent = unmasked(x), self.exponent(x, outside)
         middle, half = self._window(points)
         lower, upper = self.predict_interval([middle - half, middle + half], coverage, "extrapolate")
@@ -123,7 +126,7 @@ class Questions:
     def invert(self, y: ArrayLike) -> Floats:
         """The x at which the curve is y: in the trained scales if it is there, else beyond them, and NaN if nowhere.
 
-        Where there are several, a `ValueError` lists them.
+        Where there are several, a `LadderError` lists them.
         """
         labels, grid = unmasked(y).ravel(), self._searched()
         curve, steps = self.predict(grid, "extrapolate"), np.full(labels.size, -1)
@@ -141,7 +144,10 @@ class Questions:
         return x.reshape(np.shape(y))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """The stretch around that x in which a label's interval holds y. A limit is infinite if it has no end."""
+        """Lower and upper limits that should hold the x of `invert`. One is 0 or infinite if the data set none.
+
+        For a stack of layers, they are the stretch around that x in which a label's interval holds y.
+        """
         labels, grid = unmasked(y).ravel(), self._searched()
         x = self.invert(labels)
         least, most = self.predict_interval(grid, coverage, "extrapolate")

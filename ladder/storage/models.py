@@ -73,7 +73,7 @@ def model_variables(model: Model) -> dict[str, Variable]:
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a model in the format of the workflow's ``level_k.nc``."""
+    """Write a model to a netCDF file, in the format of the workflow's ``level_k.nc``. The file holds no code."""
     if not isinstance(model, Model):
         raise LadderError(f"save takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
     exact_base = "" if model.exact_base is None else model.exact_base.text
@@ -83,8 +83,13 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
     """The `Model` in a ``level_k.nc``, or in a file saved by `save` or by ``ladder fit``.
 
-    A file from ``ladder fit --by`` gives a mapping from each group's labels to its `Model`.
-    A layer family or method that the file names as ``module:Class`` is imported only if `allow` has that name.
+    A file from ``ladder fit --by`` gives `Groups`, a mapping from each group's labels to its `Model`.
+
+    Parameters
+    ----------
+    allow : collection of str
+        Names written ``module:Class`` that the file may import, as its layer family or its method. Importing runs
+        the module's code, so any other such name raises `LadderError`.
     """
     with netcdf.opened(Path(path), "model") as file:
         stored = {name: variable.values for name, variable in file.variables().items()}

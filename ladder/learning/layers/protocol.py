@@ -1,4 +1,4 @@
-"""What a layer family must provide. docs/layers.md walks through an example."""
+"""What a layer family must provide. docs/extending.md walks through an example."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a training method provides. docs/architecture.md shows where one fits."""
+"""What a training method provides. docs/extending.md walks through an example."""
 
 from __future__ import annotations
 
