@@ -9,7 +9,7 @@ from typing import Any
 
 from ladder.moved import Forwarder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 sys.meta_path.insert(0, Forwarder())
 

@@ -11,6 +11,7 @@ from ladder.errors import LadderError
 from ladder.experiment.config.values import brief
 
 _MERGE = "tag:yaml.org,2002:merge"
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,11 +32,21 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def _invisible_cause(source: bytes | str) -> str:
+    """Text that is pasted from a web page can look right and not be."""
+    before, found, _ = (source.encode() if isinstance(source, str) else source).partition(_NO_BREAK_SPACE)
+    return (
+        f". Line {len((before + found).splitlines())} has a no-break space, where YAML needs a plain one"
+        if found
+        else ""
+    )
+
+
 def parse_yaml(source: bytes | str, name: str) -> Any:
     try:
         return yaml.load(source, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise LadderError(brief(f"{name}{line}: {error.problem}")) from None
+        raise LadderError(brief(f"{name}{line}: {error.problem}") + _invisible_cause(source)) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise LadderError(f"{name} is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
