@@ -17,7 +17,7 @@ endef
 # $(call locked,FOLDER) REQUIREMENT installs it there.
 locked = $(1)/bin/python -m pip install --quiet $$($(1)/bin/python -c '$(LOCK)') --editable
 
-.PHONY: all install test lint bench study test-slurm test-lowest lock
+.PHONY: all install test lint bench study test-browser test-latex test-slurm test-lowest lock
 
 all: install
 	$(WORKFLOW) $(ARGS)
@@ -50,6 +50,15 @@ lint: .venv/installed-dev
 bench: .venv/installed-bench
 	$(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
 
+# These two check the report in RESULTS, which a run has made. See docs/report.md.
+RESULTS ?= results
+
+test-browser: .venv/installed-browser
+	.venv/bin/python tools/check_browser.py "$(RESULTS)/report.html" build/browser
+
+test-latex: install
+	.venv/bin/python tools/check_latex.py "$(RESULTS)" build/latex
+
 # The Slurm plugin calls scontrol whenever Snakemake starts, so it gets an environment of its own.
 .venv-slurm/installed: pyproject.toml requirements.lock
 	$(call environment,.venv-slurm)
@@ -71,7 +80,7 @@ test-lowest: .venv-lowest/installed
 
 lock:
 	$(PYTHON) -m venv --clear .venv-lock
-	.venv-lock/bin/python -m pip install --quiet --editable '.[bench,dev,slurm]'
+	.venv-lock/bin/python -m pip install --quiet --editable '.[bench,browser,dev,slurm]'
 	sed -i.old '2,$$d' requirements.lock
 	.venv-lock/bin/python -m pip freeze --exclude-editable >> requirements.lock
 	rm -r .venv-lock requirements.lock.old

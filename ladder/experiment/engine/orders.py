@@ -31,5 +31,6 @@ def prepare(node: Node, plan: Plan, patience: float = 0) -> Order:
         order = Order.of(node, results, survey.sheet(plan, node.subject.name))
     else:
         sheets = tuple(survey.sheet(plan, each.name) for each in node.subject)
-        order = Order.of(node, results, Partial(sheets, plan.until_level or 0))
+        left_out = tuple(name for name in plan.sections if name not in {each.name for each in node.subject})
+        order = Order.of(node, results, Partial(sheets, plan.until_level or 0, left_out))
     return replace(order, key=_INCOMPLETE) if survey.stale(node.needs) else order

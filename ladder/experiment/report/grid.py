@@ -123,4 +123,6 @@ class Grid:
     @property
     def repeat(self) -> str:
         """What one more seed is."""
+        if sum(len(axis.points) > 1 for axis in self.seed_axes) > 1:
+            return "run"
         return "split" if self.overlap else "seed"

@@ -4,12 +4,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 # In \footnotesize on the article class's page, which is narrower and shorter than most.
-_LINE_CHARACTERS = 84
-_PAGE_LINES = 46
+_LINE_CHARACTERS = 80
+_PAGE_LINES = 40
 _GAP = 2  # characters' worth of space between columns
 _WRAP_AT = 22  # characters; a column of longer text becomes a paragraph
+_NARROWEST = 12  # characters, of a column that is narrowed to make room
+_UNBROKEN = re.compile(r"[^=/_*+]{0,10}[=/_*+]+|[^=/_*+]{1,10}")  # a piece of a word too long for its column
 _PARAGRAPH_FILL = 0.75  # the share of its lines that ragged text fills
 
 _GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδζηθικμνξπρστυφχψω"}
@@ -51,6 +54,20 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(_escape_one, text).replace("$$", "")
 
 
+def _paragraph(text: str, width: int) -> str:
+    """A word that is too long for the column, such as a formula or a path, may break."""
+    words = [[word] if len(word) <= _PARAGRAPH_FILL * width else _UNBROKEN.findall(word) for word in text.split()]
+    return r"\raggedright " + " ".join(r"\allowbreak{}".join(map(escape, pieces)) for pieces in words)
+
+
+def _fitted(widths: list[int], least: Sequence[int], keys: int) -> list[int]:
+    """With the keys narrowed until they leave room for the widest other column."""
+    widths, room = list(widths), _LINE_CHARACTERS - max(widths[keys:], default=0) - _GAP * (keys + 1)
+    while sum(widths[:keys]) > room and (loose := [i for i in range(keys) if widths[i] > max(least[i], _NARROWEST)]):
+        widths[max(loose, key=widths.__getitem__)] -= 1
+    return widths
+
+
 def _column_blocks(widths: Sequence[int], keys: int) -> Iterator[list[int]]:
     """Each repeats the first `keys` columns."""
     block = list(range(keys))
@@ -81,7 +98,11 @@ def _heading(text: str, width: int, symbols: Mapping[str, str]) -> str:
     if text in symbols:
         return symbols[text]
     lines = [escape(line) for line in re.findall(rf"\S.{{0,{width - 1}}}(?=\s|$)|\S+", text)]
-    return r"\shortstack[l]{" + r"\strut\\".join(lines) + r"\strut}" if len(lines) > 1 else escape(text)
+    return (
+        r"\shortstack[l]{" + r"\\[-3pt]".join(rf"\strut {line}" for line in lines) + "}"
+        if len(lines) > 1
+        else escape(text)
+    )
 
 
 def _line(cells: Sequence[str]) -> str:
@@ -93,20 +114,21 @@ def tabulars(rows: Sequence[list[str]], keys: int = 0, symbols: Mapping[str, str
     symbols, (headings, *body) = symbols or {}, rows
     longest = [max((len(row[i]) for row in body), default=0) for i in range(len(headings))]
     words = [1 if text in symbols else max(map(len, text.split()), default=1) for text in headings]
-    widths = [max(min(cells, _WRAP_AT), word) for cells, word in zip(longest, words, strict=True)]
-    escaped = {text: escape(text) for text in {text for row in body for text in row}}
+    widths = _fitted([max(min(cells, _WRAP_AT), word) for cells, word in zip(longest, words, strict=True)], words, keys)
+
+    @cache
+    def cell(text: str, column: int) -> str:
+        return _paragraph(text, widths[column]) if longest[column] > widths[column] else escape(text)
+
     parts = []
     for columns in _column_blocks(widths, keys):
-        wraps = [longest[i] > widths[i] for i in columns]
         kinds = [
-            f"p{{{widths[i] / _LINE_CHARACTERS:.2f}\\linewidth}}" if wrap else "l"
-            for i, wrap in zip(columns, wraps, strict=True)
+            f"p{{{widths[i] / _LINE_CHARACTERS:.3f}\\linewidth}}" if longest[i] > widths[i] else "l" for i in columns
         ]
-        ragged = [r"\raggedright " if wrap else "" for wrap in wraps]
         top = _line([_heading(headings[i], widths[i], symbols) for i in columns])
         for block in _row_blocks([[row[i] for i in columns] for row in body], [widths[i] for i in columns]):
-            lines = [_line([start + escaped[text] for start, text in zip(ragged, row, strict=True)]) for row in block]
-            start = r"{\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.1}\sbox0{%"
+            lines = [_line(list(map(cell, row, columns))) for row in block]
+            start = r"{\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.2}\sbox0{%"
             table = [rf"\begin{{tabular}}{{{''.join(kinds) or 'l'}}}", r"\hline", top, r"\hline", *lines, r"\hline"]
             parts.append("\n".join([start, *table, r"\end{tabular}}%", _PLACE + r"\par}", ""]))
     return "\\medskip\n".join(parts)

@@ -23,6 +23,7 @@ from ladder.experiment.report.statistics import (
 # A layer of width τ comes within O(τ^−order) of a smooth rung.
 _APPROXIMATION_ORDER = {"step": 1.0, "ramp": 2.0}
 _ESTIMATION_RATE = -0.5  # of eqs. 24 and 29 and the corrected bound, which fall as √(log|W|/n)
+_NO_THEORY = (math.nan, "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,23 +38,24 @@ class Rate:
     runs: int
     over_seeds: bool  # whether the interval is from the seeds, or from the points' scatter about the line
     theory: float = math.nan
+    theory_of: str = ""  # the bound, or the part of it that has that rate
 
 
-def _theory(grid: Grid, key: str, log_x: Floats, indices: Integers) -> float:
-    """The rate of the bounds, up to logarithms, for a method that they cover."""
+def _theory(grid: Grid, key: str, log_x: Floats, indices: Integers) -> tuple[float, str]:
+    """The rate of the bounds, up to logarithms, for a method that they cover; and which part of them has it."""
     recipes = [grid.experiment.runs[index].recipe for index in indices[:, 0, 0]]
     if key == "depth" or not all(recipe.method.needs_target for recipe in recipes):
-        return math.nan
+        return _NO_THEORY
     layers = {recipe.layer_name for recipe in recipes}
     order = _APPROXIMATION_ORDER.get(layers.pop(), math.nan) if len(layers) == 1 else math.nan
     if key == "width":
-        return -order
+        return -order, "the part of the bound that more width removes"
     widths = mean_of(logarithm(grid.column("level_width")[indices]).reshape(log_x.size, -1), -1)
     if not np.ptp(widths) > 0:
-        return _ESTIMATION_RATE
+        return _ESTIMATION_RATE, "the part of the bound that more samples remove"
     # With τ ∝ n^growth, log|W| grows as τ does, and the slower of the bound's two parts sets its rate.
     growth = float(slope_of_points(log_x, widths).mean)
-    return float(np.maximum(-order * growth, _ESTIMATION_RATE * (1 - growth)))
+    return float(np.maximum(-order * growth, _ESTIMATION_RATE * (1 - growth))), "the bound as the width grows"
 
 
 def _fit(log_x: Floats, logs: Floats, overlap: float) -> tuple[Estimate, int, bool]:
@@ -78,8 +80,9 @@ def _rates_along(grid: Grid, axis: Axis, key: str) -> Iterator[Rate]:
                     continue
                 slope, runs, over_seeds = _fit(log_x, logs, grid.overlap)
                 last = _fit(log_x[-2:], logs[-2:], grid.overlap)[0]
-                theory = _theory(grid, key, log_x, indices[used]) if measure.column == "risk" and not peer else math.nan
-                yield Rate(key, setting, measure, peer, slope, last, log_x.size, runs, over_seeds, theory)
+                bounded = measure.column == "risk" and not peer
+                theory = _theory(grid, key, log_x, indices[used]) if bounded else _NO_THEORY
+                yield Rate(key, setting, measure, peer, slope, last, log_x.size, runs, over_seeds, *theory)
 
 
 def rates(grid: Grid) -> list[Rate]:

@@ -38,3 +38,4 @@ class Partial:
 
     sheets: tuple[Sheet, ...]
     level: int
+    left_out: tuple[str, ...] = ()  # the config's other sections

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from ladder.experiment.report import certificates
 from ladder.experiment.report.figures.style import GREY, GUIDE, Plot, folded, legend, log_y_if_it_fits, panels, pen
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
 from ladder.experiment.report.findings.guarantees import ROUNDING, margins
 from ladder.experiment.report.grid import Grid
-from ladder.experiment.report.tables.runs import clipped_columns
+from ladder.experiment.report.statistics import SEEDS, mean_of
 from ladder.theory.table import KINDS
 
 
@@ -18,14 +20,21 @@ def _series(grid: Grid) -> dict[str, tuple[str, dict[str, Any]]]:
     series: dict[str, tuple[str, dict[str, Any]]] = {
         "risk": ("measured risk", {"color": "black", "marker": "o", "linewidth": 2, "dots": True}),
         "risk_untrained": ("before training", {"color": GREY, "linestyle": "--"}),
-        "certificate": ("Certificate", pen(0)),
+        "certificate": ("certificate", pen(0)),
     }
-    for name in clipped_columns(grid):
-        series[name] = ("what the certificate bounds", pen(0) | {"markerfacecolor": "none", "linestyle": "--"})
+    if not certificates.all_on_risk(grid):
+        series["certificate_measured"] = ("what the certificate bounds", pen(0) | {"marker": ".", "linestyle": "--"})
     for index, name in enumerate(reversed(KINDS), 1):
         style = pen(index) | {"linestyle": "-" if name == "bound_corrected" else ":"}
         series[name] = (KINDS[name].title, style | ({"color": GREY} if index == len(KINDS) else {}))
     return {name: each for name, each in series.items() if grid.has(name)}
+
+
+def _hollow_where_unmet(axes: Axes, x: XAxis, grid: Grid, name: str, line: int, style: dict[str, Any]) -> None:
+    if name in KINDS:
+        unmet = (grid.values(f"{name}_unmet")[line] != "").any(SEEDS)
+        hollow: dict[str, Any] = style | {"linestyle": "none", "markerfacecolor": "white", "markersize": 5.5}
+        axes.plot(x.places[unmet], mean_of(grid.values(name)[line])[unmet], **hollow)
 
 
 def bounds(grid: Grid) -> Iterator[Plot]:
@@ -37,6 +46,7 @@ def bounds(grid: Grid) -> Iterator[Plot]:
         for name, (label, style) in series.items():
             if np.isfinite(values := grid.values(name)[line : line + 1]).any() or name == "risk":
                 x.draw(panel, values, label, **style)
+                _hollow_where_unmet(panel, x, grid, name, line, style)
         x.finish(panel, figure.get_figwidth() / min(len(axes), 3) - 0.5)
         panel.set_title(folded(titles[line], 40))
     for panel in axes[::3]:
@@ -47,9 +57,10 @@ def bounds(grid: Grid) -> Iterator[Plot]:
     real = drawn[drawn > ROUNDING * np.nanmin(grid.column("risk_untrained"))]
     caption = (
         "The measured risk, and each bound wherever it is defined; the paper's are dotted. A bound is of use where it "
-        "lies under the risk before training. Eqs. 24 and 29 are meant for temperature=corollary2 and the corrected "
-        "bound for temperature=corrected, while the certificate holds at any. Theorem 3 and eqs. 23 and 24 bound the "
-        "chained risk, which is not drawn."
+        "lies under the risk before training, and it promises nothing at a hollow marker, where one of its conditions "
+        "is not met. Eqs. 24 and 29 are meant for temperature=corollary2 and the corrected bound for "
+        "temperature=corrected, while the certificate holds at any. Theorem 3 and eqs. 23 and 24 bound the chained "
+        "risk, which is not drawn."
     )
     if axes[0].get_yscale() != "linear" and real.size and axes[0].get_ylim()[0] < real.min() / 100:
         axes[0].set_ylim(real.min() / 10, real.max() * 2)

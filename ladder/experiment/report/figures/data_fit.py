@@ -1,46 +1,40 @@
-"""A model of a user's data."""
+"""A model of a user's data, with the rows that were held out of it."""
 
 import numpy as np
 
-from ladder.arrays import Floats
-from ladder.experiment.report.figures.style import (
-    COLOURS,
-    GREY,
-    Plot,
-    legend,
-    literal,
-    panels,
-)
+from ladder.experiment.report.figures.curve import FittedCurve
+from ladder.experiment.report.figures.style import COLOURS, Plot, legend, panels
 from ladder.learning.model import Model
+from ladder.problem.sources import Split
 
-_MAX_POINTS = 5000
+_MOST_DOTS = 2000
+_ROOM = 0.05  # around a held-out row, as a share of the axis
 
 
-def data_fit(model: Model, x: Floats, y: Floats, columns: tuple[str, str]) -> Plot:
-    figure, (plain, logged) = panels(2, size=(4.6, 3.5))
-    (x0, y0), shown = model.origin, np.random.default_rng(0).permutation(x.size)[:_MAX_POINTS]
-    side = np.geomspace(model.scales.x_min, model.reach * (1 - 1e-9), 800)
-    grid = np.union1d(x0 + np.concatenate([-side, side]), np.linspace(x.min(), x.max(), 400))
-    grid = grid[(grid >= x.min()) & (grid <= x.max())]
-    centre, (lower, upper) = (
-        model.predict(grid, "extrapolate"),
-        model.predict_interval(grid, 0.9, "extrapolate"),
+def split_fit(model: Model, split: Split, columns: tuple[str, str]) -> Plot:
+    old, new = split.training, split.held_out
+    assert new is not None
+    figure, four = panels(4, columns=2, size=(5.0, 3.4))
+    FittedCurve(model, old.x, old.y).draw(four, columns, "The training rows and the curve")
+    shown = np.random.default_rng(0).permutation(new.size)[:_MOST_DOTS]
+    x, y = new.x[shown], new.y[shown]
+    # The second panel looks past one end of the data: the upper, unless all of it lies below the origin.
+    beyond = x < old.x.min() if old.x.max() <= model.origin[0] else x > old.x.max()
+    for axes, own in zip(four, (~beyond, beyond), strict=False):
+        if not own.any():
+            continue
+        axes.scatter(
+            x[own], y[own], 10, color=COLOURS[1], marker="x", linewidths=0.8, label="held out", rasterized=True
+        )
+        to_axis = axes.yaxis.get_transform()
+        low, high = to_axis.transform(np.array(axes.get_ylim()))
+        heights, room = to_axis.transform(y[own & ((y > 0) | (axes.get_yscale() != "log"))]), _ROOM * (high - low)
+        limits = [(heights - room).min(initial=low), (heights + room).max(initial=high)]
+        axes.set_ylim(*to_axis.inverted().transform(np.array(limits)))
+    legend(figure, 6)
+    caption = (
+        "The rows and the curve, on log axes where they span decades; the forecast past the largest training x; the "
+        "local exponent; and what the curve leaves over of the training rows. The bands are 90% intervals, and the "
+        "crosses are held-out rows, which played no part in the fit."
     )
-    dots = {"s": 7, "color": GREY, "alpha": 0.5, "linewidths": 0, "rasterized": True}
-    plain.scatter(x[shown], y[shown], label="training rows", **dots)  # type: ignore[arg-type]
-    plain.fill_between(grid, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval")
-    plain.plot(grid, centre, color=COLOURS[0], label="model")
-    plain.set(xlabel=literal(columns[0]), ylabel=literal(columns[1]))
-    logged.scatter(np.abs(x[shown] - x0), np.abs(y[shown] - y0), **dots)  # type: ignore[arg-type]
-    for part in (grid <= x0 - side[0], grid >= x0 + side[0]):
-        logged.plot(np.abs(grid[part] - x0), np.abs(centre[part] - y0), color=COLOURS[0])
-    shifted = ", from the origin" * any(model.origin)
-    logged.set(xscale="log", xlabel=literal(f"|{columns[0]}|{shifted}"), ylabel=literal(f"|{columns[1]}|{shifted}"))
-    if (y != y0).any():
-        logged.set_yscale("log", nonpositive="mask")
-    legend(figure)
-    return Plot(
-        "fit",
-        figure,
-        "The data and the model, on plain axes and on log axes, where every scale has the same room.",
-    )
+    return Plot("fit", figure, caption)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
-from ladder.experiment.report import wording
-from ladder.experiment.report.figures.data_fit import data_fit
+from ladder.experiment.report import certificates, wording
+from ladder.experiment.report.figures.data_fit import split_fit
 from ladder.experiment.report.figures.forecast import forecast
 from ladder.experiment.report.figures.peers import peers
 from ladder.experiment.report.figures.style import (
@@ -23,6 +24,7 @@ from ladder.experiment.report.figures.style import (
     pen,
     whole_ticks,
 )
+from ladder.experiment.report.findings.guarantees import ROUNDING
 from ladder.experiment.report.summary import Summary, of_run
 from ladder.experiment.report.wording import number
 from ladder.experiment.stages.inputs import load_model
@@ -30,7 +32,7 @@ from ladder.experiment.stages.sheet import Sheet
 from ladder.learning.model import Model
 from ladder.problem.rungs import rungs
 from ladder.problem.scales import empty_scales_message
-from ladder.storage.samples import read_samples
+from ladder.storage.samples import read_samples, read_split
 
 _MAX_LEVELS = 5
 
@@ -44,7 +46,7 @@ def plots(sheet: Sheet, summary: Summary, index: int) -> Iterator[Plot]:
     }
     if run.settings.data is not None:
         columns = (run.settings.data.x, run.settings.data.y)
-        made = [data_fit(model, *read_samples(each.samples), columns), peers(model, values)]
+        made = [split_fit(model, read_split(each.samples), columns), peers(model, values)]
     elif np.isfinite(values.get("error_forecast", np.nan)):
         made = [forecast(run, model, *read_samples(each.samples))]
     else:
@@ -106,20 +108,22 @@ def _fit(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
 def _levels(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
     scales = model.scales
     shown = np.unique(np.linspace(1, scales.depth, _MAX_LEVELS).round().astype(int))
-    figure, axes = panels(2 * shown.size, columns=shown.size, size=(2.6, 2.4))
+    figure, axes = panels(2 * shown.size, columns=shown.size, size=(2.6, 2.5))
     z, ladder = np.linspace(-1, 1, 1201) * scales.x_max, rungs(run.target, scales.gammas)
-    band = np.array([scales.x_max / scales.beta, scales.x_max])
+    band, ratios = np.array([scales.x_max / scales.beta, scales.x_max]), _off_band_ratios(values)
     for k, upper, lower in zip(shown, axes, axes[shown.size :], strict=False):
-        level, rung = model.levels[k - 1], ladder[k - 1]
+        rung = ladder[k - 1]
         line, u = run.target.slope * z, run.target.dilation(rung.lower, z)
         upper.plot(z, run.target.dilation(rung.upper, z) - line, color="black", linewidth=3, alpha=0.3, label="true")
         upper.plot(z, model.output(z, k) - line, color=COLOURS[0], linewidth=1, label="learned")
+        upper.plot(z, model.base(z) - line, color=GREY, linewidth=1, linestyle="--", label="before training")
         lower.plot(u, rung.at_position(z), color="black", linewidth=3, alpha=0.3)
-        lower.plot(u, level(u, z), color=COLOURS[0], linewidth=1)
+        lower.plot(u, model.layer(k, u, z), color=COLOURS[0], linewidth=1)
         for sign in (-1, 1):
             upper.axvspan(*(sign * band), color=COLOURS[4], alpha=0.15, linewidth=0, label="the level's data")
             lower.axvspan(*run.target.dilation(rung.lower, sign * band), color=COLOURS[4], alpha=0.15, linewidth=0)
-        upper.set_title(f"level {k}", loc="right")
+        off_band = "" if np.isnan(ratios[k - 1]) else f"\noff its band, {number(ratios[k - 1])} times as far"
+        upper.set_title(f"level {k}{off_band}", loc="right", fontsize=9)
         upper.set_xlabel("x, in units of the scale")
         lower.set_xlabel("the layer's input")
     axes[0].set_ylabel("level, less a line")
@@ -128,9 +132,16 @@ def _levels(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
     caption = (
         "Top: each learned level against the target seen at that scale (its dilation), with their common straight line "
         "taken out. Bottom: each layer against the step that it should learn (its rung). A level sees data only on "
-        "the shaded band, and predictions use it only there."
+        "the shaded band, and predictions use it only there. Above each is its distance from the dilation between the "
+        "shaded parts, as a multiple of the untrained model's."
     )
     return Plot("levels", figure, caption, [_interpretable(values)])
+
+
+def _off_band_ratios(values: Mapping[str, Any]) -> Floats:
+    """Each level's distance from its dilation where it has no data, over h_0's. NaN where h_0 is the dilation."""
+    trained, untrained = values["dilation_error_off_band"], values["dilation_error_off_band_untrained"]
+    return trained / np.where(untrained > ROUNDING * trained, untrained, np.nan)
 
 
 def _interpretable(values: Mapping[str, Any]) -> str:
@@ -139,9 +150,8 @@ def _interpretable(values: Mapping[str, Any]) -> str:
         f"Where it has data, the last level is {number(on[-1])} from the target's shape at its scale, on average; "
         f"nearer to 0 it is {number(off[-1])} from it."
     )
-    untrained = values.get("dilation_error_off_band_untrained", np.zeros(off.size))
-    if (known := untrained > 0).any():
-        ratios = off[known] / untrained[known]
+    ratios = _off_band_ratios(values)
+    if (ratios := ratios[np.isfinite(ratios)]).size:
         sentence += (
             f" Off their own data, {(ratios > 1).sum()} of {wording.counted(ratios.size, 'level')} are further from "
             f"that shape than the untrained model is: they are {wording.between(ratios.min(), ratios.max())} times as "
@@ -157,9 +167,9 @@ def _stages(values: Mapping[str, Any]) -> Plot:
     staged.set(xlabel="levels trained", ylabel="risk over all scales")
     scaled.plot(k, values["risk_by_scale"], label="trained", **pen(0))
     scaled.plot(k, values["risk_untrained_by_scale"], color=GREY, linestyle="--", marker=".", label="before training")
-    if "level_certificate" in values and np.isfinite(values["level_certificate"]).any():
-        label = "certified" if values["certificate_covers"] == "the risk" else "certificate (not on the risk)"
-        scaled.plot(k, values["level_certificate"], label=label, **pen(1))
+    certified = values.get("level_certificate", np.nan)
+    if np.isfinite(certified).any() and not certificates.is_clipped(values["certificate_covers"]):
+        scaled.plot(k, certified, label="certificate", **pen(1))
     scaled.set(xlabel="scale k", ylabel="risk within the scale")
     for panel in (staged, scaled):
         log_y_if_it_fits([panel])

@@ -32,6 +32,7 @@ _MOST_COLOURS = 40  # of a gradient; further lines share them
 _SAME = 0.05  # baselines that differ by less than this share would be drawn over one another
 _DODGE = 0.5  # the width over which the lines of one named case are spread
 _WIDE_FROM = 12  # named cases
+_MORE_COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#661100", "#AA4499", "#117733")  # Paul Tol's
 
 
 def _same_for_all_lines(values: Floats, rtol: float) -> bool:
@@ -68,8 +69,8 @@ def _pens(names: list[str]) -> Iterator[tuple[np.ndarray, str, dict[str, Any]]]:
 
 def _peer_pen(index: int, taken: int) -> dict[str, Any]:
     """Thin and hollow, in the colours that the ladder's lines have left."""
-    spare = COLOURS[taken:] if taken < len(COLOURS) - 1 else COLOURS
-    thin = {"linewidth": 0.9, "linestyle": ":", "markerfacecolor": "none", "markersize": 4}
+    spare = (*COLOURS[taken:], *_MORE_COLOURS)
+    thin = {"linewidth": 0.8, "markerfacecolor": "none", "markersize": 4}
     return pen(index + taken) | thin | {"color": spare[index % len(spare)]}
 
 
@@ -81,9 +82,11 @@ def _draw_panel(axes: Axes, x: XAxis, measure: Measure, indices: Integers, names
     pens = list(_pens(names))
     untrained = None if measure.untrained is None else measure.untrained[indices]
     shared = untrained is not None and _same_for_all_lines(mean_of(untrained), _SAME)
-    for rank, (group, name, style) in enumerate(pens):
-        shift = 0 if x.joined.size else _DODGE * ((rank + 0.5) / len(pens) - 0.5)
-        x.draw(axes, _rows(measure.values[indices[group]]), folded(name, 60), dots=True, shift=shift, **style)
+    count = len(pens) + len(measure.peers)
+    shifts = np.zeros(count) if x.joined.size else _DODGE * ((np.arange(count) + 0.5) / count - 0.5)
+    bold = {"linewidth": 2.2, "zorder": 3} if measure.peers else {}
+    for (group, name, style), shift in zip(pens, shifts, strict=False):
+        x.draw(axes, _rows(measure.values[indices[group]]), folded(name, 60), dots=True, shift=shift, **style | bold)
         if untrained is not None and not shared:
             x.draw(axes, _rows(untrained[group]), "", shift=shift, color=style["color"], linestyle="--", linewidth=0.9)
     if untrained is not None and shared:
@@ -93,7 +96,7 @@ def _draw_panel(axes: Axes, x: XAxis, measure: Measure, indices: Integers, names
     for rank, (peer, values) in enumerate(measure.peers.items()):
         own = values[indices]
         own = mean_of(own, 0) if _same_for_all_lines(own, 1e-9) else _rows(own)
-        x.draw(axes, own, literal(peer), **_peer_pen(rank, len(pens)))
+        x.draw(axes, own, literal(peer), shift=shifts[len(pens) + rank], **_peer_pen(rank, len(pens)))
 
 
 def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
@@ -118,7 +121,7 @@ def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     legend(figure)
     words = f"against {grid.x.name}; lower is better.{runs_behind(grid, found[0].values)}"
     if grid.seeds > 1:
-        words += " The faint dots are single runs."
+        words += " The faint dots are single runs. A bar that is shorter than its marker shows as a dash through it."
     if indices.shape[2] > 1:
         words += f" Each colour has a line for each {wording.listed([axis.name for axis in grid.others()[1:]])}."
     if x.joined.size and x.joined.size < x.places.size:

@@ -1,5 +1,6 @@
 """How every figure looks and is saved."""
 
+import itertools
 import logging
 import math
 import textwrap
@@ -11,6 +12,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -26,6 +28,8 @@ MARKERS = "os^DvPX<>"
 GREY = "#666666"
 GUIDE = "guide"  # the gid of a line that is no data
 DOTS_PER_INCH = 160
+SLANT = 35  # degrees, of tick labels that do not fit side by side
+_LABEL_GAP = 4  # dots
 _LOG_FROM = 8  # values that differ by this factor are easier to read on a log axis
 _LONGEST_LABEL = 90  # characters
 _STYLE: Any = {
@@ -34,7 +38,8 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
-    "axes.formatter.limits": (-3, 5),
+    "axes.formatter.limits": (-4, 5),
+    "axes.axisbelow": True,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
     "legend.fontsize": 9,
@@ -72,6 +77,7 @@ def panels(
     columns = min(count, columns)
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(max(6.4, size[0] * columns), size[1] * rows + 0.7), layout="constrained")
+    FigureCanvasAgg(figure)  # it keeps one renderer for measuring text
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
     for spare in axes[count:]:
         spare.remove()
@@ -120,6 +126,20 @@ def whole_ticks(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
 
+def _slant_if_crowded(axes: Axes) -> bool:
+    """Returns whether the labels of the x axis had to be slanted."""
+    low, high = sorted(axes.get_xlim())
+    labels = [each for each in axes.get_xticklabels() if each.get_text() and low <= each.get_position()[0] <= high]
+    if not labels or labels[0].get_rotation():
+        return False
+    spans = sorted(tuple(each.get_window_extent().intervalx) for each in labels)
+    if all(end + _LABEL_GAP < start for (_, end), (start, _) in itertools.pairwise(spans)):
+        return False
+    for label in axes.get_xticklabels():
+        label.set(rotation=SLANT, horizontalalignment="right", rotation_mode="anchor")
+    return True
+
+
 def save(figure: Figure, paths: Sequence[Path]) -> None:
     for axes in figure.axes:
         for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
@@ -129,6 +149,8 @@ def save(figure: Figure, paths: Sequence[Path]) -> None:
     figure.set_dpi(DOTS_PER_INCH)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+        if sum(map(_slant_if_crowded, figure.axes)):
+            engine.execute(figure)
     figure.set_layout_engine(None)
     for path in paths:
         kind = path.suffix[1:].lower()

@@ -7,16 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ladder.arrays import Floats, Integers
+from ladder.experiment.config.outputs import rate_key
 from ladder.experiment.config.sweep import Axis, text
 from ladder.experiment.report import wording
 from ladder.experiment.report.figures import ticks
-from ladder.experiment.report.figures.style import GREY, GUIDE, fits_log, folded, literal, whole_ticks
+from ladder.experiment.report.figures.style import GREY, GUIDE, SLANT, fits_log, folded, literal, whole_ticks
 from ladder.experiment.report.grid import Grid, numbers
 from ladder.experiment.report.statistics import SEEDS, estimate
 from ladder.experiment.report.tables.table import key_heading
 
 MAX_PANELS = 12
 RUNS = "runs"  # the gid of the dots that are single runs
+BARS = "bars"  # the gid of the error bars
 _STEP_APART = 0.2  # between the values that have no place among the numbers, as a share of the numbers' span
 _MOST_TICKS = 6
 _MOST_NAMED_TICKS = 40
@@ -36,7 +38,9 @@ class XAxis:
 
     def __init__(self, axis: Axis) -> None:
         self.axis, values = axis, numbers(axis)
-        self.log = fits_log(values[values != 0])
+        # On log axes a rate is a slope.
+        has_rate = rate_key(axis) == next(iter(axis.columns)) != "depth" and (values > 0).sum() > 2
+        self.log = has_rate or fits_log(values[values != 0])
         self.zero = np.flatnonzero(self.log & (values == 0))
         self.named = np.flatnonzero(np.isnan(values))
         joined = np.setdiff1d(np.arange(values.size), [*self.zero, *self.named])
@@ -67,7 +71,10 @@ class XAxis:
             axes.plot(x[:, apart].ravel(), found.mean[:, apart].ravel(), **alone)
         if (barred := found.error > 0).any():
             mean, error = found.mean[barred], found.error[barred]
-            axes.vlines(x[barred], mean - error, mean + error, color=colour, linewidth=1.4)
+            axes.vlines(x[barred], mean - error, mean + error, color=colour, linewidth=1.2, gid=BARS)
+            # The caps are wider than the marker, so that a bar shorter than the marker still shows.
+            ends = np.concatenate([mean - error, mean + error])
+            axes.plot(np.tile(x[barred], 2), ends, "_", color=colour, markersize=9, markeredgewidth=0.8, gid=GUIDE)
         if dots:
             known = np.isfinite(values)
             at = np.broadcast_to(x[..., None, None], values.shape)[known]
@@ -102,15 +109,21 @@ class XAxis:
         axes.update_datalim(np.c_[self.places, np.ones(self.places.size)], updatey=False)
         axes.autoscale(axis="x")
         if self.log or self.named.size:
-            self._tick_numbers_and_names(axes, inches)
+            self._tick_numbers_and_names(axes)
+        elif self._are_good_ticks(self.places[self.joined]):
+            axes.set_xticks(self.places, list(map(ticks.label, self.places)))
         elif all(isinstance(label, int) for label in self.axis.columns[key]):
             whole_ticks(axes)
 
-    def _tick_numbers_and_names(self, axes: Axes, inches: float) -> None:
+    def _are_good_ticks(self, values: Floats) -> bool:
+        """Few, round and well apart."""
+        along = np.log(values) if self.log else values
+        apart = values.size <= _MOST_TICKS and np.diff(along).min() > np.ptp(along) / (1.5 * _MOST_TICKS)
+        return apart and all(float(f"{each:.3g}") == each for each in values)
+
+    def _tick_numbers_and_names(self, axes: Axes) -> None:
         own = self.places[self.joined]
-        along = np.log(own) if self.log else own
-        round_and_apart = own.size <= _MOST_TICKS and np.diff(along).min() > np.ptp(along) / (1.5 * _MOST_TICKS)
-        if round_and_apart and all(float(f"{each:.3g}") == each for each in own):
+        if self._are_good_ticks(own):
             marks = own
         else:
             marks = ticks.log_ticks(own[0], own[-1], _MOST_TICKS - 1) if self.log else np.linspace(own[0], own[-1], 3)
@@ -119,9 +132,6 @@ class XAxis:
         places = [*self.places[self.zero], *marks, *self.places[self.named]]
         labels = [*("0" for _ in self.zero), *map(ticks.label, marks), *names]
         axes.set_xticks(places, labels)
-        crowded = len(labels) * (max(map(len, labels)) + 1) > inches * _CHARACTERS_AN_INCH
-        for label in axes.get_xticklabels() if crowded else ():
-            label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
         for end, apart in ((0, self.zero), (-1, self.named)):
             if apart.size:
                 axes.axvline(self._beyond(end, np.array([0.5]))[0], color=GREY, linewidth=0.6, ls=":", gid=GUIDE)
@@ -135,7 +145,7 @@ class XAxis:
             axes.set_xticks(self.places[::every], [folded(name, room) for name in names])
             return
         cut = [literal(name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}") for name in names]
-        slant = 35 if room > 3 else 90
+        slant = SLANT if room > 3 else 90
         axes.set_xticks(self.places[::every], cut, rotation=slant, ha="right", rotation_mode="anchor", fontsize=8)
 
 

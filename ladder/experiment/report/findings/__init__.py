@@ -8,20 +8,21 @@ NOTHING_FINISHED = "No run finished, so there is nothing to report yet."
 
 
 def findings(grid: Grid, found: list[Measure] | None = None) -> list[str]:
-    """The answer to the sweep's question comes first. There is always one."""
+    """There is always one. The first answers what was asked for: a forecast, a shift, or else the sweep's question."""
     if not grid.done.any():
         return [NOTHING_FINISHED]
     main, *others = found or measures(grid)
     sentences = [
+        overall.forecast(grid),
+        *(sentence for each in others for sentence in trends.along_axes(grid, each)),
         *trends.along_axes(grid, main),
         overall.size_of_error(grid, main),
-        overall.forecast(grid),
         *(overall.shifted(grid, main, each) for each in others),
         comparing.against_peers(grid, main),
         *(trends.fitted_rates(grid) if found is None else ()),
         overall.grown(grid),
         overall.intervals(grid),
-        guarantees.certificate(grid),
+        *guarantees.certificate(grid),
     ]
     return list(filter(None, sentences))
 

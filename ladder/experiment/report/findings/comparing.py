@@ -47,7 +47,14 @@ def verdict(found: Comparison) -> str:
         return ", which is the same"
     if found.difference.runs > 1:
         return "; every seed gives that same difference, so there is no error to judge it by"
-    return "; it takes two finished seeds of each to tell that difference from chance"
+    return "; one pair of runs cannot tell that difference from chance"
+
+
+def factors(ratios: np.ndarray) -> str:
+    """Goes before what the ratios are to. None reads as a tiny fraction."""
+    if 0 < ratios.min() <= ratios.max() < 1 / _FACTOR_FROM:
+        return f"{between(1 / ratios.max(), 1 / ratios.min())} times lower than"
+    return f"{between(ratios.min(), ratios.max())} times as large as"
 
 
 def tally(signs: np.ndarray, judged: np.ndarray, noun: str) -> str:
@@ -55,11 +62,18 @@ def tally(signs: np.ndarray, judged: np.ndarray, noun: str) -> str:
     counts = {
         "clearly lower": (signs < 0).sum(),
         "clearly higher": (signs > 0).sum(),
-        "different by less than the error": (judged & (signs == 0)).sum(),
+        "within the error": (judged & (signs == 0)).sum(),
         "without an error to judge by": (~judged).sum(),
     }
     parts = [f"{words} in {count:,}" for words, count in counts.items() if count]
     return f"{listed(parts)} of {counted(signs.size, noun)}"
+
+
+def judgement(found: Comparison, noun: str) -> str:
+    """A sentence on several comparisons."""
+    if (found.difference.runs < 2).all():
+        return "One pair of runs cannot tell such a difference from chance."
+    return f"It is {tally(found.sign, found.judged, noun)}."
 
 
 def against_peers(grid: Grid, measure: Measure) -> str:
@@ -83,8 +97,7 @@ def against_peers(grid: Grid, measure: Measure) -> str:
             f"{stated(found.second[0])}{verdict(found[0])}."
         )
     commonest, ratios = np.bincount(best), found.second.mean / np.where(found.first.mean > 0, found.first.mean, np.nan)
-    sentence = f"Against the best of {others} on the same samples, the ladder's {measure.words} is "
-    if np.isfinite(ratios).any():
-        sentence += f"{between(np.nanmin(ratios), np.nanmax(ratios))} times as large. It is "
-    sentence += f"{tally(found.sign, found.judged, 'setting')}."
-    return f"{sentence} The best is {names[commonest.argmax()]} in {commonest.max():,} of them."
+    size = factors(ratios[np.isfinite(ratios)]) if np.isfinite(ratios).any() else "compared with"
+    sentence = f"The ladder's {measure.words} is {size} that of the best of {others} on the same samples."
+    sentence += f" {judgement(found, 'setting')}"
+    return f"{sentence} The best is {names[commonest.argmax()]}, in {commonest.max():,} of {usable.size:,}."

@@ -1,11 +1,15 @@
 """What the bounds say, each beside the quantity that it bounds."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import numpy as np
 
+from ladder.experiment.report import certificates
+from ladder.experiment.report.findings.comparing import MOST_LINES
 from ladder.experiment.report.findings.overall import span
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.statistics import mean_of
-from ladder.experiment.report.tables.runs import clipped_columns
 from ladder.experiment.report.wording import between, counted
 from ladder.theory.table import KINDS
 
@@ -18,25 +22,38 @@ _NAMED = {
 }
 
 
-def certificate(grid: Grid) -> str:
-    if "certificate_covers" not in grid.summary:
-        return ""
-    values, covers = grid.column("certificate"), grid.column("certificate_covers")
-    certified = np.isfinite(values)
-    if not certified.any():
-        return f"There is no certificate: it covers {covers[grid.done][0]}."
-    kinds = set(covers[certified])
-    what = kinds.pop() if len(kinds) == 1 else "an error that is named for each run in the table of bounds"
-    confidence = 1 - max(run.settings.delta for run in grid.experiment.runs)
+def _one_kind(grid: Grid, subject: str, own: np.ndarray, start: str) -> str:
+    """`own` marks the runs whose certificate is a limit on `subject`."""
+    values, measured = (np.where(own, grid.column(name), np.nan) for name in ("certificate", "certificate_measured"))
+    confidence = 1 - max(grid.experiment.runs[index].settings.delta for index in np.flatnonzero(own))
     sentence = (
-        f"The certificate, a limit that holds with probability {100 * confidence:.6g}%, is {span(grid, values)}. "
-        f"It is a limit on {what}"
+        f"{start} certificate, a limit that holds with probability {100 * confidence:.6g}%, is {span(grid, values)}. "
+        f"It is a limit on {subject}"
     )
-    measured = np.where(certified, grid.column("certificate_measured"), np.nan)
-    sentence += f", which measures {span(grid, measured)}." if np.isfinite(measured).any() else "."
-    if lacking := (grid.done & ~certified).sum():
-        sentence += f" There is none for {counted(lacking, 'run')}."
-    return sentence
+    if not np.isfinite(measured).any():
+        return f"{sentence}."
+    sentence += f", which measures {span(grid, measured)}"
+    if (measured > 0).any():
+        ratios = values[measured > 0] / measured[measured > 0]
+        sentence += f"; the certificate is {between(ratios.min(), ratios.max())} times that"
+    return f"{sentence}."
+
+
+def certificate(grid: Grid) -> Iterator[str]:
+    """A finding for each thing that the runs' certificates are limits on, and for each reason to have none."""
+    if "certificate_covers" not in grid.summary:
+        return
+    subjects = certificates.subjects(grid)
+    kinds = list(filter(None, dict.fromkeys(subjects)))
+    for subject in kinds[:MOST_LINES]:
+        own = subjects == subject
+        start = "The" if own.sum() == grid.done.sum() else f"In {counted(own.sum(), 'run')} the"
+        yield _one_kind(grid, subject, own, start)
+    if others := np.isin(subjects, kinds[MOST_LINES:]).sum():
+        yield f"The table of bounds has the certificates of {counted(others, 'more run')}, and what they are limits on."
+    for reason, count in Counter(certificates.why_none(grid)).items():
+        which = "" if count == grid.done.sum() else f" for {counted(count, 'run')}"
+        yield f"There is no certificate{which}, as {reason}."
 
 
 def _margin(grid: Grid, name: str) -> str:
@@ -50,14 +67,14 @@ def _margin(grid: Grid, name: str) -> str:
     ratios, case = bounds[line, known[line]] / measured[line, known[line]], grid.line_names()[line]
     sentence = f"{_NAMED[name]} is {between(ratios.min(), ratios.max())} times what it bounds"
     sentence += f" with {case}, where it is least." if case else "."
-    if name == "certificate" and clipped_columns(grid):
+    if name == "certificate" and not certificates.all_on_risk(grid):
         return sentence
     sentence += (
         f" It is below the risk before training at {(bounds[line] < untrained[line]).sum()} of "
         f"{counted(np.isfinite(bounds[line]).sum(), 'setting')}."
     )
     if name in KINDS and (unmet := grid.values(f"{name}_unmet")[line][known[line]] != "").any():
-        sentence += f" Its conditions are not met at {unmet.any((-2, -1)).sum()} of them."
+        sentence += f" Its conditions are not met at {unmet.any((-2, -1)).sum()} of them, so it promises nothing there."
     return sentence
 
 

@@ -74,7 +74,7 @@ def size_of_error(grid: Grid, measure: Measure) -> str:
         runs = grid.by_setting[known]
         trained = compare(measure.untrained[runs], measure.values[runs])
         if trained.judged.any():
-            return f"{sentence} After training it is {tally(trained.sign, trained.judged, noun)}."
+            return f"{sentence} Against the untrained model it is {tally(trained.sign, trained.judged, noun)}."
         raised = (trained.difference.mean > 0).sum()
         lowered = (trained.difference.mean < 0).sum()
         sentence += f" Training lowered it in {lowered:,} of them and raised it in {raised:,}."
@@ -88,8 +88,10 @@ def shifted(grid: Grid, main: Measure, other: Measure) -> str:
         sentence += f" ({span(grid, other.untrained)} before training)"
     found = compare(main.values[runs], other.values[runs])
     if len(runs) == 1:
-        ending = verdict(found[0]) if found.judged[0] else ""
-        return f"{sentence}. It goes from {stated(found.first[0])} unshifted to {stated(found.second[0])}{ending}."
+        if not found.judged[0]:
+            return f"{sentence}, against {stated(found.first[0])} unshifted."
+        before, after = stated(found.first[0]), stated(found.second[0])
+        return f"{sentence}. It goes from {before} unshifted to {after}{verdict(found[0])}."
     if found.judged.any():
         return f"{sentence}. Against the unshifted risk it is {tally(found.sign, found.judged, 'setting')}."
     return f"{sentence}, against {span(grid, main.values)} unshifted."
@@ -101,9 +103,9 @@ def forecast(grid: Grid) -> str:
     runs = [grid.experiment.runs[i] for i in np.flatnonzero(np.isfinite(grid.column("error_forecast")))]
     factors = [run.settings.forecast for run in runs if run.settings.forecast]
     return (
-        f"Beyond its samples, out to {between(min(factors), max(factors))} times their range, the forecast is off by "
-        f"{span(grid, grid.column('error_forecast'))} on average. Its 90% interval holds "
-        f"{shares(grid, 'coverage_forecast')} of what it forecasts."
+        f"Beyond its samples, out to {between(min(factors), max(factors))} times as far, the forecast is "
+        f"off by {span(grid, grid.column('error_forecast'))} on average. Its 90% interval holds "
+        f"{shares(grid, 'coverage_forecast')} of the new labels there."
     )
 
 
@@ -113,8 +115,8 @@ def grown(grid: Grid) -> str:
         return ""
     kept = inherited[inherited > 0]
     return (
-        f"The ladder was grown from a saved model, whose levels ({between(kept.min(), kept.max())}) were not trained "
-        f"again. On the new scales its risk is {span(grid, grid.column('risk_new_scales'))}."
+        f"The ladder was grown from a saved model of depth {between(kept.min(), kept.max())}, whose levels were not "
+        f"trained again. On the new scales its risk is {span(grid, grid.column('risk_new_scales'))}."
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.experiment.config.sweep import Axis
-from ladder.experiment.report.findings.comparing import MOST_LINES, opening, stated, tally, verdict
+from ladder.experiment.report.findings.comparing import MOST_LINES, factors, judgement, opening, stated, verdict
 from ladder.experiment.report.grid import Grid, is_group, numbers
 from ladder.experiment.report.measures import Measure
 from ladder.experiment.report.rates import Rate, rates
@@ -60,14 +60,13 @@ def _many_lines(grid: Grid, axis: Axis, measure: Measure, values: Floats) -> str
     if not both.any():
         return ""
     found, names = compare(values[both, first], values[both, second], grid.overlap), grid.point_names(axis)
-    sentence = f"At {names[second]} the {measure.words} is "
-    if (positive := means[both, first] > 0).any():
-        ratios = means[both, second][positive] / means[both, first][positive]
-        sentence += f"{between(ratios.min(), ratios.max())} times that at {names[first]}. It is "
-    else:
-        sentence += f"compared with 0 at {names[first]}. It is "
+    positive = both & (means[:, first] > 0)
+    size = factors(means[positive, second] / means[positive, first]) if positive.any() else "compared with 0"
     rest = listed([other.name for other in grid.others(axis)])
-    return f"{sentence}{tally(found.sign, found.judged, 'case')} of {rest}."
+    return (
+        f"Over the values of {rest}, the {measure.words} at {names[second]} is {size} at {names[first]}. "
+        f"{judgement(found, 'case')}"
+    )
 
 
 def along_axes(grid: Grid, measure: Measure) -> Iterator[str]:
@@ -80,6 +79,12 @@ def along_axes(grid: Grid, measure: Measure) -> Iterator[str]:
         else:
             lines = (_one_line(grid, axis, measure, case, own) for case, own in zip(cases, values, strict=True))
             yield " ".join(filter(None, lines))
+
+
+def _beside_theory(rate: Rate) -> str:
+    gap = rate.slope.mean - rate.theory
+    how = "agrees with" if abs(gap) <= rate.slope.margin else "is slower than" if gap > 0 else "is faster than"
+    return f"That {how} the theory's {number(rate.theory)}, the rate of {rate.theory_of}."
 
 
 def _one_rate(rate: Rate) -> str:
@@ -96,8 +101,7 @@ def _one_rate(rate: Rate) -> str:
             f"({interval}): doubling {against} multiplies it by {number(2 ** float(slope.mean), 3)}."
         )
     if not math.isnan(rate.theory):
-        where = "inside" if abs(slope.mean - rate.theory) <= slope.margin else "outside"
-        sentence += f" The bound's rate is {number(rate.theory)}, which is {where} that interval."
+        sentence += f" {_beside_theory(rate)}"
     if abs(rate.last.mean - slope.mean) > rate.last.margin + slope.margin:
         sentence += f" It is no single power: between the last two points the rate is {number(float(rate.last.mean))}."
     return sentence
@@ -120,7 +124,7 @@ def fitted_rates(grid: Grid) -> Iterator[str]:
         peers: dict[str, list[float]] = {}
         for rate in found:
             if rate.against == against and rate.peer:
-                peers.setdefault(rate.peer, []).append(float(rate.slope.mean))
+                peers.setdefault(rate.peer, []).append(round(float(rate.slope.mean), 2) + 0.0)
         if peers:
             parts = [f"{between(min(each), max(each))} for {peer}" for peer, each in peers.items()]
-            yield f"The other regressors' rates, whose intervals are in the table, are {listed(parts)}."
+            yield f"The other regressors' rates are {listed(parts)}."

@@ -75,4 +75,4 @@ def execute(job: Job[Partial]) -> None:
         for index, sheet in enumerate(job.subject.sheets):
             sections[sheet.experiment.name] = Path(folder, str(index), "section.json")
             _write_section(sections[sheet.experiment.name], sheet, job.subject.level)
-        write_page(job.output, sections, until_level=job.subject.level)
+        write_page(job.output, sections, job.subject.left_out, job.subject.level)

@@ -1,19 +1,19 @@
 """The tables of statistics: means, paired differences and rates."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ladder.experiment.config.sweep import Axis
-from ladder.experiment.report import wording
-from ladder.experiment.report.grid import Grid, combinations
+from ladder.experiment.report import certificates, wording
+from ladder.experiment.report.grid import Grid, combinations, is_group
 from ladder.experiment.report.measures import PEER_COLUMNS, main_measure, measures
 from ladder.experiment.report.rates import rates
 from ladder.experiment.report.statistics import SEEDS, Comparison, compare, estimate
-from ladder.experiment.report.tables.runs import MAIN_COLUMNS, clipped_columns, run_values
+from ladder.experiment.report.tables.runs import MAIN_COLUMNS, certificate_columns, run_values
 from ladder.experiment.report.tables.table import (
     Table,
     View,
@@ -27,7 +27,7 @@ from ladder.experiment.report.tables.table import (
 _ALL_PAIRS_UP_TO = 16  # values of an axis; beyond it the pairs would outnumber the runs many times over
 _DIFFERENCE_COLUMNS = (
     "first second measure pairs first_mean second_mean difference difference_se difference_lower difference_upper "
-    "ratio ratio_lower ratio_upper verdict"
+    "ratio ratio_lower ratio_upper verdict same_samples"
 )
 _RATE_COLUMNS = "against measure rate rate_se rate_lower rate_upper theory rate_last points runs interval_from"
 _PEER_PREFIXES = {"risk": "risk_peer", "error_heldout": "error_peer", "error_relative_heldout": "error_relative_peer"}
@@ -52,11 +52,11 @@ def _mean_frame(grid: Grid) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _mean_view(grid: Grid, frame: pd.DataFrame, names: Sequence[str]) -> View:
+def _mean_view(grid: Grid, frame: pd.DataFrame, headings: Mapping[str, str]) -> View:
     counts = value_columns(frame, ["runs"]) if grid.seeds > 1 or not grid.done.all() else {}
     means = {
-        heading(name): with_errors(frame[f"{name}_mean"], frame[f"{name}_se"])
-        for name in names
+        words: with_errors(frame[f"{name}_mean"], frame[f"{name}_se"])
+        for name, words in headings.items()
         if f"{name}_mean" in frame
     }
     return View(key_columns(frame, _keys(grid.setting_axes)), counts | means)
@@ -64,16 +64,19 @@ def _mean_view(grid: Grid, frame: pd.DataFrame, names: Sequence[str]) -> View:
 
 def paper_view(grid: Grid) -> View:
     """The few means that a paper would print."""
-    names = [name for name in MAIN_COLUMNS if not name.startswith("coverage") and name != "certificate"]
+    headings = {name: heading(name) for name in MAIN_COLUMNS if not name.startswith("coverage")}
     # A certificate on a clipped error would be misread beside the whole one.
-    return _mean_view(grid, _mean_frame(grid), names if clipped_columns(grid) else [*names, "certificate"])
+    if certificates.all_on_risk(grid):
+        headings |= certificate_columns(grid)
+    return _mean_view(grid, _mean_frame(grid), headings)
 
 
 def mean_table(grid: Grid) -> Table:
     frame, measure = _mean_frame(grid), main_measure(grid)
-    names = [*MAIN_COLUMNS, *clipped_columns(grid), *(_peer_column(measure.column, peer) for peer in measure.peers)]
+    names = [*MAIN_COLUMNS, *(_peer_column(measure.column, peer) for peer in measure.peers)]
+    headings = {name: heading(name) for name in names} | certificate_columns(grid)
     caption = "A row for each setting: the mean ± its standard error, over the runs that finished."
-    return Table("means", "Means", caption, frame, _mean_view(grid, frame, names))
+    return Table("means", "Means", caption, frame, _mean_view(grid, frame, headings))
 
 
 def _pairs(count: int) -> list[tuple[int, int]]:
@@ -82,8 +85,8 @@ def _pairs(count: int) -> list[tuple[int, int]]:
     return list(itertools.pairwise(range(count)))
 
 
-def _compared(found: Comparison, labels: Sequence[dict[str, object]], measure: str) -> pd.DataFrame:
-    """A row for each comparison that has a pair of runs."""
+def _compared(found: Comparison, labels: Sequence[dict[str, object]], measure: str, shared: Any) -> pd.DataFrame:
+    """A row for each comparison that has a pair of runs. `shared` says where both sides had the same samples."""
     difference, ratio = found.difference, found.log_ratio
     verdicts = np.select(
         [found.sign < 0, found.sign > 0, found.judged],
@@ -94,27 +97,27 @@ def _compared(found: Comparison, labels: Sequence[dict[str, object]], measure: s
         ratios = np.exp([ratio.mean, ratio.lower, ratio.upper])
     means = (found.first.mean, found.second.mean)
     values = (difference.runs, *means, difference.mean, difference.error, difference.lower, difference.upper, *ratios)
-    columns = dict(zip(_DIFFERENCE_COLUMNS.split()[2:], (measure, *values, verdicts), strict=True))
+    columns = dict(zip(_DIFFERENCE_COLUMNS.split()[2:], (measure, *values, verdicts, shared), strict=True))
     return pd.DataFrame(labels, dtype=object).assign(**columns)[difference.runs > 0]
 
 
 def _differences(grid: Grid) -> Iterator[pd.DataFrame]:
     for measure in measures(grid):
-        for axis in grid.varied:
+        for axis in itertools.filterfalse(is_group, grid.varied):
             indices, names, pairs = grid.indices(axis), grid.point_names(axis), _pairs(len(axis.points))
             first, second = (indices[:, side].reshape(-1, *indices.shape[-2:]) for side in zip(*pairs, strict=True))
-            shared = grid.data_ids[first] == grid.data_ids[second]
-            found = compare(np.where(shared, measure.values[first], np.nan), measure.values[second], grid.overlap)
+            shared = (grid.data_ids[first] == grid.data_ids[second]).all(SEEDS)
+            found = compare(measure.values[first], measure.values[second], grid.overlap)
             labels = [
                 rest | {"first": names[i], "second": names[j]}
                 for rest in combinations(grid.others(axis))
                 for i, j in pairs
             ]
-            yield _compared(found, labels, measure.column)
+            yield _compared(found, labels, measure.column, shared)
         for peer, values in measure.peers.items():
             found = compare(measure.values[grid.by_setting], values[grid.by_setting], grid.overlap)
             labels = [setting | {"first": "ladder", "second": peer} for setting in combinations(grid.varied)]
-            yield _compared(found, labels, measure.column)
+            yield _compared(found, labels, measure.column, True)
 
 
 def difference_table(grid: Grid) -> Table:
@@ -127,10 +130,12 @@ def difference_table(grid: Grid) -> Table:
         "second − first": with_errors(frame["difference"], frame["difference_se"]),
         "second / first, 95% interval": intervals(frame["ratio_lower"], frame["ratio_upper"]),
         "verdict": frame["verdict"].tolist(),
+        "same samples": ["yes" if each else "no" for each in frame["same_samples"]],
     }
     caption = (
-        f"The {main_measure(grid).words} of two settings, or of the ladder and another regressor, on the same samples, "
-        f"{grid.repeat} by {grid.repeat}. The difference is a mean ± its standard error."
+        f"The {main_measure(grid).words} of two settings, or of the ladder and another regressor, "
+        f"{grid.repeat} by {grid.repeat}. The difference is a mean ± its standard error. Pairing narrows it most where "
+        "both have the same samples."
     )
     return Table("differences", "Paired differences", caption, frame, View(named, values))
 
@@ -151,10 +156,11 @@ def rate_table(grid: Grid) -> Table:
     main = {
         "rate": with_errors(frame["rate"], frame["rate_se"]),
         "95% interval": intervals(frame["rate_lower"], frame["rate_upper"]),
-    } | value_columns(frame, {"theory": "rate of the bound"})
+    } | value_columns(frame, {"theory": "theory"})
     more = value_columns(frame, {"rate_last": "rate at the end", "runs": "runs", "interval_from": "interval from"})
     caption = (
         "The slope of log(error) on log(samples, width or depth), ± its standard error: at a rate of −0.5, four times "
-        "as much halves the error. The rate at the end is that between the last two points."
+        "as much halves the error. The rate at the end is that between the last two points, and theory is the rate of "
+        "the bounds."
     )
     return Table("rates", "Rates", caption, frame, View(named, main | more), View(named, main))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.report import certificates
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import PEER_COLUMNS, peer_values
 from ladder.experiment.report.summary import LABELS
@@ -34,7 +35,6 @@ MAIN_COLUMNS = (
     "error_forecast",
     "coverage_forecast",
     "share_served",
-    "certificate",
 )
 _BOUND_HEADINGS = {
     "value": "its value",
@@ -92,19 +92,18 @@ def _swept(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
 
 def run_table(grid: Grid, printed: View | None = None) -> Table:
     frame = pd.DataFrame(_swept(grid, np.arange(grid.done.size)) | run_values(grid))
-    columns = ["status", *MAIN_COLUMNS, *clipped_columns(grid), "rows_heldout", "rows_used", "rows_skipped", "run_id"]
-    view = View(key_columns(frame, grid.experiment.swept_keys), value_columns(frame, columns))
+    values = value_columns(frame, ["status", *MAIN_COLUMNS]) | value_columns(frame, certificate_columns(grid))
+    values |= value_columns(frame, ["rows_heldout", "rows_used", "rows_skipped", "run_id"])
+    view = View(key_columns(frame, grid.experiment.swept_keys), values)
     caption = "A row for each run. As LaTeX it has a row for each setting, with means ± standard errors over any seeds."
     return Table("summary", "Runs", caption, frame, view, printed)
 
 
-def clipped_columns(grid: Grid) -> list[str]:
-    """`certificate_measured`, if it is not simply the risk."""
-    measured = grid.column("certificate_measured")
-    known = np.isfinite(measured)
-    # The two are integrated on different points.
-    same = np.allclose(measured[known], grid.column("risk")[known], rtol=0.02, atol=0)
-    return [] if same else ["certificate_measured"]
+def certificate_columns(grid: Grid) -> dict[str, str]:
+    """With their headings. A certificate of anything but the risk comes with the value of what it is a limit on."""
+    if certificates.all_on_risk(grid):
+        return {"certificate": "certificate of the risk"}
+    return {"certificate": "certificate of another error", "certificate_measured": "that error, measured"}
 
 
 def bound_table(grid: Grid) -> Table:

@@ -28,7 +28,6 @@ _HEADINGS = {
     "coverage_forecast": "share inside the forecast's interval",
     "rows_heldout": "held-out rows",
     "share_served": "share of the inputs reached",
-    "certificate_measured": "what the certificate bounds",
 }
 
 
@@ -50,7 +49,7 @@ _SYMBOLS = {
     key_heading(key): f"${symbol(key)}$" if symbol(key).isascii() else escape(symbol(key))
     for key in KEYS
     if symbol(key)
-}
+} | {"level": "$k$", "log size of the set": r"$\log|W_k|$"}
 
 
 def shown(value: Any) -> str:

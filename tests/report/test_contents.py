@@ -1,0 +1,160 @@
+"""What the report says of each kind of run."""
+
+import base64
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from ladder.experiment.report import section
+from ladder.experiment.report.wording import number
+
+SEEDS = {"seed": {"count": 3}}
+
+
+@pytest.fixture
+def data(workspace):
+    rng = np.random.default_rng(0)
+    x = np.exp(rng.uniform(0, 3, 120))
+    rows = pd.DataFrame({"x": x, "y": x**0.7 * np.exp(rng.normal(0, 0.1, x.size)), "site": ["a", "b"] * 60})
+    rows.to_csv(workspace / "rows.csv", index=False)
+    return {"preset": "auto", "data": {"file": "rows.csv", "x": "x", "y": "y"}}
+
+
+def lines(figure, label):
+    return [line for axes in figure.axes for line in axes.lines if line.get_label() == label]
+
+
+def test_differences_and_rates_are_those_of_the_runs(build):
+    sweep = {"width": [2, 4, 8], "samples": [100, 400], **SEEDS}
+    report = build({"widths": {"show": [], "sweep": sweep}})
+    runs, differences, rates = map(report.table, ("summary", "differences", "rates"))
+    risk = runs.pivot(index="seed", columns=["samples", "width"], values="risk")[400]
+    row = differences.query("samples == 400 and first == 'width=2' and second == 'width=8'").iloc[0]
+    paired = stats.ttest_rel(risk[8], risk[2]).confidence_interval()
+    assert (row["difference_lower"], row["difference_upper"]) == pytest.approx(paired)
+    assert row["verdict"] == "second is lower"
+    assert differences["same_samples"].tolist() == differences["first"].str.startswith("width").tolist()
+    slopes = np.polyfit(np.log(risk.columns), np.log(risk.T), 1)[0]
+    row = rates.query("against == 'width' and samples == 400").iloc[0]
+    assert (row["rate"], row["rate_se"], row["theory"]) == pytest.approx((slopes.mean(), stats.sem(slopes), -1))
+    assert f"falls with width at a rate of {number(slopes.mean())}" in report.findings
+    latex = (report.folder / "summary.tex").read_text()
+    assert r"${\tau}$" in latex and latex.count(r"\tabularnewline") == 1 + 6
+    assert latex.count(r"\pm") >= 6 and r"\_" not in latex
+
+
+def test_a_difference_within_its_error_is_no_finding(build):
+    report = build({"alike": {"show": [], "sweep": {"noise": [1e-3, 1.1e-3], "data_seed": [0, 1, 2]}}})
+    assert report.table("differences")["verdict"].tolist() in (["within the error"], ["no error to judge by"])
+    assert not re.search("lower|higher", report.section["findings"][0])
+
+
+def test_peers_are_in_the_same_figure_and_the_best_is_named(build):
+    report = build({"beside": {"peers": True, "show": ["risk"], "sweep": {"samples": [100, 200], "seed": [0, 1]}}})
+    means = report.table("means")
+    peers = means.filter(regex="^risk of .*_mean$").rename(columns=lambda name: name[len("risk of ") : -len("_mean")])
+    assert "linear interpolation" in peers
+    for name, values in peers.items():
+        (line,) = lines(report.figures["risk"], name)
+        np.testing.assert_allclose(line.get_ydata()[:2], values)
+    assert any(f"The best is {name}," in report.findings for name in peers.idxmin(axis=1))
+
+
+def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
+    report = build({"splits": data | {"sweep": SEEDS}})
+    runs, (axes,) = report.table("summary"), report.figures["risk"].axes
+    errors = runs["error_heldout"]
+    assert f"over 3 splits, which give {number(errors.min())} to {number(errors.max())}" in report.findings
+    drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
+    np.testing.assert_allclose(drawn, runs.filter(regex="^error(_heldout$| of )").T)
+
+    levels = report.shown("levels").query("seed == '0'")
+    counts = levels["held-out rows"].astype(int)
+    assert counts.sum() == runs["rows_heldout"][0]
+    weighted = counts @ levels["held-out error"].replace("", "0").astype(float) / counts.sum()
+    assert weighted == pytest.approx(errors[0], rel=0.01)
+
+
+def test_groups_split_by_size_are_forecast_and_have_no_certificate(build, data):
+    report = build({"largest": data | {"split": "largest", "data": data["data"] | {"by": ["site"]}}})
+    assert "Over 2 groups" in report.findings
+    assert "There is no certificate, as the rows were split by their x" in report.findings
+    (crosses,) = [each for each in report.figures["fit"].axes[1].collections if each.get_label() == "held out"]
+    assert len(crosses.get_offsets()) == report.table("summary")["rows_heldout"][0]
+
+
+@pytest.mark.parametrize("noise", [0, 1e-6, 0.1])
+def test_a_certificate_stands_beside_the_risk_only_if_it_bounds_it(build, noise):
+    report = build({"certified": {"noise_sd": noise}})
+    measured = report.table("summary")["certificate_measured"][0]
+    assert f"which measures {number(measured)}" in report.findings
+    on_risk = [
+        "a limit on the risk, which" in report.findings,
+        "certificate of the risk" in report.shown("summary"),
+        "that error, measured" not in report.shown("summary"),
+        "certificate" in (report.folder / "summary.tex").read_text(),
+        bool(lines(report.figures["stages"], "certificate")),
+    ]
+    assert on_risk == [noise == 0] * len(on_risk)
+
+
+def test_a_grown_ladders_layers_add_up_to_its_levels(build):
+    small = build({"small": {"x_max": 0.25, "show": []}}).table("summary")["run_id"][0]
+    report = build({"grown": {"start_from": f"results/runs/{small}/level_3.nc", "depth": 4}})
+    assert "grown from a saved model of depth 3" in report.findings
+    axes = report.figures["levels"].axes
+    # At the first level the model starts exactly on the lower dilation, so the layer is all that was learned.
+    level, before = (lines(report.figures["levels"], name)[0] for name in ("learned", "before training"))
+    np.testing.assert_allclose(axes[4].lines[1].get_ydata(), level.get_ydata() - before.get_ydata(), atol=1e-12)
+    true = axes[0].lines[0].get_ydata()
+    inside = np.abs(level.get_xdata()) < 0.25  # the band starts at R/β
+    ratio = np.abs(level.get_ydata() - true)[inside].mean() / np.abs(before.get_ydata() - true)[inside].mean()
+    assert float(re.search(r"([\d.]+) times as far", axes[0].get_title("right"))[1]) == pytest.approx(ratio, rel=0.06)
+    assert "further from that shape than the untrained model is" in report.findings
+
+
+@pytest.mark.parametrize(
+    ("question", "start", "column"),
+    [
+        ({"preset": "auto", "noise": 0.01, "forecast": 2}, "Beyond its samples", "error_forecast"),
+        ({"test_distribution": "1", "sweep": {"alpha": [0, 3]}, "show": ["risk"]}, "The shifted risk", "risk_shifted"),
+    ],
+)
+def test_the_first_finding_answers_what_was_asked(build, question, start, column):
+    report = build({"asked": question})
+    first = report.section["findings"][0]
+    assert first.startswith(start) and all(number(each) in first for each in report.table("summary")[column])
+
+
+def test_a_stopped_run_has_a_partial_report_until_it_is_finished(build):
+    experiments = {"stopped": {"alpha": 1.5, "show": []}, "other": {"show": []}}
+    partial = build(experiments, until_level=2, only=["stopped"]).page
+    assert "Partial: training stopped after level 2" in partial and re.search(r"partial report:\s+other", partial)
+    report = build(experiments)
+    levels = report.table("levels")[:2]
+    so_far = np.average(levels["risk_by_scale"], weights=levels["probability"])
+    assert f"risk so far is {number(so_far)}" in partial
+    assert f"hold {levels['probability'].sum():.0%} of the inputs" in partial
+    assert "Partial" not in build(experiments, until_level=2).page
+
+
+def test_only_keeps_what_is_current_and_names_what_is_not(build):
+    experiments = {"asked for": {"show": []}, "kept": {"show": []}}
+    build(experiments)
+    text = build(experiments | {"never run": {"width": 7}}, only=["asked for"]).page
+    assert re.findall(r'<section id="section-\d">\s*<h2>(.*)</h2>', text) == ["asked for", "kept"]
+    assert re.search(r"Left out.*\s+never run", text)
+
+
+def test_the_page_alone_has_every_row(build, monkeypatch):
+    monkeypatch.setattr(section, "_ROWS_SHOWN", 4)
+    report = build({"whole": {"show": [], "sweep": {"width": [2, 4], **SEEDS}}})
+    links = dict(re.findall(r'download="whole-([\w.]+)" href="data:[^,]*,([^"]*)"', html.unescape(report.page)))
+    files = [path for form in ("csv", "tex") for path in report.folder.glob(f"*.{form}")]
+    assert len(files) == 12 and "These are the first 4 rows" in report.page
+    for path in files:
+        assert base64.b64decode(links[path.name]) == path.read_bytes()
