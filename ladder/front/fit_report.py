@@ -76,7 +76,7 @@ def _by_scale(fitted: Fitted, trial: Trial) -> list[str]:
         "held-out rows": [np.count_nonzero(scale == k) for k in scales],
         "held-out error": [_amount(mean, trial.relative) for mean in means],
     }
-    return ["", pd.DataFrame(table).to_string(index=False, float_format="{:.4g}".format)]
+    return ["", pd.DataFrame(table).query("rows > 0").to_string(index=False, float_format="{:.4g}".format)]
 
 
 def _at_random(trial: Trial, delta: float) -> list[str]:

@@ -16,6 +16,7 @@ from ladder.experiment.config.values import validate
 from ladder.front.inputs import checked_samples
 from ladder.learning.level import IN_MEMORY
 from ladder.learning.model import Model
+from ladder.learning.plugins import require_trusted
 from ladder.learning.training import climb_to_top, grow
 from ladder.problem.scales import empty_scales_message
 
@@ -55,6 +56,7 @@ def extend(
         raise LadderError(f"extend takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
     if "layer" not in settings and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
+    require_trusted({key: value for key, value in model.settings.items() if key not in settings})
     samples = checked_samples(x, y, sample_weight, sigma)
     sizes = np.abs(samples.x - model.origin[0])
     if not (new := sizes >= model.reach).any():

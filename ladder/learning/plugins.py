@@ -8,6 +8,9 @@ from typing import Any
 
 from ladder.errors import LadderError, suggestion
 
+# The names that the user has written in this process, in settings or as allowed.
+_trusted: set[str] = set()
+
 
 def names_code(name: str) -> bool:
     """Whether the name says what to import, where the others are looked up among what is installed."""
@@ -23,10 +26,21 @@ def require_allowed(name: str, allowed: Collection[str]) -> None:
         )
 
 
+def trust(names: Collection[str]) -> None:
+    _trusted.update(names)
+
+
+def require_trusted(trained_with: Mapping[str, Any]) -> None:
+    """To grow a model takes its method and its layer family, even where loading it took neither."""
+    for key in ("preset", "layer"):
+        require_allowed(str(trained_with.get(key)), _trusted)
+
+
 def find(name: str, what: str, built_in: Mapping[str, str], group: str) -> Any:
     if name in built_in:
         return resolve_name(built_in[name])
     if names_code(name):
+        trust([name])
         if str(Path.cwd()) not in sys.path:
             sys.path.append(str(Path.cwd()))  # last, so that a user's file cannot hide a library
         try:

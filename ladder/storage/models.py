@@ -14,7 +14,7 @@ from ladder.learning.layers import find_family
 from ladder.learning.level import IDENTITY, IN_MEMORY, Level, Record
 from ladder.learning.methods import find_method
 from ladder.learning.model import Model
-from ladder.learning.plugins import require_allowed
+from ladder.learning.plugins import require_allowed, trust
 from ladder.problem.rungs import Rung
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target
@@ -95,6 +95,7 @@ def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
         stored = {name: variable.values for name, variable in file.variables().items()}
         settings, exact_base, by = json.loads(file.text("settings")), file.text("exact_base"), file.text("by")
     allowed = [allow] if isinstance(allow, str) else allow
+    trust(allowed)
     if by:
         from ladder.storage.groups import groups_from  # it imports this module
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -137,6 +138,25 @@ def test_a_model_grows_and_is_tested_only_on_rows_that_are_new(run, write, noisy
     grown = ladder.load("m.nc")
     np.testing.assert_allclose(grown.predict(X), X / (1 + X / 500), rtol=0.03)
     assert grown.settings["monotone"] == "increasing"
+
+
+@pytest.mark.parametrize("key", ["preset", "layer"])
+def test_growing_a_model_imports_only_what_is_allowed(run, write, key, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    name = f"named_{key}:Own"
+    parent = {"preset": "methods.tight import Tight", "layer": "layers.step import StepFamily"}[key]
+    Path(f"named_{key}.py").write_text(f"from ladder.learning.{parent} as Own")
+    x = np.linspace(-1.9, 1.9, 200)
+    model = ladder.train(x / 2, np.tanh(x / 2), depth=2, width=4, budget=10)
+    ladder.save(replace(model, settings={**model.settings, key: name}), "old.nc")
+    write(x=x, y=np.tanh(x))
+    Path("config.yaml").write_text("experiments: {a: {start_from: old.nc, depth: 3}}")
+    assert "--allow" in run(f"{FIT} --from old.nc", status=2) and "--allow" in run("status", status=2)
+    with pytest.raises(ladder.LadderError, match=name):
+        ladder.extend(ladder.load("old.nc"), x, np.tanh(x))
+    assert f"named_{key}" not in sys.modules
+    run(f"{FIT} --from old.nc --allow {name}")
+    assert ladder.load("m.nc", [name]).depth == 3
 
 
 def test_fit_predict_and_invert_load_no_slow_library(write, noisy, tmp_path):

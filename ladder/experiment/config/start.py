@@ -12,6 +12,7 @@ import numpy as np
 
 from ladder.errors import LadderError
 from ladder.experiment.config.settings import KEYS, Role, Settings, overlay
+from ladder.learning.plugins import require_trusted
 from ladder.problem.formula_text import canonical
 from ladder.problem.scales import Scales
 
@@ -45,6 +46,7 @@ def _read_start(file: str, path: Path, version: int, allow: tuple[str, ...]) -> 
     model = models.load(path, allow)
     if not isinstance(model, Model):
         raise LadderError(f"{file} holds a curve for each group, and start_from takes one model")
+    require_trusted(model.settings)
     values = (np.asarray(each.values).tobytes() for each in models.model_variables(model).values())
     content = hashlib.sha256(b"".join(values)).hexdigest()[:12]
     named = LEVEL_FILE.fullmatch(file)

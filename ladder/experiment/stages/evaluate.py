@@ -99,7 +99,7 @@ def execute(job: Job[Assessment]) -> None:
         variables |= _held_out(model, split.training, new, [predict(new.x) for predict in peers.values()])
         for note in task.recipe.method.notes(task, split.training):
             warnings.warn(note, LadderWarning, stacklevel=1)
-    if split.held_out is not None or not task.recipe.method.needs_target:
+    if not task.recipe.method.needs_target:  # else the exponent is known beforehand
         variables |= netcdf.variables_of(measure_exponents(model, split.training))
     if task.inherited:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")
