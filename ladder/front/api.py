@@ -51,6 +51,8 @@ def train(
     samples = checked_samples(x, y, sample_weight, sigma)
     if settings.get("data") is not None:
         raise LadderError("data names a file for the workflow; train takes x and y")
+    if settings.get("start_from") is not None:
+        raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     checked = validate(Settings, settings | {"samples": samples.size})
     check_combination(checked)

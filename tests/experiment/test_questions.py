@@ -64,6 +64,11 @@ def test_added_noise_has_its_standard_deviation_and_voids_the_noiseless_bounds()
     assert 0.01 * np.sqrt(2 / np.pi) * 0.95 < run["certificate_measured"] < run["certificate"]
 
 
+def test_the_two_kinds_of_noise_have_the_spread_that_the_certificate_assumes():
+    truth, x = runs("{noise: 0.1, noise_sd: 0.05}")[0].source.truth, np.full(40_000, 0.5)
+    assert truth.labels(x, np.random.default_rng(0)).std() == pytest.approx(truth.noise_at(x)[0], rel=0.02)
+
+
 def test_the_shifted_risk_and_the_peers_risks_match_quadrature():
     plan = done("a: {base: linear, test_distribution: 1, peers: true}")
     (run,), model = measured(plan, "a"), model_of(plan, "a")
@@ -118,6 +123,29 @@ def test_groups_errors_and_the_largest_rows():
         assert run["exponent_last_lower"] < power < run["exponent_last_upper"] < power + 0.1
         assert run["exponent_last_x"] == pytest.approx(x[-7]) and np.allclose(run["exponent_by_scale"], power, 0.01)
         assert run["error_peer"][list(run["peer"]).index("power law")] < 1e-9
+
+
+def test_the_largest_rows_are_those_of_largest_size_on_either_side():
+    x = np.array([-9.0, -2, -1, 1, 2, 3, 4, 5, 6, 8])
+    pd.DataFrame({"x": x, "y": x}).to_csv("both.csv", index=False)
+    (run,) = runs("{data: {file: both.csv, x: x, y: y}, split: largest}")
+    assert sorted(run.source.read().held_out.x) == [-9, 8]
+
+
+@pytest.mark.parametrize("role", ["sigma", "weight"])
+def test_an_edit_to_the_errors_or_the_weights_gives_a_new_run(role):
+    ids = set()
+    for last in (1, 2):
+        pd.DataFrame({"x": range(1, 9), "y": range(1, 9), "c": [1] * 7 + [last]}).to_csv(f"{last}.csv", index=False)
+        ids.add(runs(f"{{data: {{file: {last}.csv, x: x, y: y, {role}: c}}}}")[0].run_id)
+    assert len(ids) == 2
+
+
+def test_a_grown_run_has_samples_that_its_old_levels_never_saw():
+    plan = planned("small: {x_max: 0.25}\n  grown: {start_from: small, depth: 6}\n  whole: {depth: 6}")
+    grown, whole = (plan.experiments[name].runs[0].source.read().training.x for name in ("grown", "whole"))
+    small = plan.experiments["small"].runs[0].source.read().training.x
+    assert not np.intersect1d(grown, np.append(small, whole)).size
 
 
 def test_held_out_errors_count_each_row_by_its_weight():
@@ -203,3 +231,16 @@ def test_an_error_is_short_whatever_it_quotes(body):
     with pytest.raises(ladder.LadderError) as caught:
         runs(body)
     assert len(str(caught.value)) < 1000
+
+
+def test_the_risk_on_the_new_scales_is_under_the_training_distribution():
+    plan = done("small: {x_max: 0.25}\n  grown: {start_from: small, depth: 6, alpha: 3, samples: 1e5}")
+    x = np.outer([-1, 1], np.linspace(0.25, 1, 100_001)[:-1])
+    risk = np.average(np.abs(model_of(plan, "grown").predict(x) - np.tanh(x)), weights=np.abs(x) ** -3)
+    assert measured(plan, "grown")[0]["risk_new_scales"] == pytest.approx(risk, rel=0.01)
+
+
+def test_off_its_band_each_level_is_compared_with_h_0():
+    (run,), z = measured(done("a: {base: linear}"), "a"), np.linspace(-0.5, 0.5, 100_001)
+    expected = [np.abs(z - np.tanh(gamma * z) / gamma).mean() for gamma in (1 / 8, 1 / 4, 1 / 2, 1)]
+    assert run["dilation_error_off_band_untrained"] == pytest.approx(expected, rel=0.01)

@@ -88,3 +88,8 @@ def test_auto_learns_the_bend_that_its_forecast_missed():
 def test_what_cannot_grow_is_named(x, settings, cause):
     with pytest.raises(ladder.LadderError, match=cause):
         ladder.extend(ladder.train(*sample(depth=2), depth=2, width=4, budget=9), x, np.tanh(x), **settings)
+
+
+def test_train_points_to_extend_and_does_not_ignore_start_from():
+    with pytest.raises(ladder.LadderError, match="use extend"):
+        ladder.train(*sample(), start_from="level_5.nc")

@@ -5,6 +5,7 @@ from scipy.stats import beta
 from benchmarks import guarantees
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
+from ladder.learning.presets import corrected_temperatures
 from ladder.learning.training import train_levels
 from ladder.problem.distribution import PowerLaw
 from ladder.problem.rungs import decompose
@@ -77,3 +78,11 @@ def test_a_case_built_to_fail_does_so_half_as_often_as_delta_allows():
 def test_the_default_problem_s_certificate_is_near_its_risk(samples, most):
     found = guarantees.measure(samples=samples)
     assert found["risk"] < found["certificate"] <= most * found["risk"]
+
+
+def test_the_corrected_temperature_minimises_the_corrected_bounds_first_two_terms():
+    size, log_size, probability, samples = 0.3, 40.0, 0.2, 500
+    grid = np.geomspace(1e-6, 1, 100_001)
+    best = grid[np.argmin(grid * log_size + probability * size**2 / (2 * samples * grid))]
+    found = corrected_temperatures(*(np.array([each]) for each in (size, log_size, probability)), samples)
+    assert found == pytest.approx([best], rel=1e-3)
