@@ -28,7 +28,7 @@ def main(results: Path, folder: Path) -> int:
         lines += [table.read_text(encoding="utf-8")]
     (folder / "tables.tex").write_text("\n".join([*lines, r"\end{document}"]), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "tables.tex"]
-    status = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=False).returncode
+    status = subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode
     faults = _FAULT.findall((folder / "tables.log").read_text(encoding="utf-8", errors="replace"))
     for fault in faults:
         print(f"FAULT: {fault}")

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import ladder
 from ladder.experiment.report import section
 from ladder.experiment.report.wording import number
 
@@ -71,6 +72,9 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     assert f"over 3 splits, which give {number(errors.min())} to {number(errors.max())}" in report.findings
     drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
     np.testing.assert_allclose(drawn, runs.filter(regex="^error(_heldout$| of )").T)
+
+    assert f"x to the power {number(runs['exponent_last'].mean())} (90% interval" in report.findings
+    assert report.shown("summary")["exponent at the end"].astype(float).tolist() == pytest.approx([0.7] * 3, abs=0.15)
 
     levels = report.shown("levels").query("seed == '0'")
     counts = levels["held-out rows"].astype(int)
@@ -158,3 +162,19 @@ def test_the_page_alone_has_every_row(build, monkeypatch):
     assert len(files) == 12 and "These are the first 4 rows" in report.page
     for path in files:
         assert base64.b64decode(links[path.name]) == path.read_bytes()
+
+
+def test_a_huge_interval_does_not_flatten_the_forecast(build, monkeypatch):
+    experiment = {"far": {"preset": "auto", "noise": 0.01, "forecast": 2}}
+    (run_id,) = build(experiment).table("summary")["run_id"]
+    kind = type(ladder.load(f"results/runs/{run_id}/level_3.nc"))
+    monkeypatch.setattr(kind, "predict_interval", lambda self, x, *_: (x - 1e6, x + 1e6))
+    report = build(experiment)
+    assert all(np.abs(axes.get_ylim()).max() < 5 for axes in report.figures["fit"].axes)
+    assert "The interval runs off the figure" in report.caption("fit")
+
+
+def test_a_partial_report_of_a_file_counts_the_rows_that_it_reaches(build, data):
+    partial = build({"early": data | {"holdout": 0.25}}, until_level=2).page
+    levels = build({"early": data | {"holdout": 0.25, "show": []}}).table("levels")
+    assert f"hold {levels['rows_heldout_by_scale'][:2].sum() / 30:.0%} of the inputs" in partial

@@ -6,7 +6,10 @@ import re
 
 import numpy as np
 import pytest
+import yaml
+from commands import ROOT
 
+from ladder.experiment.config.sweep import parse_sweep
 from ladder.experiment.report.figures.sweep import BARS, RUNS
 
 VALUES = {
@@ -132,3 +135,13 @@ def test_a_shallow_run_has_readable_axes(build, depth):
     assert figures.keys() == {"fit", "levels", "stages"}
     for figure in figures.values():
         assert_legible(figure)
+
+
+@pytest.mark.parametrize("name", ["rate_under_noise", "shifted_distribution", "family_of_targets"])
+def test_an_example_study_ends_in_a_figure_with_error_bars(build, name):
+    """On the first two values of each axis."""
+    experiments = yaml.safe_load((ROOT / "examples" / f"{name}.yaml").read_text(encoding="utf-8"))["experiments"]
+    axes = parse_sweep(experiments[name]["sweep"])
+    experiments[name]["sweep"] = {axis.name: axis.labels[:2] for axis in axes}
+    report = build(experiments)
+    assert len(bars(report.figures["risk"])) >= len(report.table("means")) > 1

@@ -9,10 +9,11 @@ from functools import cache
 # In \footnotesize on the article class's page, which is narrower and shorter than most.
 _LINE_CHARACTERS = 80
 _PAGE_LINES = 40
+_CHARACTER_EM = 0.52
 _GAP = 2  # characters' worth of space between columns
 _WRAP_AT = 22  # characters; a column of longer text becomes a paragraph
 _NARROWEST = 12  # characters, of a column that is narrowed to make room
-_UNBROKEN = re.compile(r"[^=/_*+]{0,10}[=/_*+]+|[^=/_*+]{1,10}")  # a piece of a word too long for its column
+_UNBROKEN = re.compile(r"[^=/_*+]{0,9}[=/_*+]|[^=/_*+]{1,10}")  # a piece of a word too long for its column
 _PARAGRAPH_FILL = 0.75  # the share of its lines that ragged text fills
 
 _GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδζηθικμνξπρστυφχψω"}
@@ -32,8 +33,12 @@ _ESCAPES = (
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030c\u0327", "`'^~=\"rvc", strict=True))
 _RAISED, _LOWERED = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 _SPECIAL = re.compile(f"[{_RAISED}]+|[{_LOWERED}]+|[^A-Za-z0-9 .,;:()=+/'!?@-]")
-# With graphicx, a block that is still too wide shrinks to the line.
-_PLACE = r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\noindent\usebox0"
+_START = r"{\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.2}\def\block{%"
+# A block that is still too wide is set again in smaller type, or with graphicx shrunk to the line.
+_PLACE = r"""\sbox0{\footnotesize\block}%
+\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\else
+\sbox0{\scriptsize\block}\ifdim\wd0>\linewidth\sbox0{\tiny\block}\fi\fi\fi
+\noindent\usebox0\par}"""
 
 
 def _escape_one(match: re.Match[str]) -> str:
@@ -122,13 +127,10 @@ def tabulars(rows: Sequence[list[str]], keys: int = 0, symbols: Mapping[str, str
 
     parts = []
     for columns in _column_blocks(widths, keys):
-        kinds = [
-            f"p{{{widths[i] / _LINE_CHARACTERS:.3f}\\linewidth}}" if longest[i] > widths[i] else "l" for i in columns
-        ]
+        kinds = [f"p{{{widths[i] * _CHARACTER_EM:.1f}em}}" if longest[i] > widths[i] else "l" for i in columns]
         top = _line([_heading(headings[i], widths[i], symbols) for i in columns])
         for block in _row_blocks([[row[i] for i in columns] for row in body], [widths[i] for i in columns]):
             lines = [_line(list(map(cell, row, columns))) for row in block]
-            start = r"{\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.2}\sbox0{%"
             table = [rf"\begin{{tabular}}{{{''.join(kinds) or 'l'}}}", r"\hline", top, r"\hline", *lines, r"\hline"]
-            parts.append("\n".join([start, *table, r"\end{tabular}}%", _PLACE + r"\par}", ""]))
+            parts.append("\n".join([_START, *table, r"\end{tabular}}%", _PLACE, ""]))
     return "\\medskip\n".join(parts)

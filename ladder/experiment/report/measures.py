@@ -6,6 +6,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.stages.exponents import spans_scales
 
 # Over this many decades of y, the largest rows alone decide an absolute error.
 _DECADES_FOR_RELATIVE = 2
@@ -58,6 +59,15 @@ def shifted_measure(grid: Grid) -> Measure | None:
     meaning = "the risk when x comes from the test distribution"
     shifted, untrained = grid.column("risk_shifted"), grid.column("risk_shifted_untrained")
     return Measure("risk_shifted", "shifted risk", meaning, shifted, untrained)
+
+
+def has_exponents(grid: Grid) -> bool:
+    """Whether the runs are on a file whose x varies enough for an exponent to tell a reader anything."""
+    if not (grid.on_file and grid.has("exponent_last")):
+        return False
+    places = np.c_[grid.column("exponent_x_by_scale"), grid.column("exponent_last_x")]
+    runs = zip(places, grid.experiment.runs, strict=True)
+    return any(spans_scales(own, run.settings.origin[0]) for x, run in runs if (own := x[np.isfinite(x)]).size)
 
 
 def measures(grid: Grid) -> list[Measure]:

@@ -53,8 +53,8 @@ def plus_minus(mean: float, error: float, digits: int = 2) -> str:
     return f"({written})×{power_of_ten(shift)}" if shift else written
 
 
-def between(low: float, high: float) -> str:
-    ends = number(low), number(high)
+def between(low: float, high: float, digits: int = 2) -> str:
+    ends = number(low, digits), number(high, digits)
     return ends[0] if ends[0] == ends[1] else " to ".join(ends)
 
 

@@ -1,15 +1,25 @@
 """A generated curve, forecast beyond its samples."""
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
-from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, log_y_if_it_fits, panels
-from ladder.experiment.report.wording import counted, number
+from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, panels
+from ladder.experiment.report.wording import between, counted, number
 from ladder.learning.model import Model
 
 _MOST_DOTS = 2000
 _POINTS = 400
+_BAND_ROOM, _MARGIN = 0.5, 0.05  # as shares of the span of the curves and samples
+
+
+def _limit(axes: Axes, shown: Floats, band: Floats) -> bool:
+    """Room for all that is `shown`, and some for the band, which may be huge. Returns whether the band is cut."""
+    span = np.ptp(shown) or 1.0
+    low, high = max(band.min(), shown.min() - _BAND_ROOM * span), min(band.max(), shown.max() + _BAND_ROOM * span)
+    axes.set_ylim(min(low, shown.min()) - _MARGIN * span, max(high, shown.max()) + _MARGIN * span)
+    return bool(band.min() < low or band.max() > high)
 
 
 def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
@@ -26,11 +36,12 @@ def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
     curve.fill_between(size, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval")
     curve.plot(size, centre, color=COLOURS[0], label="model")
     curve.plot(size, truth, "--", color="black", linewidth=1, label=folded(f"target {run.settings.target}", 50))
-    if (lower > 0).all() and (y[shown] > 0).all():
-        log_y_if_it_fits([curve])
     error.fill_between(size, lower - truth, upper - truth, color=COLOURS[0], alpha=0.2, linewidth=0)
     error.plot(size, centre - truth, color=COLOURS[0])
     error.axhline(0, color="black", linestyle="--", linewidth=1, gid=GUIDE)
+    cut = _limit(curve, np.concatenate([truth, centre, y[shown]]), np.append(lower, upper))
+    misses = np.concatenate([centre - truth, y[shown] - run.target(x[shown]), [0]])
+    cut |= _limit(error, misses, np.append(lower - truth, upper - truth))
     for panel, words in ((curve, "y"), (error, "model − target")):
         panel.axvspan(scales.x_max, size[-1], color=COLOURS[4], alpha=0.12, linewidth=0, label="forecast")
         panel.set(xscale="log", xlabel="x" if sign > 0 else "−x", ylabel=words, xlim=(size[0], size[-1]))
@@ -40,4 +51,6 @@ def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
         f"a new label, for x {'>' if sign > 0 else '<'} 0. The shaded part, out to {number(factor, 3)} times the "
         "samples' range, is forecast. Right: the same with the target taken away."
     )
+    if cut:
+        caption += f" The interval runs off the figure: it reaches from {between(lower.min(), upper.max())}."
     return Plot("fit", figure, caption)

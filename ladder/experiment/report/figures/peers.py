@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, legend, literal, log_y_if_it_fits, panels, pen
+from ladder.experiment.report.figures.style import (
+    COLOURS,
+    MORE_COLOURS,
+    Plot,
+    legend,
+    literal,
+    log_y_if_it_fits,
+    panels,
+    pen,
+)
 from ladder.experiment.report.wording import counted, number
 from ladder.learning.model import Model
 
@@ -15,7 +24,7 @@ def peers(model: Model, values: Mapping[str, Any]) -> Plot:
     seen = np.flatnonzero(values["rows_heldout_by_scale"] > 0)
     middles = model.scales.edges[1:][seen] / np.sqrt(model.scales.beta)
     names = [literal(name) for name in values["peer"]]
-    colours = [(*COLOURS[:-1], GREY)[index % len(COLOURS)] for index in range(len(names))]  # black is the ladder's
+    colours = (*COLOURS[:-1], *MORE_COLOURS)[: len(names)]  # black is the ladder's
     for index, (name, errors) in enumerate(zip(names, values["error_peer_by_scale"], strict=True)):
         scaled.plot(middles, errors[seen], label=name, linewidth=0.9, marker=pen(index)["marker"], color=colours[index])
     scaled.plot(middles, values["error_heldout_by_scale"][seen], label="ladder", color="black", marker="o", linewidth=2)

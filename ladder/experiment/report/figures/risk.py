@@ -15,6 +15,7 @@ from ladder.experiment.report import wording
 from ladder.experiment.report.figures.style import (
     COLOURS,
     GREY,
+    MORE_COLOURS,
     Plot,
     folded,
     legend,
@@ -32,7 +33,6 @@ _MOST_COLOURS = 40  # of a gradient; further lines share them
 _SAME = 0.05  # baselines that differ by less than this share would be drawn over one another
 _DODGE = 0.5  # the width over which the lines of one named case are spread
 _WIDE_FROM = 12  # named cases
-_MORE_COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#661100", "#AA4499", "#117733")  # Paul Tol's
 
 
 def _same_for_all_lines(values: Floats, rtol: float) -> bool:
@@ -69,7 +69,7 @@ def _pens(names: list[str]) -> Iterator[tuple[np.ndarray, str, dict[str, Any]]]:
 
 def _peer_pen(index: int, taken: int) -> dict[str, Any]:
     """Thin and hollow, in the colours that the ladder's lines have left."""
-    spare = (*COLOURS[taken:], *_MORE_COLOURS)
+    spare = (*COLOURS[taken:], *MORE_COLOURS)
     thin = {"linewidth": 0.8, "markerfacecolor": "none", "markersize": 4}
     return pen(index + taken) | thin | {"color": spare[index % len(spare)]}
 

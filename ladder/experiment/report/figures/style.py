@@ -24,6 +24,7 @@ logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on the date
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MORE_COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#661100", "#AA4499", "#117733")  # Paul Tol's
 MARKERS = "os^DvPX<>"
 GREY = "#666666"
 GUIDE = "guide"  # the gid of a line that is no data
@@ -91,7 +92,7 @@ def legend(figure: Figure, columns: int = 4) -> None:
     }
     if entries:
         longest = max(len(line) for label in entries for line in label.split("\n"))
-        columns = max(1, min(columns, int(figure.get_figwidth() / (0.7 + 0.075 * longest))))
+        columns = max(1, min(columns, int(figure.get_figwidth() / (0.65 + 0.072 * longest))))
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
         # The panels keep their height however many rows it has.
         lines = sum(label.count("\n") + 1 for label in entries)

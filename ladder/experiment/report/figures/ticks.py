@@ -10,7 +10,7 @@ from ladder.experiment.report import wording
 
 _FEWEST = 3
 _MOST = {"x": 5, "y": 7}
-_PLAIN = (0.01, 1000)  # powers of ten in this range are written out
+_PLAIN = (0.01, 100)  # powers of ten in this range are written out
 
 
 def label(value: float, position: object = None) -> str:

@@ -22,6 +22,7 @@ def findings(grid: Grid, found: list[Measure] | None = None) -> list[str]:
         *(trends.fitted_rates(grid) if found is None else ()),
         overall.grown(grid),
         overall.intervals(grid),
+        overall.exponent(grid),
         *guarantees.certificate(grid),
     ]
     return list(filter(None, sentences))

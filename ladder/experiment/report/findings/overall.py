@@ -7,7 +7,7 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.experiment.report.findings.comparing import opening, stated, tally, verdict
 from ladder.experiment.report.grid import Grid, is_group
-from ladder.experiment.report.measures import Measure
+from ladder.experiment.report.measures import Measure, has_exponents
 from ladder.experiment.report.statistics import compare, estimate, mean_of
 from ladder.experiment.report.wording import between, counted, number
 
@@ -118,6 +118,17 @@ def grown(grid: Grid) -> str:
         f"The ladder was grown from a saved model of depth {between(kept.min(), kept.max())}, whose levels were not "
         f"trained again. On the new scales its risk is {span(grid, grid.column('risk_new_scales'))}."
     )
+
+
+def exponent(grid: Grid) -> str:
+    """Splits share their rows, so the interval is the fits' own, and not the spread between them."""
+    if not has_exponents(grid):
+        return ""
+    values, lower, upper = (setting_means(grid, grid.column(f"exponent_last{end}")) for end in ("", "_lower", "_upper"))
+    sentence = f"Where the training rows end, y changes as x to the power {between(values.min(), values.max())}"
+    if values.size == lower.size == upper.size == 1:
+        return f"{sentence} (90% interval {between(lower[0], upper[0])})."
+    return f"{sentence}. The table of runs has the intervals."
 
 
 def intervals(grid: Grid) -> str:

@@ -15,13 +15,14 @@ from ladder.experiment.report.page import write_page
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import gather, identity
 from ladder.experiment.report.tables import mean_table, summary_table
+from ladder.experiment.stages.held_out import mean_of
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Partial, RunFiles, Sheet
 from ladder.learning.model import Model
 from ladder.problem.sources import Truth
 from ladder.storage.netcdf import Variable
-from ladder.storage.samples import read_samples
+from ladder.storage.samples import read_split
 
 
 def _against_target(model: Model, truth: Truth, points: int) -> dict[str, float]:
@@ -35,10 +36,12 @@ def _against_target(model: Model, truth: Truth, points: int) -> dict[str, float]
 
 
 def _on_held_out(model: Model, samples: Path) -> dict[str, float]:
-    x, y = read_samples(samples, held_out=True)
-    served = np.abs(x - model.origin[0]) < model.reach
-    error = np.abs(model.predict(x[served]) - y[served]).mean() if served.any() else np.nan
-    return {"error_heldout": error, "rows_heldout": served.sum(), "share_served": served.mean()}
+    rows = read_split(samples).held_out
+    assert rows is not None
+    served = np.abs(rows.x - model.origin[0]) < model.reach
+    own = rows[served]
+    error = mean_of(np.abs(model.predict(own.x) - own.y), own) if own.size else np.nan
+    return {"error_heldout": error, "rows_heldout": own.size, "share_served": served.mean()}
 
 
 def _measure(each: RunFiles) -> dict[str, Variable]:

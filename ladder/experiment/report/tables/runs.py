@@ -5,9 +5,9 @@ import pandas as pd
 
 from ladder.experiment.report import certificates
 from ladder.experiment.report.grid import Grid
-from ladder.experiment.report.measures import PEER_COLUMNS, peer_values
+from ladder.experiment.report.measures import PEER_COLUMNS, has_exponents, peer_values
 from ladder.experiment.report.summary import LABELS
-from ladder.experiment.report.tables.table import Table, View, key_columns, value_columns
+from ladder.experiment.report.tables.table import Table, View, intervals, key_columns, value_columns
 from ladder.theory.table import KINDS
 
 _FIRST = (
@@ -93,6 +93,9 @@ def _swept(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
 def run_table(grid: Grid, printed: View | None = None) -> Table:
     frame = pd.DataFrame(_swept(grid, np.arange(grid.done.size)) | run_values(grid))
     values = value_columns(frame, ["status", *MAIN_COLUMNS]) | value_columns(frame, certificate_columns(grid))
+    if has_exponents(grid):
+        values |= value_columns(frame, {"exponent_last": "exponent at the end"})
+        values["its 90% interval"] = intervals(frame["exponent_last_lower"], frame["exponent_last_upper"])
     values |= value_columns(frame, ["rows_heldout", "rows_used", "rows_skipped", "run_id"])
     view = View(key_columns(frame, grid.experiment.swept_keys), values)
     caption = "A row for each run. As LaTeX it has a row for each setting, with means ± standard errors over any seeds."
@@ -145,5 +148,9 @@ def level_table(grid: Grid) -> Table:
     layered = any(run.recipe.method.needs_target for run in grid.experiment.runs)
     printed = _LEVEL_HEADINGS | (_LAYER_HEADINGS if layered else {})
     headings = printed | (_THEORY_HEADINGS if layered else {})
-    views = (View(keys, value_columns(frame, each)) for each in (headings, printed))
+    exponents = {}
+    if has_exponents(grid):
+        exponents = value_columns(frame, {"exponent_x_by_scale": "median x", "exponent_by_scale": "exponent there"})
+        exponents["its 90% interval"] = intervals(frame["exponent_lower_by_scale"], frame["exponent_upper_by_scale"])
+    views = (View(keys, value_columns(frame, each) | exponents) for each in (headings, printed))
     return Table("levels", "Levels", caption, frame, *views)
