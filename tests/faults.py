@@ -46,8 +46,9 @@ class Trial:
         (folder / "config.yaml").write_text(CONFIG.format(**self.state))
 
     def files(self):
-        results = self.folder / "results"
-        return sorted(path for path in results.rglob("*") if path.is_file() and path.suffix != ".log")
+        """Unlike rglob, walk passes over a folder that a running command has just removed."""
+        found = (Path(folder, name) for folder, _, names in os.walk(self.folder / "results") for name in names)
+        return sorted(path for path in found if path.suffix != ".log")
 
     def edit(self):
         key = self.rng.choice(sorted(CHOICES))

@@ -6,6 +6,7 @@ import shutil
 import tarfile
 import time
 
+import numpy as np
 import pytest
 from commands import ROOT, command, configure, levels, summary, weights
 from faults import mistreat, visible
@@ -53,6 +54,26 @@ def test_damage_is_named_and_made_again_with_what_depends_on_it(copy, original):
     assert redone == {f"{run}/level_{k}.nc" for k in (2, 3, 4)} and weights(copy) == weights(original)
     assert (copy / "results/a/levels.csv").read_bytes() == (original / "results/a/levels.csv").read_bytes()
     assert [path.read_text() for path in copy.glob("results/.ladder/replaced/*/a/levels.csv")] == ["my notes"]
+
+
+def test_one_changed_bit_is_found_though_size_and_time_are_as_they_were(copy, monkeypatch):
+    monkeypatch.chdir(copy)
+    plan = plan_of((copy / "config.yaml").read_text())
+    run = plan.runs["a"][0]
+    path = plan.results / run.model().output
+    before, content = path.stat(), path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert run_inline(plan) == [node.output for node in (run.model(), run.evaluation, run.bounds)]
+
+
+def test_a_result_is_stale_once_its_input_has_been_made_again_with_other_values(copy, monkeypatch):
+    monkeypatch.chdir(copy)
+    plan = plan_of((copy / "config.yaml").read_text())
+    run = plan.runs["a"][0]
+    monkeypatch.setattr("ladder.learning.training.stream", lambda *_: np.random.default_rng(7))  # as a new NumPy may
+    carry_out(prepare(run.model(), plan))
+    assert run_inline(plan) == [run.evaluation.output, run.bounds.output]
 
 
 def test_touch_and_until_level_delete_nothing_and_the_limit_holds_beside_a_target(copy):
