@@ -183,10 +183,12 @@ def test_the_derivative_and_the_exponent_are_the_curves_own_and_continuous(hill)
     assert np.mean((lower < truth) & (truth < upper)) > 0.9 and (upper - lower).max() < 0.2
 
 
-def test_a_prediction_does_not_depend_on_its_company(hill):
-    x = np.append(np.geomspace(1e-3, 1e3, 40_000), [np.nan, 0, -1, np.inf])
-    few = np.concatenate([hill.predict(part, ON) for part in np.array_split(x, 8)])
-    assert np.array_equal(hill.predict(x[::-1], ON)[::-1], few, equal_nan=True)
+@pytest.mark.parametrize("x", [np.geomspace(1, 500, 30), np.linspace(-3, 5, 30), 1.7e9 + 3600 * np.arange(30.0)])
+def test_many_points_at_once_get_what_a_few_get(x):
+    model, span = fit(x, 2 + np.sin(5 * (x - x[0]) / np.ptp(x))), np.ptp(x)
+    at = np.append(np.linspace(x[0] - span, x[-1] + span, 120_000), [np.nan, 0, -1, np.inf, 1e-300])
+    few = np.concatenate([model.predict(part, ON) for part in np.array_split(at, 4)])
+    np.testing.assert_allclose(model.predict(at[::-1], ON)[::-1], few, rtol=2e-9)
 
 
 def test_the_exponent_of_signed_data():

@@ -1,6 +1,7 @@
 """What a level keeps of its scale's samples: all of them if they are few, and a few thousand cells if not."""
 
 import itertools
+import math
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -8,9 +9,12 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.learning.methods.auto.axes import sums
 
-_KEPT_WHOLE = 2048
+_KEPT_WHOLE = 2048  # different samples in a scale
 _BANDS = 21  # of a slice; those near its trend are a third of the noise wide, which hides 1% of its variance
 _BANDS_PER_UNIT = 3.0
+_GLANCE = 256  # rows of a slice, which place its line and size its noise well enough
+_CLIPPED = 4.0  # standard deviations, beyond which a label pulls no harder on a slice's trend
+_STEEP = 1.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +49,24 @@ class Cells:
         weight = self.weight
         if np.array_equal(weight, self.count):
             return weight
-        replicated = 2 * np.unique(self.x).size <= self.x.size
+        replicated = self.count.max() == 1 and 2 * np.unique(self.x).size <= self.x.size
         if replicated and weight.max() < 2**53 and np.array_equal(weight, np.round(weight)):
-            return weight / np.gcd.reduce(weight.astype(np.int64)) if self.count.max() == 1 else weight
+            return weight / np.gcd.reduce(weight.astype(np.int64))
         return weight * (self.count.sum() / weight.sum())
 
 
 def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None, slices: int) -> Cells:
-    """The samples as cells in order of x, at most about 21 for each of `slices`. Weights must be above 0."""
+    """The samples as cells in order of x, about 30 for each of `slices`. Weights must be above 0."""
     order = np.argsort(x)
-    if (np.diff(x[order]) == 0).any():
+    ascending = x[order]
+    if tied := (ascending[1:] == ascending[:-1]).any():
         order = np.lexsort((y, x) if sigma is None else (sigma, y, x))
-    ones = np.ones(x.size)
-    sigma = np.full(x.size, np.nan) if sigma is None else sigma[order]
-    rows = _merge_equal(Cells(x[order], y[order], ones if weight is None else weight[order], ones, sigma))
-    if rows.x.size <= max(_KEPT_WHOLE, slices * _BANDS):
+    ones = np.broadcast_to(1.0, x.size)
+    sigma = np.broadcast_to(np.nan, x.size) if sigma is None else sigma[order]
+    rows = Cells(ascending, y[order], ones if weight is None else weight[order], ones, sigma)
+    if tied:
+        rows = _merge_equal(rows)
+    if rows.x.size <= max(_KEPT_WHOLE, 2 * slices * _BANDS):
         return rows
     return Cells.join([_banded(rows[start:end]) for start, end in itertools.pairwise(_cuts(rows.x, slices))])
 
@@ -83,48 +90,94 @@ def _cuts(x: Floats, slices: int) -> np.ndarray:
     return np.union1d(np.searchsorted(x, np.concatenate(edges)), [0, x.size])
 
 
-def _departures(x: Floats, y: Floats) -> Floats:
-    """From a line that outliers cannot move far: it joins the medians of the first and the last third, twice over."""
-    third = x.size // 3
-    run = x[-1 - third // 2] - x[third // 2]
-    sample = max(1, third // 64)  # a few dozen rows place the line well enough
-    for _ in range(2 if run > 0 else 0):
-        rise = _middle(y[-third::sample]) - _middle(y[:third:sample])
-        y = y - rise / run * (x - x[0])
-    return y - _middle(y[::sample])
-
-
 def _middle(values: Floats) -> float:
     return float(np.partition(values, values.size // 2)[values.size // 2])
 
 
+def _size(departure: Floats) -> float:
+    """A standard deviation that wild labels do not inflate."""
+    size = np.abs(departure[:: max(1, departure.size // _GLANCE)])
+    return 1.5 * _middle(size) or float(np.abs(departure).mean())
+
+
+def _line(x: Floats, y: Floats) -> tuple[float, float]:
+    """The level at x = 0 and the slope of a line that outliers cannot move far.
+
+    It joins the medians of the first and the last third of the rows, and then those of what it leaves.
+    """
+    step = max(1, x.size // _GLANCE)
+    x, y, slope = x[::step], y[::step], 0.0
+    third = x.size // 3
+    run = x[-1 - third // 2] - x[third // 2]
+    for _ in range(2 if run > 0 else 0):
+        left = y - slope * x
+        slope += (_middle(left[-third:]) - _middle(left[:third])) / run
+    return _middle(y - slope * x), slope
+
+
+@dataclass(frozen=True, eq=False)
+class _Trend:
+    """A slice's trend at the two points of Gauss's rule for its x, where a fitted line meets any parabola."""
+
+    x: Floats
+    y: Floats
+    share: Floats
+    departure: Floats  # of each row
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, share: Floats) -> "_Trend":
+        middle = x[0] + share @ (x - x[0])
+        if x[0] == x[-1]:
+            level = _middle(y)
+            return cls(x[:1], np.array([level]), np.ones(1), y - level)
+        along = (x - middle) / (x[-1] - x[0])
+        deviation = math.sqrt(share @ (along * along))
+        along /= deviation
+        level, slope = _line(along, y)
+        departure, square = y - level - slope * along, along * along
+        skewness = share @ (square * along)
+        bow = square - skewness * along - 1  # orthogonal to every line
+        limit = _CLIPPED * _size(departure)
+        pull = share * departure.clip(-limit, limit)
+        tilt = pull @ along
+        departure -= tilt * along + pull @ bow / max(share @ (bow * bow), 1e-9) * bow
+        points = (skewness + np.array([-1, 1]) * math.sqrt(skewness**2 + 4)) / 2
+        places = (middle + points * deviation * (x[-1] - x[0])).clip(x[0], x[-1])
+        return cls(places, level + (slope + tilt) * points, np.abs(points[::-1]) / np.ptp(points), departure)
+
+
 def _banded(rows: Cells) -> Cells:
-    """One slice as the means of bands along its trend. They keep the noise's law, wild labels included."""
-    if rows.x.size <= _BANDS:
+    """One slice as bands along its trend, each at two places. They keep the noise's law, wild labels included."""
+    if rows.x.size <= 2 * _BANDS:
         return rows
-    x, y = rows.x, rows.y
-    departure, logarithmic = _departures(x, y), False
-    if x[0] != 0 and (y.min() > 0 or y.max() < 0):
-        # Means of logarithms stay on a power law, and plain means on a line: take whichever is straighter here.
-        u, v = np.log(x / x[0]) * np.sign(x[0]), np.log(y / y[0])
-        relative = _departures(u, v)
-        if _middle(np.abs(relative * y)) < _middle(np.abs(departure)):
-            x, y, departure, logarithmic = u, v, relative, True
-    size = np.abs(departure)
-    noise = 1.5 * _middle(size) or size.mean() or 1.0
-    band = np.rint(_BANDS_PER_UNIT * np.arcsinh(departure / noise)).clip(-(_BANDS // 2), _BANDS // 2)
-    band = (band + _BANDS // 2).astype(int)
-    count = np.bincount(band).astype(float)
-    used = count > 0
-
-    def total(values: Floats) -> Floats:
-        return sums(band, values)[used]
-
     known = not np.isnan(rows.sigma[0])
-    precision = rows.weight * (rows.sigma.min() / rows.sigma) ** 2 if known else rows.weight
-    weight, mass = total(rows.weight), total(precision)
-    mean_x, mean_y = x[0] + total(precision * (x - x[0])) / mass, total(precision * y) / mass
+    precision = rows.weight * (rows.sigma.min() / rows.sigma) ** 2 if known else np.ascontiguousarray(rows.weight)
+    share, first = precision / precision.sum(), rows.x[0]
+    few = rows.y[:: max(1, rows.x.size // _GLANCE)]
+    if 4 * np.unique(few).size <= few.size and (values := np.unique(rows.y)).size <= 2 * _BANDS:
+        # Labels such as counts take a few values, each of which is a band.
+        place = np.array([first + share @ (rows.x - first)])
+        return _spread(rows, precision, np.searchsorted(values, rows.y), place, values[None], np.ones(1))
+    # Where y changes much within the slice, it is likely to be straighter in the logarithms.
+    ends = np.abs([_middle(few[: few.size // 4]), _middle(few[-(few.size // 4) :])])
+    logarithmic = first != 0 and (rows.y.min() > 0 or rows.y.max() < 0) and ends.max() > _STEEP * ends.min()
     if logarithmic:
-        mean_x, mean_y = rows.x[0] * np.exp(mean_x * np.sign(rows.x[0])), rows.y[0] * np.exp(mean_y)
-    cells = Cells(mean_x, mean_y, weight, count[used], rows.sigma.min() * np.sqrt(weight / mass))
-    return cells[np.argsort(mean_x)]
+        trend = _Trend.of(np.sign(first) * np.log(rows.x / first), np.log(np.abs(rows.y)), share)
+    else:
+        trend = _Trend.of(rows.x, rows.y, share)
+    band = np.rint(_BANDS_PER_UNIT * np.arcsinh(trend.departure / (_size(trend.departure) or 1.0)))
+    band = (band.clip(-(_BANDS // 2), _BANDS // 2) + _BANDS // 2).astype(int)
+    mass = sums(band, precision)
+    x, y = trend.x, np.add.outer(trend.y, sums(band, precision * trend.departure)[mass > 0] / mass[mass > 0])
+    if logarithmic:
+        x, y = first * np.exp(np.sign(first) * x), np.sign(rows.y[0]) * np.exp(y)
+    return _spread(rows, precision, band, x, y, trend.share)
+
+
+def _spread(rows: Cells, precision: Floats, band: np.ndarray, x: Floats, y: Floats, share: Floats) -> Cells:
+    """A cell for each place in `x` and each band that has rows. Each place takes its `share` of the band."""
+    mass = sums(band, precision)
+    weight, count = sums(band, rows.weight)[mass > 0], np.bincount(band)[mass > 0]
+    sigma = rows.sigma.min() * np.sqrt(weight / mass[mass > 0])
+    parts = np.outer(share, weight).ravel(), np.outer(share, count).ravel()
+    return Cells(np.repeat(x, weight.size), y.ravel(), *parts, np.tile(sigma, x.size))

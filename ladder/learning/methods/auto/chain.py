@@ -18,8 +18,10 @@ _RATIOS = np.append(1e-30, np.logspace(-1, 13, 43))
 _RATIO_DECAY = 0.08  # a prior against nearly noiseless readings of a few points, which always fit
 _NOISE_LEAN = 0.5
 _WIGGLE_DECAY, _USUAL_WIGGLE = 0.7, 0.1
+_WILD_WIGGLE = 2.0
 _BARE_TREND = 3.0
-_LEAST_NOISE = 1e-9  # of z's spread; below it the sums of squares are rounding
+_UNSEEN_NOISE = 0.1  # of the spread, supposed where two points cannot show it
+_LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
 _OVERDISPERSED = 4.0  # the log odds against a known sigma being too small
 _RANK_SHARE = 0.6  # how far knots follow the samples' ranks; the rest lie evenly, so that gaps get some
 _LEAST_GAP = 1e-4
@@ -65,6 +67,10 @@ class Design:
     def gram(self, weight: Floats) -> Floats:
         index, products = self._pairs
         return sums(index, products * weight[:, None], self.size**2).reshape(self.size, -1)
+
+    @cached_property
+    def plain_gram(self) -> Floats:
+        return self.gram(np.ones(len(self.basis)))
 
     def gather(self, values: Floats) -> Floats:
         return sums(self.columns, self.basis * values[:, None], self.size)
@@ -180,6 +186,74 @@ class Posterior:
         return self.trend + noise * self.trend_factor @ rng.normal(size=2) + self.modes @ along
 
 
+@dataclass(frozen=True, eq=False)
+class _Spectra:
+    """The linear algebra for several priors, a row for each."""
+
+    trend: Floats
+    trend_factor: Floats
+    log_volume: Floats  # what integrating out the trend adds to the log evidence
+    squares: Floats  # the weighted sum of squares that the trend leaves
+    modes: Floats
+    strengths: Floats
+    loads: Floats
+    wiggle: Floats  # the variance that unit pushes add to the trend, on average over the knots
+
+
+def _spectra(design: Design, z: Floats, weight: Floats, priors: list[Prior]) -> _Spectra:
+    """z has a weighted mean of 0."""
+    responses = np.array([design.response(prior) for prior in priors])
+    level, slopes, pushes = responses[0, :, 0], responses[:, :, 1], responses[:, :, 2:]
+    gram, pull, mass = design.gram(weight), design.gather(weight * z), weight.sum()
+
+    def centred_mass(matrix: Floats) -> tuple[Floats, Floats]:
+        centred = slopes - np.outer(slopes @ (matrix @ level) / (level @ matrix @ level), level)
+        return centred, np.einsum("ij,ij->i", centred @ matrix, centred)
+
+    variance = np.maximum(centred_mass(design.plain_gram)[1] / z.size, 1e-24)
+    slopes, slope_mass = centred_mass(gram)
+    # With one distinct x nothing measures the slope, and it is left about as uncertain as a reading.
+    slope_mass = np.where(slope_mass > 1e-24 * mass, slope_mass, mass / z.size)
+    trend_factor = np.empty((*slopes.shape, 2))
+    trend_factor[:, :, 0], trend_factor[:, :, 1] = level / math.sqrt(mass), slopes / np.sqrt(slope_mass)[:, None]
+    rises = slopes @ pull / slope_mass
+    trend = rises[:, None] * slopes
+
+    pushes = pushes - trend_factor @ ((gram @ trend_factor).mT @ pushes)
+    strengths, turns = np.linalg.eigh(pushes.mT @ (gram @ pushes))
+    modes = pushes @ turns
+    measured = strengths > 1e-15 * np.maximum(strengths[:, -1:], 1e-12 * mass)
+    loads = ((pull - trend @ gram)[:, None] @ modes)[:, 0]
+    squares = weight @ z**2 - rises**2 * slope_mass
+    log_volume = np.log(variance / (mass * slope_mass)) / 2
+    wiggle = (pushes[:, ::2] ** 2).sum(axis=2).mean(axis=1)
+    return _Spectra(trend, trend_factor, log_volume, squares, modes, strengths * measured, loads * measured, wiggle)
+
+
+def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats, Floats]:
+    """The log density of residuals whose squares add up to `left`, and σ²."""
+    noises = left / freedom
+    if not known:
+        return math.lgamma(freedom / 2) - math.log(2) - freedom / 2 * np.log(math.pi * left), noises
+    as_given = -(left + freedom * math.log(2 * math.pi)) / 2
+    as_found = -freedom / 2 * (1 + np.log(2 * math.pi * noises)) - _OVERDISPERSED
+    understated = (noises > 1) & (as_found > as_given)
+    return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
+
+
+def _log_prior(noise: Floats, wiggle: Floats) -> Floats:
+    """Of each ratio, given the variances of the noise and of the pushes' effect, as shares of z's own variance."""
+    on_grid = -_RATIO_DECAY * np.log1p(_RATIOS)
+    on_grid[0] += math.log(_BARE_TREND)
+    on_grid -= np.logaddexp.reduce(on_grid)
+    return (
+        on_grid
+        + _NOISE_LEAN / 2 * np.log(np.minimum(noise, 1))
+        - _WIGGLE_DECAY * np.log1p(wiggle / _USUAL_WIGGLE**2)
+        - np.log1p(wiggle / _WILD_WIGGLE**2)
+    )
+
+
 def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Posterior]:
     """The posterior under each prior. The evidence is a density of z, in which σ has the prior dσ/σ.
 
@@ -189,70 +263,39 @@ def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Poste
     count, mass = seen.copies.sum(), weight.sum()
     centre = weight @ seen.z / mass
     z = seen.z - centre
-    plain = seen.z - seen.copies @ seen.z / count
-    spread = max(math.sqrt(seen.copies @ plain**2 / count), 1e-6 * abs(centre), 1e-100)
+    spread = max(math.sqrt(seen.copies @ (z - seen.copies @ z / count) ** 2 / count), 1e-6 * abs(centre), 1e-60)
+    found = _spectra(design, z, weight, priors)
 
-    responses = np.array([design.response(prior) for prior in priors])
-    gram, level, pushes = design.gram(weight), responses[0, :, 0], responses[:, :, 2:]
-    slopes = responses[:, :, 1]
-    slope_values = design.values(slopes.T)
-    offsets = weight @ slope_values / mass
-    slopes, slope_values = slopes - offsets[:, None] * level, slope_values - offsets
-    # With one distinct x nothing measures the slope, and it is left about as uncertain as a reading.
-    slope_mass = weight @ slope_values**2
-    slope_mass = np.where(slope_mass > 1e-24 * mass, slope_mass, mass / count)
-    slope_spread = np.maximum(slope_values.std(axis=0), 1e-12)
-    trend_factor = np.stack([np.broadcast_to(level / math.sqrt(mass), slopes.shape), slopes], axis=2)
-    trend_factor[:, :, 1] /= np.sqrt(slope_mass)[:, None]
-    rises = (weight * z) @ slope_values / slope_mass
-    residuals = z[:, None] - slope_values * rises
-    squares = weight @ residuals**2
-
-    pushes = pushes - trend_factor @ ((gram @ trend_factor).mT @ pushes)
-    strengths, turns = np.linalg.eigh(pushes.mT @ (gram @ pushes))
-    modes = pushes @ turns
-    best = np.maximum(strengths[:, -1:], 1e-12 * mass)
-    measured = strengths > 1e-15 * best
-    strengths = strengths * measured
-    pulls = np.array([design.gather(weight * residual) for residual in residuals.T])
-    loads = (pulls[:, None] @ modes)[:, 0] * measured
-
-    ratios = _RATIOS / best
-    gains = 1 + ratios[:, :, None] * strengths[:, None]
-    left = squares[:, None] - ratios * (loads[:, None] ** 2 / gains).sum(axis=2)
-    left = np.maximum(left, 1e-13 * squares[:, None]) + mass * (_LEAST_NOISE * spread) ** 2
+    ratios = _RATIOS / np.maximum(found.strengths[:, -1:], 0.1 * mass * found.wiggle[:, None] + 1e-12 * mass)
+    gains = 1 + ratios[:, :, None] * found.strengths[:, None]
+    left = found.squares[:, None] - ratios * (found.loads[:, None] ** 2 / gains).sum(axis=2)
+    left = np.maximum(left, 0) + _LEAST_NOISE**2 * (weight @ z**2 + mass * spread**2 * 1e-4)
+    if count < 2.5 and not seen.known:  # a line through two points says nothing of the noise
+        left += mass / count * (_UNSEEN_NOISE * (spread if spread > 1e-5 else max(abs(centre), 1.0))) ** 2
     freedom = max(count - 2, 1.0)
-    if count < 2.5:  # a line through two points says nothing of the noise: suppose a tenth of their spread
-        left = left + mass / count * (0.1 * (spread if count > 1.5 else max(abs(centre), 1.0))) ** 2
-    noises = left / freedom
-    fit = math.lgamma(freedom / 2) - math.log(2) - freedom / 2 * np.log(math.pi * left)
-    fit += _NOISE_LEAN / 2 * np.log(np.minimum(noises * count / (mass * spread**2), 1.0))
-    if seen.known:
-        as_given = -(left + freedom * math.log(2 * math.pi)) / 2
-        as_found = -freedom / 2 * (1 + np.log(2 * math.pi * noises)) - _OVERDISPERSED
-        understated = (noises > 1) & (as_found > as_given)
-        fit, noises = np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
-    log_prior = -_RATIO_DECAY * np.log1p(_RATIOS)
-    log_prior[0] += math.log(_BARE_TREND)
-    scores = fit - np.log(gains).sum(axis=2) / 2 + log_prior - np.logaddexp.reduce(log_prior)
-    wiggles = noises * ratios * strengths.sum(axis=1, keepdims=True) / (mass * spread**2)
-    scores -= _WIGGLE_DECAY * np.log1p(wiggles / _USUAL_WIGGLE**2)
-    scores[:, 1:][(noises * ratios)[:, 1:] > seen.most_push**2] = -np.inf
-    totals = np.logaddexp.reduce(scores, axis=1)
+    fit, noises = _integrate_noise(left, freedom, seen.known)
+    pushes, whole = noises * ratios, mass * spread**2
+    wiggles = pushes * mass * found.wiggle[:, None]
+    scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole, wiggles / whole)
+    scores[:, 1:][pushes[:, 1:] > seen.most_push**2] = -np.inf
+
+    peaks = scores.max(axis=1)
+    chances = np.exp(scores - peaks[:, None])
     shared = seen.copies @ np.log(seen.precision) / 2 - 2 * math.log(spread)
-    evidences = totals + shared - np.log(mass * slope_mass) / 2 + np.log(slope_spread)
-    chances = np.exp(scores - totals[:, None])
+    evidences = peaks + np.log(chances.sum(axis=1)) + found.log_volume + shared
+    chances /= chances.sum(axis=1, keepdims=True)
+    level = design.response(priors[0])[:, 0]
     return [
         Posterior(
             prior,
             float(evidences[i]),
-            centre * level + rises[i] * slopes[i],
-            trend_factor[i],
-            modes[i],
-            strengths[i],
-            loads[i],
+            centre * level + found.trend[i],
+            found.trend_factor[i],
+            found.modes[i],
+            found.strengths[i],
+            found.loads[i],
             ratios[i],
-            chances[i] / chances[i].sum(),
+            chances[i],
             noises[i],
             _KNOWN_FREEDOM if seen.known and noises[i] @ chances[i] < 1.5 else freedom,
         )

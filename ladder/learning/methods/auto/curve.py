@@ -1,6 +1,6 @@
 """The solved curve, as a model file holds it, and the answers that it gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from statistics import NormalDist
 from typing import Any
@@ -9,10 +9,9 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.learning.methods.auto.axes import Axis, Kind, slopes_at
+from ladder.learning.methods.auto.lookup import WORTHWHILE, Lookup
 from ladder.learning.methods.auto.noise import SCORES
 
-_BLOCK = 16_384  # points at a time, so that the work stays in the processor's cache
-_BUCKETS = 1 << 15
 _FARTHEST = 1000.0  # in t; no finite x lies beyond it
 TAIL_NODES = 48  # beyond each end of the data
 
@@ -84,13 +83,6 @@ class Curve:
         last = [self.nodes[-1], self.values[-1], self.slopes[-1], 0, 0]
         return np.column_stack([first, np.array([self.nodes[:-1], self.values[:-1], before, square, cube]), last])
 
-    @cached_property
-    def _buckets(self) -> "_Buckets":
-        return _Buckets.over(self.nodes)
-
-    def _piece(self, t: Floats) -> np.ndarray:
-        return np.searchsorted(self.nodes, t, side="right") if t.size < _BLOCK else self._buckets.find(t)
-
     def place(self, x: Floats) -> Floats:
         """t."""
         with np.errstate(over="ignore"):
@@ -98,24 +90,30 @@ class Curve:
 
     def height(self, t: Floats) -> Floats:
         """z."""
-        piece = self._piece(t)
-        starts, *coefficients = self._pieces
-        along, z = t - starts.take(piece, mode="clip"), coefficients.pop().take(piece, mode="clip")
-        for row in reversed(coefficients):
-            z *= along
-            z += row.take(piece, mode="clip")
-        return z
+        start, value, slope, square, cube = self._pieces.take(np.searchsorted(self.nodes, t, side="right"), axis=1)
+        along = t - start
+        return value + along * (slope + along * (square + along * cube))
 
     def slope(self, t: Floats) -> Floats:
         """dz/dt."""
-        start, _, slope, square, cube = self._pieces[:, self._piece(t)]
-        return slope + (t - start) * (2 * square + 3 * (t - start) * cube)
+        start, _, slope, square, cube = self._pieces.take(np.searchsorted(self.nodes, t, side="right"), axis=1)
+        along = t - start
+        return slope + along * (2 * square + 3 * along * cube)
+
+    def _predict(self, x: Floats) -> Floats:
+        return self.y_axis.invert(self.height(self.place(x)))
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        ends = np.abs(self.x_axis.invert(self.nodes[[TAIL_NODES, -1 - TAIL_NODES]]))
+        return Lookup.of(self._predict, ends.min() if self.x_kind == Kind.LOG else abs(self.x_unit) / 2, ends.max())
 
     def predict(self, x: Floats) -> Floats:
-        y, y_axis = np.empty(x.size), self.y_axis
-        for start in range(0, x.size, _BLOCK):
-            y[start : start + _BLOCK] = y_axis.invert(self.height(self.place(x[start : start + _BLOCK])))
-        return y
+        many = x.size >= WORTHWHILE and self.nodes.size > 2 * TAIL_NODES + 1
+        return self._lookup(x) if many else self._predict(x)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def derivative(self, x: Floats) -> Floats:
         t = self.place(x)
@@ -163,29 +161,3 @@ class Curve:
         exponent, error = self.exponent(x)
         with np.errstate(invalid="ignore"):
             return exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
-
-
-@dataclass(frozen=True, eq=False)
-class _Buckets:
-    """`np.searchsorted` by one look-up, but for the few points whose bucket holds a node."""
-
-    nodes: Floats
-    start: float
-    rate: float
-    pieces: np.ndarray  # for each bucket, or −1
-
-    @classmethod
-    def over(cls, nodes: Floats) -> "_Buckets":
-        start, end = nodes[[TAIL_NODES // 2, -1 - TAIL_NODES // 2]] if nodes.size > 2 * TAIL_NODES else nodes[[0, -1]]
-        rate = (_BUCKETS - 1) / (end - start)
-        homes = ((nodes - start) * rate).clip(0, _BUCKETS - 1).astype(np.intp)
-        pieces = np.searchsorted(homes, np.arange(_BUCKETS))
-        pieces[homes] = pieces[[0, -1]] = -1
-        return cls(nodes, start, rate, pieces)
-
-    def find(self, t: Floats) -> np.ndarray:
-        with np.errstate(invalid="ignore"):  # NaN may land in any bucket, and stays NaN
-            piece = self.pieces.take(((t - self.start) * self.rate).astype(np.intp), mode="clip")
-        unsure = np.flatnonzero(piece < 0)
-        piece[unsure] = np.searchsorted(self.nodes, t[unsure], side="right")
-        return piece

@@ -15,8 +15,8 @@ from ladder.learning.methods.auto.tabulation import Limits, Solution, solve
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 
-_SLICES = 192  # over all the scales, where samples are many
-_LEAST_SLICES = 16
+_SLICES = 96  # shared among the scales by their numbers of samples
+_LEAST_SLICES = 12  # and these for each
 _SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
@@ -34,7 +34,8 @@ def _cells(samples: Samples, task: Task, level: int) -> Cells:
     if sigma is None and temperature is not None and math.isfinite(temperature):
         # The paper's Gibbs measure is the posterior under Laplace noise of scale nλ, which has this deviation.
         sigma = np.full(samples.size, math.sqrt(2) * task.size * temperature)
-    return summarise(samples.x, samples.y, samples.weight, sigma, max(_SLICES // task.scales.depth, _LEAST_SLICES))
+    slices = _LEAST_SLICES + round(_SLICES * min(samples.size / task.size, 1))
+    return summarise(samples.x, samples.y, samples.weight, sigma, slices)
 
 
 def _limits(task: Task, level: int) -> Limits:
@@ -73,7 +74,8 @@ def train_level(model: CurveModel, samples: Samples, task: Task, rng: np.random.
     level = Level(record=Record(count=samples.size, log_partition=log_partition, log_evidence=log_partition))
     if solution is not None:
         temperature = task.recipe.value("temperature", model.depth + 1, task.scales, task.size)
-        loss = float(np.average(np.abs(stage.curve.predict(samples.x) - samples.y), weights=samples.weight))
+        cells = stage.cells
+        loss = float(np.average(np.abs(stage.curve.predict(cells.x) - cells.y), weights=cells.weight))
         record = replace(level.record, training_loss=loss, temperature=math.nan if temperature is None else temperature)
         level = Level(width=solution.pieces, radius=solution.push, record=record)
     return replace(model, levels=(*model.levels, level), state=State.of([*model.stages, stage]))

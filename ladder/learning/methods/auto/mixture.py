@@ -7,18 +7,21 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.learning.methods.auto import chain, noise
-from ladder.learning.methods.auto.axes import Axis, weighted_quantile
+from ladder.learning.methods.auto.axes import Axis, sums, weighted_quantile
 from ladder.learning.methods.auto.chain import Design, Observations, Posterior, Prior
 from ladder.learning.methods.auto.views import LOG, PLAIN, Ruler, View, label_axes, views
 
 _FIRST_PIECES = 24
 MOST_PIECES = 192
 _PIECES_PER_PARAMETER = 2.0
-_ROUNDS = 6
+_ROUNDS = 7
 _ROUNDING = 1e-7  # residuals below this share of the labels' range say nothing of the noise
 _SETTLED = 0.15  # the noise is learned once a round moves the log weights by less than this
 _SCOUTS = [Prior(0.0, 0.0), Prior(0.0, 1.0)]
 _HOPELESS = 25.0  # a view this far behind in log evidence is given up
+_MANY_CELLS, _FEW_VIEWS = 400, 3  # with that many cells time matters, and the evidence is clear
+_DISCRETE = 0.3
+_MISFIT = 0.4
 _TEMPER = 0.5
 _MOST_MEMBERS = 16
 _ADDITIVE_PRIOR = -1.5
@@ -71,8 +74,11 @@ class _Solver:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.signs = np.sign(problem.y)
-        self.distinct = np.unique(problem.x).size
-        self.most_pieces = min(problem.most_pieces, max(2 * self.distinct, 12))
+        self.sites = noise.Sites(problem.x, problem.copies)
+        # Where many labels are one value, as with counts or yes and no, the median says little: fit the mean.
+        shares = sums(np.unique(problem.y, return_inverse=True)[1], problem.copies) / problem.copies.sum()
+        self.discrete = shares.max() > _DISCRETE and problem.y.size > 2 / _DISCRETE
+        self.most_pieces = min(problem.most_pieces, max(2 * self.sites.x.size, 12))
         self.pieces = min(_FIRST_PIECES, self.most_pieces)
         self._designs: dict[tuple[Ruler, int], Design] = {}
 
@@ -82,21 +88,27 @@ class _Solver:
             self._designs[ruler, self.pieces] = Design(chain.place_knots(np.unique(places), self.pieces), places)
         return self._designs[ruler, self.pieces]
 
+    def cramped(self, member: Member) -> bool:
+        """Whether the fit could use more pieces, and may have them."""
+        return member.posterior.parameters * _PIECES_PER_PARAMETER > self.pieces and self.pieces < self.most_pieces
+
     def first_readings(self, found: list[View]) -> list[tuple[Reading, float]]:
         """The labels as they are, on each axis that they might be even on, with the log of each one's prior."""
-        y, sigma, ones = self.problem.y, self.problem.sigma, np.ones(self.problem.y.size)
-        logarithmic = any(view.axis == LOG for view in found)
+        y, sigma, logarithmic = self.problem.y, self.problem.sigma, any(view.axis == LOG for view in found)
+        axes = [LOG] if logarithmic else [PLAIN] if sigma is not None or self.discrete else label_axes(y)
+        tame = np.ones(y.size)
+        if not self.discrete:
+            tame[noise.spikes(axes[-1](np.abs(y) if logarithmic else y))] = 0
         readings = []
-        for axis in [LOG] if logarithmic else [PLAIN] if sigma is not None else label_axes(y):
+        for axis in axes:
             labels = axis(np.abs(y) if logarithmic else y)
             log_stretch = np.log(axis.stretch(labels))
-            jacobian = -float(self.problem.copies @ log_stretch)
-            log_noise = 0 * ones if sigma is None else np.log(sigma) - log_stretch
-            readings.append((Reading(axis, labels, labels, log_noise, ones), jacobian))
+            jacobian = -float((self.problem.copies * tame) @ log_stretch)
+            log_noise = np.zeros(y.size) if sigma is None else np.log(sigma) - log_stretch
+            readings.append((Reading(axis, labels, labels, log_noise, tame), jacobian))
             if logarithmic and sigma is None and 0.5 < np.ptp(labels) < 12:
-                readings.append(
-                    (Reading(axis, labels, labels, labels.mean() - labels, ones), jacobian + _ADDITIVE_PRIOR)
-                )
+                additive = Reading(axis, labels, labels, labels.mean() - labels, tame)
+                readings.append((additive, jacobian + _ADDITIVE_PRIOR))
         return readings
 
     def linearise(self, view: View, reading: Reading) -> tuple[Floats, Floats]:
@@ -106,17 +118,16 @@ class _Solver:
         fitted = view.axis(signs * reading.axis.invert(reading.fitted) / divisor)
         return fitted, signs * reading.axis.stretch(reading.fitted) / divisor / view.axis.stretch(fitted)
 
-    def on_readings_axis(self, member: Member, z: Floats) -> Floats:
-        view, reading = member.view, member.reading
+    def on_readings_axis(self, view: View, reading: Reading, z: Floats) -> Floats:
         y = view.axis.invert(z) * view.divisor(self.problem.x)
         fitted = reading.axis(self.signs * y if reading.axis == LOG else y)
         if view.axis == reading.axis or reading.axis == PLAIN:
             return fitted
-        return fitted.clip(reading.fitted - 1, reading.fitted + 1)  # a line may pass 0, where log y has no value
+        return fitted.clip(reading.fitted - 3, reading.fitted + 3)  # a line may pass 0, where log y has no value
 
     def weigh(self, view: View, reading: Reading, priors: list[Prior], log_prior: float = 0.0) -> list[Member]:
         if self.problem.most_push < math.inf:  # the limit is on white noise
-            priors = [prior for prior in priors if not prior.memory]
+            priors = list(dict.fromkeys(Prior(prior.damping, 0.0) for prior in priors))
         fitted, gain = self.linearise(view, reading)
         copies, design = self.problem.copies * reading.tame, self.design(view.ruler)
         seen = Observations(
@@ -127,10 +138,27 @@ class _Solver:
             self.problem.most_push * view.ruler.span**1.5,
         )
         log_prior += view.log_prior + float(copies @ np.log(np.abs(gain))) - math.log(len(priors))
+        posteriors = chain.solve(design, seen, priors)
+        log_weights = log_prior + np.array([each.log_evidence + each.prior.log_weight for each in posteriors])
+        if view.axis != reading.axis:
+            log_weights -= self._flattery(view, reading, seen, posteriors)
         return [
-            Member(view, design, posterior, reading, posterior.log_evidence + log_prior + posterior.prior.log_weight)
-            for posterior in chain.solve(design, seen, priors)
+            Member(view, design, each, reading, weight) for each, weight in zip(posteriors, log_weights, strict=True)
         ]
+
+    def _flattery(self, view: View, reading: Reading, seen: Observations, posteriors: list[Posterior]) -> Floats:
+        """How much linearising the view's axis has added to each log evidence, by making large misses look small."""
+        z = self.design(view.ruler).values(np.array([each.mean for each in posteriors]).T).T
+        seeming = (z - seen.z) ** 2 @ (seen.copies * seen.precision)
+        real = (self.on_readings_axis(view, reading, z) - reading.labels) ** 2 @ (
+            seen.copies * np.exp(-2 * reading.log_noise)
+        )
+        count = seen.copies.sum()
+        return (
+            count
+            / 2
+            * np.log1p(np.maximum(real - seeming, 0) / (count * np.array([each.noise**2 for each in posteriors])))
+        )
 
     def _with_known_noise(self, axis: Axis, fitted: Floats, sigma: Floats, free: Floats) -> Reading:
         """The noise is normal in y itself, so the labels are carried to `axis` along its tangent at the fit."""
@@ -150,22 +178,32 @@ class _Solver:
             change = design.values(smoother @ design.gather(weight * gain * (labels - reading.labels)))
             return fitted + change / gain
 
-        fitted = self.on_readings_axis(best, design.values(best.posterior.mean))
+        fitted = self.on_readings_axis(best.view, reading, design.values(best.posterior.mean))
         free = np.clip(1 - design.variances(smoother) * weight / np.maximum(copies, 1), 1e-6, 1)
         if best.reading is first:  # wild labels have pulled the whole of the first fit their way
             fitted = fitted + weighted_quantile(first.labels - fitted, weight, 0.5)
         residual = (first.labels - fitted) / np.sqrt(free)
         if np.abs(first.labels - fitted).max() <= _ROUNDING * (np.ptp(first.labels) or 1.0):
-            return replace(first, fitted=first.labels), residual
+            return replace(first, fitted=first.labels), 0 * residual
         if (sigma := self.problem.sigma) is not None:
             return self._with_known_noise(reading.axis, fitted, sigma, free), residual
         size = np.abs(reading.axis.invert(fitted))
         log_size = fitted if reading.axis == LOG else np.log(size + 0.1 * size.mean() + 1e-300)
-        rank = np.interp(self.problem.x, *_tied(self.problem.x, (np.cumsum(copies) - copies / 2) / copies.sum()))
-        start = fitted.mean() - fitted if first.log_noise.any() else first.log_noise
-        log_noise = noise.growth(residual, copies * free * reading.tame, rank, log_size, self.problem.x == 0, start)
-        scaled = residual / np.exp(log_noise)
+        scaled = residual / np.exp(reading.log_noise)
+        log_noise = reading.log_noise
+        # Residuals that run smoothly are the curve's own, and to call them noise would smooth it further.
+        misfit = self.cramped(best) or abs(self.sites.misfit(scaled, copies * reading.tame)[1]) > _MISFIT
+        if not misfit:
+            start = fitted.mean() - fitted if first.log_noise.any() else first.log_noise
+            trust = copies * free * reading.tame
+            log_noise = noise.growth(residual, trust, self.sites.rank, log_size, self.problem.x == 0, start)
+            scaled = residual / np.exp(log_noise)
+        if self.discrete:
+            return Reading(reading.axis, first.labels, fitted, log_noise, first.tame), residual
         tame = noise.tameness(scaled, copies)
+        tame[self.sites.foreseen(first.labels, best.view.ruler(self.problem.x), residual, copies * tame + 1e-200)] = 1
+        if misfit:
+            return Reading(reading.axis, first.labels, fitted, log_noise, tame), residual
         kept = copies * tame
         turn = noise.bend(scaled, kept)
         if turn < math.inf:
@@ -176,19 +214,21 @@ class _Solver:
         return Reading(reading.axis, labels, fitted, log_noise, tame), residual
 
 
-def _tied(x: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Each distinct x of a sorted array, and the mean of the values there."""
-    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
-    return x[starts], np.add.reduceat(values, starts) / np.diff(starts, append=x.size)
-
-
 def _best(members: list[Member]) -> Member:
     return max(members, key=lambda member: member.log_weight)
 
 
-def _contenders(members: list[Member], margin: float) -> list[View]:
-    least = _best(members).log_weight - margin
-    return list(dict.fromkeys(member.view for member in members if member.log_weight >= least))
+def _contenders(members: list[Member], margin: float, most: int) -> list[View]:
+    ranked = sorted(members, key=lambda member: -member.log_weight)
+    close = [member.view for member in ranked if member.log_weight >= ranked[0].log_weight - margin]
+    return list(dict.fromkeys(close))[:most]
+
+
+def _change(old: Reading, new: Reading, residual: Floats, copies: Floats) -> float:
+    """In the log of the noise's shape, and in the share of the squared residuals that is counted."""
+    squares = copies * (residual / np.exp(new.log_noise)) ** 2
+    recounted = squares @ np.abs(new.tame - old.tame) / (squares @ new.tame + 1e-300)
+    return float(np.std(new.log_noise - old.log_noise) + recounted)
 
 
 def mix(problem: Problem) -> Mixture:
@@ -198,27 +238,25 @@ def mix(problem: Problem) -> Mixture:
         for reading, log_prior in solver.first_readings(found)
         for view in found
         if view.axis == reading.axis
-        for member in solver.weigh(view, reading, _SCOUTS, log_prior)
+        for member in solver.weigh(view, reading, _SCOUTS[-1:], log_prior)
     ]
     best = _best(members)
     first, contenders = best.reading, found
     for _ in range(_ROUNDS):
         reading, residual = solver.reread(best, first)
-        moved = np.std(reading.log_noise - best.reading.log_noise) + np.abs(reading.tame - best.reading.tame).max()
-        cramped = (
-            best.posterior.parameters * _PIECES_PER_PARAMETER > solver.pieces and solver.pieces < solver.most_pieces
-        )
-        if cramped:
+        settled = _change(best.reading, reading, residual, problem.copies) < _SETTLED
+        correlation = solver.sites.misfit(residual / np.exp(reading.log_noise), problem.copies * reading.tame)[0]
+        runs = correlation > max(0.2, 3 / math.sqrt(solver.sites.x.size)) and best.reading is not first
+        if (solver.cramped(best) or runs) and solver.pieces < solver.most_pieces:
             solver.pieces = min(2 * solver.pieces, solver.most_pieces)
-        elif moved < _SETTLED and best.reading is not first:
+        elif settled and best.reading is not first:
             break
+        if best.reading is not first and (problem.x.size > _MANY_CELLS or solver.pieces > 2 * _FIRST_PIECES):
+            contenders = _contenders(members, math.inf, _FEW_VIEWS)
         members = [member for view in contenders for member in solver.weigh(view, reading, _SCOUTS)]
         best = _best(members)
-        if solver.pieces > _FIRST_PIECES:
-            contenders = _contenders(members, 4 * _HOPELESS)
-    members = [
-        member for view in _contenders(members, _HOPELESS) for member in solver.weigh(view, reading, view.ruler.priors)
-    ]
+    contenders = _contenders(members, _HOPELESS, _FEW_VIEWS if problem.x.size > _MANY_CELLS else len(found))
+    members = [member for view in contenders for member in solver.weigh(view, reading, view.ruler.priors)]
     members.sort(key=lambda member: -member.log_weight)
     log_weights = np.array([member.log_weight for member in members])
     weights = np.exp(_TEMPER * (log_weights - log_weights[0]))[:_MOST_MEMBERS]

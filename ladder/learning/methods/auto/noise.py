@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import weighted_quantile
+from ladder.learning.methods.auto.axes import sums, weighted_quantile
 
 SCORES = np.linspace(-4, 4, 33)  # the normal scores at which the noise's quantiles are kept
 _SHARES = np.array([NormalDist().cdf(score) for score in SCORES])
@@ -21,6 +21,9 @@ _WAVES = 6
 _MOST_GROWTH = 12.0  # in log noise either way; more leaves too few digits for the noisiest labels
 _WILD = 5.0  # standard deviations
 _NEIGHBOURS = 7
+_SPIKE = 10.0  # times the usual step between neighbours
+_MOST_WAVE = 2.0  # in log noise either way, or a corner in exact data would pass for noise
+_FORESEEN = 0.3  # of its residual
 _LEAST_BEND = 0.25
 _BEND_SCALE = 0.1
 _CHANCE = 8.0
@@ -53,29 +56,72 @@ def growth(residual: Floats, trust: Floats, rank: Floats, log_size: Floats, blan
     information = 0.7**2 / 0.33
     inverse = np.linalg.inv(information * (features.T * trust) @ features + np.eye(features.shape[1]))
     terms = np.zeros(features.shape[1])
+
+    def shape() -> Floats:
+        waves = (features[:, -_WAVES:] @ terms[-_WAVES:]).clip(-_MOST_WAVE, _MOST_WAVE)
+        return (start + features[:, :-_WAVES] @ terms[:-_WAVES] + waves).clip(-_MOST_GROWTH, _MOST_GROWTH)
+
     for _ in range(4):
-        size = np.abs(residual) * np.exp(-start - features @ terms)
+        size = np.abs(residual) * np.exp(-shape())
         score = np.log(np.minimum(size / typical_size(size, trust), _WILD) + 0.25) / 0.7
         terms += inverse @ (information * (trust * score) @ features - terms)
-    return (start + features @ terms).clip(-_MOST_GROWTH, _MOST_GROWTH)
+    return shape()
 
 
 def tameness(residual: Floats, copies: Floats, least: float = 0.0) -> Floats:
-    """Near 1, but near 0 for a label that stands far out from the noise and from its neighbours' residuals too.
-
-    A run of large residuals is a feature of the curve that the fit has yet to follow.
-    """
+    """Near 1, but near 0 for a residual far beyond the noise, which is at least `least`, and beyond its neighbours."""
     size = np.abs(residual)
     if size.size < _NEIGHBOURS:
         return np.ones(size.size)
-    local = np.sort(sliding_window_view(size, _NEIGHBOURS), axis=1)[:, _NEIGHBOURS // 2]
-    local = local[np.clip(np.arange(size.size) - _NEIGHBOURS // 2, 0, local.size - 1)]
-    limit = (
-        _WILD
-        * (1 + 4 / copies.sum())
-        * np.maximum(max(typical_size(residual, copies), least), local * (copies.max() < 20))
-    )
-    return 1 / (1 + np.minimum(size / limit, 1e6) ** 8)
+    usual: float | Floats = max(typical_size(residual, copies), least)
+    if copies.max() < _NEIGHBOURS:  # a cell of many samples has only other bands for neighbours
+        local = np.sort(sliding_window_view(size, _NEIGHBOURS), axis=1)[:, _NEIGHBOURS // 2]
+        usual = np.maximum(usual, local[np.clip(np.arange(size.size) - _NEIGHBOURS // 2, 0, local.size - 1)])
+    return 1 / (1 + np.minimum(size / (_WILD * (1 + 4 / copies.sum()) * usual), 1e6) ** 8)
+
+
+def spikes(labels: Floats) -> np.ndarray:
+    """Labels so far from their neighbours that a first fit must not see them, or it would bend to pass through them."""
+    found = np.zeros(labels.size, bool)
+    if labels.size > _NEIGHBOURS:
+        middle = np.sort(sliding_window_view(labels, 5), axis=1)[:, 2]
+        steps = np.sort(sliding_window_view(np.pad(np.abs(np.diff(labels)), 2, "reflect"), 8), axis=1)[:, 4]
+        found[2:-2] = np.abs(labels[2:-2] - middle) > _SPIKE * np.maximum(steps, steps.mean() / 10)
+    return found
+
+
+class Sites:
+    """The distinct values of sorted x, through which neighbours tell a feature of the curve from noise."""
+
+    def __init__(self, x: Floats, copies: Floats) -> None:
+        fresh = np.diff(x, prepend=-np.inf) > 0
+        self.x, self.index = x[fresh], np.cumsum(fresh) - 1
+        self.copies = sums(self.index, copies)
+        self.rank = ((np.cumsum(self.copies) - self.copies / 2) / self.copies.sum())[self.index]
+
+    def means(self, values: Floats, weight: Floats) -> Floats:
+        return sums(self.index, weight * values) / (sums(self.index, weight) + 1e-300)
+
+    def misfit(self, residual: Floats, weight: Floats) -> tuple[float, float]:
+        """The correlation of neighbouring sites' mean residuals, and the share of the squares that runs so smoothly."""
+        means, mass = self.means(residual, weight), sums(self.index, weight)
+        scores = means * np.sqrt(mass)
+        shared = scores[1:] @ scores[:-1]
+        return shared / (scores @ scores + 1e-300), shared / (weight @ residual**2 + 1e-300)
+
+    def foreseen(self, labels: Floats, places: Floats, error: Floats, weight: Floats) -> np.ndarray:
+        """Which labels, for all their `error`, are borne out by many replicates, or by the two sites on one side.
+
+        They lie on a corner, a step or a peak that the fit has yet to follow.
+        """
+        means, at = self.means(labels, weight), self.means(places, np.ones(places.size))
+        guesses = np.full((3, means.size), np.nan)
+        guesses[0] = np.where(self.copies >= _NEIGHBOURS, means, np.nan)
+        if means.size > 2:
+            gaps = np.maximum(np.diff(at), 1e-12)
+            slopes = np.diff(means) / gaps
+            guesses[1, 2:], guesses[2, :-2] = means[1:-1] + slopes[:-1] * gaps[1:], means[1:-1] - slopes[1:] * gaps[:-1]
+        return (np.abs(guesses[:, self.index] - labels) < _FORESEEN * np.abs(error)).any(axis=0)
 
 
 def bend(residual: Floats, copies: Floats) -> float:

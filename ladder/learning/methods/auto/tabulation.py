@@ -14,6 +14,8 @@ from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
 from ladder.learning.methods.auto.mixture import MOST_PIECES, Member, Mixture, Problem, mix
 from ladder.learning.methods.auto.views import LOG, PLAIN
 
+_TRIM = 0.2  # the share of the mixture left out at each end of its mean, where a member has run away
+_FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain axis is kept from reaching 0
 _EVEN_NODES = 96
 _FARTHEST = 30.0  # in log x: thirteen decades
 _LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
@@ -129,9 +131,6 @@ def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
     return trend + np.convolve(log_noise - trend, window, "same") / np.convolve(np.ones(size.size), window, "same")
 
 
-_TRIM = 0.2
-
-
 def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) -> Curve:
     x, y = problem.x, problem.y
     x_axis = LOG if x[0] > 0 else Axis(Kind.ASINH, float(np.abs(x[x != 0]).min(initial=1.0)))
@@ -144,7 +143,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     means, factors = [], []
     for member in mixture.members:
         values, unseen = _follow(member, np.column_stack([member.posterior.mean, member.posterior.factor]), at)
-        mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least / 2)
+        mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least * _FLOOR)
         values[:, 0] = unseen
         means.append(mean.clip(-1e30, 1e30))
         factors.append((values * gain[:, None]).clip(-1e30, 1e30))
@@ -178,7 +177,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
         slopes=slopes_at(nodes, centre),
         spread=spread,
         slope_spread=slope_spread,
-        correlation=np.clip(covariance / (spread * slope_spread + 1e-300), -1, 1),
+        correlation=covariance / np.maximum(spread * slope_spread + 1e-300, np.abs(covariance)),
         noise=np.exp(np.interp(nodes, places, log_noise)),
         quantiles=mixture.quantiles,
         freedom=mixture.members[0].posterior.freedom,
@@ -188,7 +187,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
         values, unseen = _follow(member, member.posterior.draw(rng)[:, None], at)
-        drawn = _on_axis(member, values[:, 0] + rng.normal() * unseen, at, y_axis, least / 2)[0]
+        drawn = _on_axis(member, values[:, 0] + rng.normal() * unseen, at, y_axis, least * _FLOOR)[0]
         curve = curve.through(drawn.clip(-1e30, 1e30))
     return curve
 
