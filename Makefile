@@ -46,9 +46,9 @@ lint: .venv/installed-dev
 	$(RUN) mypy
 	$(RUN) snakemake --lint
 
-# DATA is a folder of the public data sets; ONLY names some of the benchmarks. See docs/benchmarks.md.
+# DATA is a folder of the public data sets; ONLY names some of the benchmarks; ARGS are flags. See docs/benchmarks.md.
 bench: .venv/installed-bench
-	$(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
+	$(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS) $(ONLY)
 
 # These two check the report in RESULTS, which a run has made. See docs/report.md.
 RESULTS ?= results

@@ -8,20 +8,24 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, fitting, guarantees, kernels, startup, sweeps
+from benchmarks import curve_generated, curve_public, fitting, guarantees, kernels, startup, sweeps
 from benchmarks.measure import Goal
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder of CSV files, each with x and then y")
+    parser.add_argument("--data", type=Path, help="the folder of public curves that docs/benchmarks-curves.md lists")
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep the peers' predictions between runs")
+    parser.add_argument("--earlier", type=Path, help="a Python with an earlier ladder installed, to compare with")
+    parser.add_argument("--tuned-only", action="store_true", help="leave the untouched public curves unseen")
     parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting, startup or sweeps")
     arguments = parser.parse_args()
+    options = curve_public.Options(arguments.data, arguments.cache, arguments.earlier, arguments.tuned_only)
     benchmarks: dict[str, Callable[[], Iterator[Goal]]] = {
         "kernels": kernels.run,
         "guarantees": guarantees.run,
-        "public": partial(accuracy.public, arguments.data),
-        "generated": accuracy.generated,
+        "public": partial(curve_public.run, options),
+        "generated": partial(curve_generated.run, arguments.cache),
         "fitting": fitting.run,
         "startup": startup.run,
         "sweeps": sweeps.run,

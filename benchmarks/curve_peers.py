@@ -1,5 +1,6 @@
 """What someone with a curve across scales might use instead. Each peer predicts the held-out rows of many splits."""
 
+import pickle
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ladder.experiment.peers import PEERS, Predictor
 from scipy.interpolate import make_smoothing_spline
 from scipy.optimize import least_squares
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -17,9 +17,15 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from benchmarks.curve_data import Split
 from ladder.arrays import Floats
+from ladder.experiment.stages.peers import PEERS, Predictor
 
 Peer = Callable[[Sequence[Split]], list[Floats]]
 _MOST_PROCESS_ROWS = 500  # a Gaussian process takes time as the cube of this
+_EARLIER_LADDER = """
+import pickle, sys, ladder
+splits = pickle.load(sys.stdin.buffer)
+pickle.dump([ladder.LadderRegressor().fit(x, y).predict(new) for x, y, new in splits], sys.stdout.buffer)
+"""
 
 
 def mgcv(splits: Sequence[Split]) -> list[Floats]:
@@ -35,6 +41,12 @@ def mgcv(splits: Sequence[Split]) -> list[Floats]:
         subprocess.run(["Rscript", Path(__file__).with_name("mgcv.R"), rows, out], check=True, capture_output=True)
         predicted = pd.read_csv(out)["y"].to_numpy()
     return np.split(predicted, np.cumsum([split.new_x.size for split in splits])[:-1])
+
+
+def earlier_ladder(python: Path, splits: Sequence[Split]) -> list[Floats]:
+    """`LadderRegressor()` of the version of this package that another interpreter has installed."""
+    given = pickle.dumps([(split.x, split.y, split.new_x) for split in splits])
+    return pickle.loads(subprocess.check_output([python, "-I", "-Wignore", "-c", _EARLIER_LADDER], input=given))
 
 
 def straight_line(u: Floats, v: Floats) -> Predictor:
@@ -109,3 +121,7 @@ CURVE_PEERS: dict[str, Peer] = {
     "with floor": _on_log_axes(_each(floored_power_law)),
 }
 GENERAL_PEERS: dict[str, Peer] = {name: _each(fit) for name, fit in PEERS.items()}
+
+
+def predict(name: str, splits: Sequence[Split]) -> list[Floats]:
+    return (CURVE_PEERS | GENERAL_PEERS)[name](splits)

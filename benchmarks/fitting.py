@@ -1,20 +1,24 @@
-"""The estimator's time and memory against histogram boosting, on two threads each."""
+"""The estimator's time and memory against boosting, isotonic regression and a Gaussian process."""
 
 import tracemalloc
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.isotonic import IsotonicRegression
 
 import ladder
+from benchmarks.curve_peers import gaussian_process
+from benchmarks.curve_shapes import generate
 from benchmarks.measure import Goal, race, show
 from ladder.arrays import Floats
 from ladder.problem.distribution import PowerLaw
 from ladder.problem.scales import Scales
 
-SIZES = (250_000, 1_000_000, 4_000_000)
+SIZES = (100_000, 1_000_000, 10_000_000)
 
 
 def _data(size: int, noise: str) -> tuple[Floats, Floats]:
@@ -34,18 +38,34 @@ def _growth(size: int) -> tuple[float, float]:
     return seconds, peak
 
 
+def _million(noise: str) -> Iterator[tuple[str, float, str, float, float]]:
+    """The work, our seconds, the peer, its seconds, and how many times as fast we should be."""
+    x, y = _data(10**6, noise)
+    own, boosting = ladder.LadderRegressor(), HistGradientBoostingRegressor(loss="absolute_error", random_state=0)
+    ours, theirs = race(partial(own.fit, x, y), partial(boosting.fit, x, y), rounds=3)
+    yield f"fit 1e6 points, {noise} noise", ours, "boosting", theirs, 8
+    isotonic = IsotonicRegression(out_of_bounds="clip").fit(x, y)
+    ours, theirs = race(partial(own.predict, x), partial(isotonic.predict, x), rounds=9)
+    yield f"predict 1e6 points, {noise} noise", ours, "isotonic regression", theirs, 8
+
+
+def _hundred() -> tuple[str, float, str, float, float]:
+    """The mean over the generated shapes."""
+    times = []
+    for curve in generate(seed=1, repeats=1):
+        if curve.x.size == 100:
+            own = partial(ladder.LadderRegressor().fit, curve.x, curve.y)
+            with warnings.catch_warnings(action="ignore"):
+                times.append(race(own, partial(gaussian_process, np.log(curve.x), np.log(curve.y))))
+    ours, theirs = np.mean(times, axis=0)
+    return "fit 100 points", ours, "the Gaussian process", theirs, 1
+
+
 def run() -> Iterator[Goal]:
-    rows = []
-    for noise in ("normal", "laplace"):
-        x, y = _data(10**6, noise)
-        both = (ladder.LadderRegressor(), HistGradientBoostingRegressor(loss="absolute_error", random_state=0))
-        fit = race(*(partial(each.fit, x, y) for each in both), rounds=3)
-        predict = race(*(partial(each.predict, x) for each in both), rounds=3)
-        rows.append((noise, *fit, *predict))
-        yield Goal(f"fit with {noise} noise, time over boosting's", fit[0] / fit[1], most=1)
-        yield Goal(f"predict with {noise} noise, times as fast as boosting", predict[1] / predict[0], least=50)
-    columns = ["noise", "fit", "boosting's fit", "predict", "boosting's predict"]
-    show("Seconds for a million points", pd.DataFrame(rows, columns=columns))
+    rows = [*_million("normal"), *_million("laplace"), _hundred()]
+    show("Best times", pd.DataFrame(rows, columns=["ladder", "seconds", "against", "its seconds", "goal"]))
+    for work, ours, peer, theirs, least in rows:
+        yield Goal(f"{work}, times as fast as {peer}", theirs / ours, least=least)
 
     seconds, memory = np.array([_growth(size) for size in SIZES]).T
     show("Growth with n", pd.DataFrame({"n": SIZES, "seconds": seconds, "MB": memory / 1e6}))

@@ -8,10 +8,10 @@ import pytest
 from helpers import sample
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ladder.experiment.peers import PEERS
 from scipy.stats import norm
 
 import ladder
+from ladder.experiment.stages.peers import PEERS
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start

@@ -14,6 +14,7 @@ from ladder.learning.methods.auto.views import LOG, PLAIN, Ruler, View, label_ax
 _FIRST_PIECES = 24
 MOST_PIECES = 192
 _PIECES_PER_PARAMETER = 2.0
+_PIECES_IF_MISFIT = 3.0  # where neighbouring residuals agree
 _ROUNDS = 7
 _ROUNDING = 1e-7  # residuals below this share of the labels' range say nothing of the noise
 _SETTLED = 0.15  # the noise is learned once a round moves the log weights by less than this
@@ -88,9 +89,9 @@ class _Solver:
             self._designs[ruler, self.pieces] = Design(chain.place_knots(np.unique(places), self.pieces), places)
         return self._designs[ruler, self.pieces]
 
-    def cramped(self, member: Member) -> bool:
+    def cramped(self, member: Member, per_parameter: float = _PIECES_PER_PARAMETER) -> bool:
         """Whether the fit could use more pieces, and may have them."""
-        return member.posterior.parameters * _PIECES_PER_PARAMETER > self.pieces and self.pieces < self.most_pieces
+        return member.posterior.parameters * per_parameter > self.pieces and self.pieces < self.most_pieces
 
     def first_readings(self, found: list[View]) -> list[tuple[Reading, float]]:
         """The labels as they are, on each axis that they might be even on, with the log of each one's prior."""
@@ -247,7 +248,7 @@ def mix(problem: Problem) -> Mixture:
         settled = _change(best.reading, reading, residual, problem.copies) < _SETTLED
         correlation = solver.sites.misfit(residual / np.exp(reading.log_noise), problem.copies * reading.tame)[0]
         runs = correlation > max(0.2, 3 / math.sqrt(solver.sites.x.size)) and best.reading is not first
-        if (solver.cramped(best) or runs) and solver.pieces < solver.most_pieces:
+        if solver.cramped(best, _PIECES_IF_MISFIT if runs else _PIECES_PER_PARAMETER):
             solver.pieces = min(2 * solver.pieces, solver.most_pieces)
         elif settled and best.reading is not first:
             break

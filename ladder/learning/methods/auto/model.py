@@ -14,6 +14,7 @@ from ladder.learning.methods.auto.axes import Kind
 from ladder.learning.methods.auto.curve import Curve
 from ladder.learning.methods.auto.state import Stage, State
 from ladder.learning.model import Model, Outside
+from ladder.learning.questions import unmasked
 
 _MOST_LISTED = 8
 
@@ -57,14 +58,14 @@ class CurveModel(Model):
 
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie outside the range of the training samples."""
-        shifted, seen = np.subtract(x, self.origin[0]), self.stages[-1]
+        shifted, seen = unmasked(x) - self.origin[0], self.stages[-1]
         return (shifted < seen.least_x) | (shifted > seen.greatest_x)
 
     def _points(self, x: ArrayLike, outside: Outside) -> Floats:
         """x from the origin and in one row, with NaN where `outside` asks for it."""
         if outside not in ("raise", "nan", "extrapolate"):
             raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
-        points = np.asarray(x, float).ravel()
+        points = unmasked(x).ravel()
         shifted = points - self.origin[0] if self.origin[0] else points
         if outside == "extrapolate" or not shifted.size or max(shifted.max(), -shifted.min()) < self.reach:
             return shifted
@@ -115,7 +116,7 @@ class CurveModel(Model):
 
         Where there are several, a `ValueError` lists them.
         """
-        labels = np.asarray(y, float).ravel()
+        labels = unmasked(y).ravel()
         try:
             x = inverse.invert(self._informed_curve, labels - self.origin[1])
         except inverse.SeveralCrossings as several:
@@ -130,7 +131,7 @@ class CurveModel(Model):
         """Limits that should hold that x with probability `coverage`. One is 0 or infinite if the data set none."""
         _check_coverage(coverage)
         self.invert(y)  # for its error where there are several
-        labels = np.asarray(y, float).ravel()
+        labels = unmasked(y).ravel()
         ends = inverse.invert_interval(self._curve, labels - self.origin[1], coverage)
         lower, upper = ((self._with_zero(labels, end) + self.origin[0]).reshape(np.shape(y)) for end in ends)
         return lower, upper

@@ -15,6 +15,7 @@ _SHARES = np.array([NormalDist().cdf(score) for score in SCORES])
 _MEDIAN_SIZE = 0.6745  # of a standard normal
 
 _POWER_SPREAD = 0.3  # prior standard deviation of the power of |y| with which the noise grows
+_MOST_POWER = 1.2  # a little more than from additive noise to proportional
 _WAVE_SPREAD = 0.25  # and of the first wave in its logarithm
 _BLANK_SPREAD = 1.0  # and of the logarithm of its own noise that a blank, at x = 0, may have
 _WAVES = 6
@@ -65,6 +66,7 @@ def growth(residual: Floats, trust: Floats, rank: Floats, log_size: Floats, blan
         size = np.abs(residual) * np.exp(-shape())
         score = np.log(np.minimum(size / typical_size(size, trust), _WILD) + 0.25) / 0.7
         terms += inverse @ (information * (trust * score) @ features - terms)
+        terms[0] = np.clip(terms[0], -_MOST_POWER / _POWER_SPREAD, _MOST_POWER / _POWER_SPREAD)
     return shape()
 
 
@@ -84,9 +86,10 @@ def spikes(labels: Floats) -> np.ndarray:
     """Labels so far from their neighbours that a first fit must not see them, or it would bend to pass through them."""
     found = np.zeros(labels.size, bool)
     if labels.size > _NEIGHBOURS:
-        middle = np.sort(sliding_window_view(labels, 5), axis=1)[:, 2]
-        steps = np.sort(sliding_window_view(np.pad(np.abs(np.diff(labels)), 2, "reflect"), 8), axis=1)[:, 4]
-        found[2:-2] = np.abs(labels[2:-2] - middle) > _SPIKE * np.maximum(steps, steps.mean() / 10)
+        middle = np.sort(sliding_window_view(np.pad(labels, 1, "edge"), 5), axis=1)[:, 2]
+        steps = np.sort(sliding_window_view(np.pad(np.abs(np.diff(labels)), 3, "reflect"), 8), axis=1)[:, 3]
+        found[1:-1] = np.abs(labels[1:-1] - middle) > _SPIKE * np.maximum(steps, np.median(steps))
+        found &= steps.any()
     return found
 
 

@@ -183,7 +183,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
         freedom=mixture.members[0].posterior.freedom,
     )
     if y_axis == LOG and x[0] >= 0:
-        curve = forecast.extend(curve, x, y, mixture)
+        curve = forecast.temper(curve, below=x[0] > 0)
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
         values, unseen = _follow(member, member.posterior.draw(rng)[:, None], at)
