@@ -14,6 +14,7 @@ from scipy.interpolate import make_smoothing_spline
 from scipy.optimize import least_squares
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from threadpoolctl import threadpool_limits
 
 from benchmarks.curve_data import Split
 from ladder.arrays import Floats
@@ -92,7 +93,7 @@ def floored_power_law(u: Floats, v: Floats) -> Predictor:
 
 def _each(fit: Callable[[Floats, Floats], Predictor]) -> Peer:
     def peer(splits: Sequence[Split]) -> list[Floats]:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
             return [fit(split.x, split.y)(split.new_x) for split in splits]
 
     return peer

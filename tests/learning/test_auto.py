@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 import ladder
 from ladder.experiment.stages.peers import PEERS
+from ladder.learning.methods.auto import cells
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
@@ -139,13 +140,15 @@ def test_blanks_at_the_origin_set_its_interval():
     assert upper == pytest.approx(0.05 * norm.ppf(0.95), rel=0.15)
 
 
-def test_many_samples_are_summarised_with_no_loss_and_wild_ones_ignored():
+def test_many_samples_are_summarised_with_no_loss_and_wild_ones_ignored(monkeypatch):
     rng = np.random.default_rng(0)
     x, grid = np.exp(rng.uniform(0, 8, 60_000)), np.geomspace(1.1, 2900, 50)
-    y = noisy(x**2 / (30 + x), 0.05) * np.where(rng.uniform(size=x.size) < 0.02, 1000, 1)
-    model = fit(x, y)
+    y, wild = noisy(x**2 / (30 + x), 0.05), rng.uniform(size=x.size) < 0.02
+    model = fit(x, y * np.where(wild, 1000, 1))
     assert model.state.cell_x.size < 5000 and model.state.cell_count.sum() == x.size
-    assert model.predict(grid) == pytest.approx(grid**2 / (30 + grid), rel=0.004)
+    assert np.abs(model.predict(grid) / (grid**2 / (30 + grid)) - 1).mean() < 0.001
+    monkeypatch.setattr(cells, "_KEPT_WHOLE", x.size)
+    assert model.predict(grid) == pytest.approx(fit(x, y * np.where(wild, 1000, 1), depth=1).predict(grid), rel=0.001)
 
 
 def test_positive_data_get_positive_answers_everywhere_and_extrapolation_is_flagged():

@@ -25,6 +25,7 @@ _LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
 _OVERDISPERSED = 4.0  # the log odds against a known sigma being too small
 _RANK_SHARE = 0.6  # how far knots follow the samples' ranks; the rest lie evenly, so that gaps get some
 _LEAST_GAP = 1e-4
+MOST_DAMPING = 30.0
 _KNOWN_FREEDOM = 1e9  # as good as infinite
 
 

@@ -33,6 +33,7 @@ class Curve:
     noise: Floats  # standard deviation of a label on the axis of y
     quantiles: Floats  # quantiles of a label's error over its noise, at normal scores from -4 to 4
     freedom: float  # degrees of freedom of the standard errors
+    direction: int = 0  # the sign that dz/dt is known to have, or 0
 
     @classmethod
     def on(cls, x_axis: Axis, y_axis: Axis, **table: Any) -> "Curve":
@@ -69,7 +70,8 @@ class Curve:
         chords = np.diff(z) / np.diff(self.nodes)
         # A cubic is monotone if its end slopes are at most three times its chord (Fritsch and Carlson).
         most = 3 * np.minimum(np.append(chords, np.inf), np.append(np.inf, chords))
-        return replace(self, values=sign * z, slopes=sign * np.gradient(z, self.nodes).clip(0, most))
+        slopes = sign * np.gradient(z, self.nodes).clip(0, most)
+        return replace(self, values=sign * z, slopes=slopes, direction=sign)
 
     @cached_property
     def _pieces(self) -> Floats:
@@ -127,13 +129,22 @@ class Curve:
 
     def limits(self, t: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
         """Of z, for the "curve" or for a new "label"."""
+        z, reach = self.height(t), self._student(coverage)
         below = above = np.interp(t, self.nodes, self.spread)
+        if self.direction:
+            # A rising curve is above every lower limit to its left, and below every upper one to its right.
+            way = int(self.direction)
+            floor = np.maximum.accumulate((self.values - reach * self.spread)[::way])[::way]
+            ceiling = np.minimum.accumulate((self.values + reach * self.spread)[::-way])[::-way]
+            after = np.searchsorted(self.nodes, t)
+            lesser, greater = (after, after + 1)[::way]
+            below = np.minimum(below, (z - np.pad(floor, 1, constant_values=-np.inf)[lesser]) / reach)
+            above = np.minimum(above, (np.pad(ceiling, 1, constant_values=np.inf)[greater] - z) / reach)
         if of == "label":
             score = float(np.clip(NormalDist().inv_cdf(min(0.5 + coverage / 2, 1 - 1e-9)), 1e-9, SCORES[-1]))
             low, high = np.interp([-score, score], SCORES, self.quantiles) / score
             noise = np.interp(t, self.nodes, self.noise)
             below, above = np.hypot(below, noise * low), np.hypot(above, noise * high)
-        z, reach = self.height(t), self._student(coverage)
         return z - reach * below, z + reach * above
 
     def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
@@ -160,4 +171,8 @@ class Curve:
     def exponent_interval(self, x: Floats, coverage: float) -> tuple[Floats, Floats]:
         exponent, error = self.exponent(x)
         with np.errstate(invalid="ignore"):
-            return exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
+            lower, upper = exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
+        t = self.place(x)
+        sign = self.direction * np.sign(self.x_axis.invert(t) / self.x_unit)
+        sign *= np.sign(self.y_axis.invert(self.height(t)) / self.y_unit)
+        return np.where(sign > 0, np.maximum(lower, 0), lower), np.where(sign < 0, np.minimum(upper, 0), upper)

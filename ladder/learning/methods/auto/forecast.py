@@ -1,70 +1,107 @@
-"""Beyond positive data: lean on a plain power law wherever the chain cannot tell its own forecast from that.
+"""Beyond the data: lean on a plain power law wherever the chain cannot tell its own forecast from that.
 
 The evidence rewards following every bend, and so carries the last one outward. On measured curves that bend is more
-often chance than not. The constants were chosen on the tuned half of docs/benchmarks-curves.md.
+often chance than not. The constants were chosen on the tuned curves of docs/benchmarks-curves.md.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.learning.methods.auto.chain import glide
 from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
 
-_WINDOW = 0.06  # the plain exponent is the chord over this share of the data's range,
-_WINDOW_GROWTH = 0.15  # and over this share of the distance beyond them
+# Lengths are shares of the data's range in log x.
+_WINDOW = 0.07  # the plain exponent is the chord over this length
+_JOIN = 0.015  # and is reached over this one, so that the slope is continuous
+_RETURN = 0.15  # over this, an exponent steeper than the whole range's returns to that
+_JUDGED = 0.2  # over this, the two forecasts are compared
+_JUDGED_LAW = 0.4  # or over this, where the data follow a law
 _STRETCHES = 6  # of the range, over which the exponent is compared with its past
-_RETURN = 0.2  # an exponent steeper than the whole range's returns to that over this share of the range
-_FLATTENED = 0.3  # a fall that has lost this share of its steepest exponent is taken to be nearing a floor:
-_FLOOR_LOSS = 0.3  # it loses this share of its exponent at once,
-_FLOOR_DAMPING = 2.0  # and the rest at this rate in log x
-_DOUBT = 0.3  # an exponent within this many standard errors of 0 is halved or more
-_CLEAR = 1.5  # standard errors, at which the chain's departure from the plain forecast is half believed
-_JOIN = 0.02  # the share of the range over which the forecast leaves the chain, so that the slope is continuous
-_NOISE_DOUBT = 0.4  # the noise itself is extrapolated, and is allowed to grow by this share
-_LEAST_TURN = 0.5
+_FLATTENED = 0.3  # a fall that has lost this share of its steepest exponent is taken to go on flattening:
+_FADING_SHARE = 0.55  # it loses this share of what is left,
+_FADING_RATE = 4.0  # at this rate in log x
+_CLEAR = 1.4  # standard errors, at which the chain's departure from the plain forecast is half believed
+
+_DISAGREEMENT = 0.7  # the share of that departure that is added to the standard error
+_DRIFT = 0.03  # the share by which a rough curve's exponent may change, however well it is measured
+_MOST_TURN = 0.5  # of the exponent's size and of its scatter in the data: it is unlikely to wander further
+_NOISE_DOUBT = 0.5  # the noise itself is extrapolated, and is allowed to grow by this share
 
 
-def _plain(curve: Curve, end: int, outward: int, distance: Floats, span: float) -> Floats:
-    """The plain forecast at each distance from node `end`."""
+@dataclass(frozen=True)
+class End:
+    """An end of the data, on axes that are logarithmic there."""
 
-    def back(length: Floats) -> Floats:
-        return curve.height(curve.nodes[end] - outward * np.minimum(length, span))
+    outward: int  # the sign of the way out along t
+    span: float  # of the data that lead up to it
+    sign: int = 1  # of z as |y| grows
+    large: bool = True  # whether |x| grows on the way out
 
-    last, window = curve.values[end], np.minimum(_WINDOW * span + _WINDOW_GROWTH * distance, span)
-    slope = (last - back(window)) / window
-    past = -np.diff(back(np.linspace(0, span, _STRETCHES + 1))) * _STRETCHES / span
-    latest, whole, flattened = past[0], past.mean(), 0.0
-    if outward > 0 and latest * whole > 0 and abs(latest) > abs(whole):
-        slope += (slope - whole) * np.expm1(-distance / (_RETURN * span))
-    if outward > 0 and latest < 0:
-        flattened = min((1 - latest / past.min()) / _FLATTENED, 1.0)
-    slope *= slope**2 / (slope**2 + (_DOUBT * curve.slope_spread[end]) ** 2 + 1e-300)
-    damping = _FLOOR_DAMPING * flattened + 1e-12
-    return last - slope * (1 - _FLOOR_LOSS * flattened) * np.expm1(-damping * distance) / damping
+    @property
+    def node(self) -> int:
+        return -1 - TAIL_NODES if self.outward > 0 else TAIL_NODES
+
+    @property
+    def tail(self) -> slice:
+        """The nodes beyond it, nearest first."""
+        return slice(self.node + self.outward, None, self.outward)
+
+
+def _plain(curve: Curve, end: End, distance: Floats, roughness: float) -> Floats:
+    """How far the plain forecast has moved z at each distance."""
+    lengths = end.span * np.append(np.linspace(0, 1, _STRETCHES + 1), _WINDOW)
+    heights = end.sign * curve.height(curve.nodes[end.node] - end.outward * lengths)
+    past = -np.diff(heights[:-1]) * _STRETCHES / end.span
+    latest, whole = past[0], past.mean()
+    exponent = (heights[0] - heights[-1]) / lengths[-1]
+
+    steeper = end.large and latest * whole > 0 and abs(latest) > abs(whole)
+    lasting = whole if steeper else exponent
+    flattening = roughness * min((1 - latest / past.min()) / _FLATTENED, 1.0) if end.large and latest < 0 else 0.0
+    fading = _FADING_RATE * flattening
+    moved = lasting * ((1 - _FADING_SHARE) * distance + _FADING_SHARE * glide(fading, distance))
+    moved += (exponent - lasting) * glide(fading + 1 / (_RETURN * end.span), distance)
+    at_end = end.sign * end.outward * curve.slopes[end.node]
+    return end.sign * (moved + (at_end - exponent) * glide(1 / (_JOIN * end.span), distance))
 
 
 def _capped(spread: Floats, most: Floats | float) -> Floats:
-    return spread / np.hypot(1, spread / (most + 1e-100))
+    """Of the spread at an end and then beyond it, the rest, with its growth held below `most`."""
+    growth = spread[1:] - spread[0]
+    return spread[0] + growth / np.hypot(1, growth / (most + 1e-100))
 
 
-def temper(curve: Curve, below: bool) -> Curve:
-    """For a curve on a log axis of y, above the data and perhaps `below` them."""
-    span = float(curve.nodes[-1 - TAIL_NODES] - curve.nodes[TAIL_NODES])
-    if span == 0:
-        return curve
+def temper(curve: Curve, end: End, roughness: float) -> Curve:
+    """`roughness` is near 0 where the data follow a law with no push, and near 1 where they clearly do not."""
+    node, tail, from_end = end.node, end.tail, slice(end.node, None, end.outward)
     values, noise = curve.values.copy(), curve.noise.copy()
     spread, slope_spread = curve.spread.copy(), curve.slope_spread.copy()
-    seen = curve.slopes[TAIL_NODES:-TAIL_NODES]
-    ends = [(-1 - TAIL_NODES, 1, slice(-TAIL_NODES, None)), (TAIL_NODES, -1, slice(TAIL_NODES))]
-    for end, outward, tail in ends[: 1 + below]:
-        distance = np.abs(curve.nodes[tail] - curve.nodes[end])
-        departure = values[tail] - _plain(curve, end, outward, distance, span)
-        clarity = np.minimum(np.abs(departure) / (_CLEAR * spread[tail] + 1e-100), 1e6)
-        values[tail] += departure / (1 + clarity**4) * np.expm1(-((distance / (_JOIN * span)) ** 2))
-        # The chain lets the exponent wander without bound; it is unlikely to go much further than it has been.
-        turn = 2 * slope_spread[end] + _LEAST_TURN * (abs(curve.slopes[end]) + np.std(seen))
-        spread[tail] = spread[end] + _capped(spread[tail] - spread[end], turn * distance)
-        slope_spread[tail] = slope_spread[end] + _capped(slope_spread[tail] - slope_spread[end], turn)
-        noise[tail] *= 1 - _NOISE_DOUBT * np.expm1(-distance / (_WINDOW * span))
+    distance = np.abs(curve.nodes[tail] - curve.nodes[node])
+
+    departure = values[tail] - values[node] - _plain(curve, end, distance, roughness)
+    judged = distance <= max((_JUDGED * roughness + _JUDGED_LAW * (1 - roughness)) * end.span, distance[0])
+    clarity = np.max(np.abs(departure) / (_CLEAR * spread[tail] + 1e-100), where=judged, initial=0)
+    values[tail] -= departure / (1 + min(clarity, 1e6) ** 4)
+    # A turn that the data have not made is not forecast.
+    steps = np.diff(values[from_end])
+    turned = np.cumsum(np.where(steps * steps[0] < 0, steps, 0))
+    values[tail] -= turned
+
+    exponent = abs(curve.slopes[node])
+    turn = 2 * slope_spread[node] + _MOST_TURN * (exponent + np.std(curve.slopes[TAIL_NODES:-TAIL_NODES]))
+    doubt = np.hypot(_DISAGREEMENT * np.hypot(departure, turned), _DRIFT * roughness * exponent * distance)
+    spread[tail] = np.hypot(spread[tail], doubt)
+    spread[tail] = _capped(spread[from_end], turn * distance)
+    slope_spread[tail] = _capped(slope_spread[from_end], turn)
+    noise[tail] *= 1 - _NOISE_DOUBT * np.expm1(-distance / (_WINDOW * end.span))
     return replace(curve.through(values), spread=spread, slope_spread=slope_spread, noise=noise)
+
+
+def widening(curve: Curve) -> Curve:
+    """The curve with a standard error that never falls on the way out."""
+    spread = curve.spread.copy()
+    for outward in (spread[TAIL_NODES::-1], spread[-1 - TAIL_NODES :]):
+        np.maximum.accumulate(outward, out=outward)
+    return replace(curve, spread=spread)

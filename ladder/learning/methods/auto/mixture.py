@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto import chain, noise
+from ladder.learning.methods.auto import chain, laws, noise
 from ladder.learning.methods.auto.axes import Axis, sums, weighted_quantile
 from ladder.learning.methods.auto.chain import Design, Observations, Posterior, Prior
 from ladder.learning.methods.auto.views import LOG, PLAIN, Ruler, View, label_axes, views
@@ -15,6 +15,7 @@ _FIRST_PIECES = 24
 MOST_PIECES = 192
 _PIECES_PER_PARAMETER = 2.0
 _PIECES_IF_MISFIT = 3.0  # where neighbouring residuals agree
+_SPARE_PIECES = 8.0  # for each parameter: half as many would do
 _ROUNDS = 7
 _ROUNDING = 1e-7  # residuals below this share of the labels' range say nothing of the noise
 _SETTLED = 0.15  # the noise is learned once a round moves the log weights by less than this
@@ -23,7 +24,7 @@ _HOPELESS = 25.0  # a view this far behind in log evidence is given up
 _MANY_CELLS, _FEW_VIEWS = 400, 3  # with that many cells time matters, and the evidence is clear
 _DISCRETE = 0.3
 _MISFIT = 0.4
-_TEMPER = 0.5
+_TEMPER = 0.4  # the power of the evidence by which members are weighted, as none of them is quite true
 _MOST_MEMBERS = 16
 _ADDITIVE_PRIOR = -1.5
 
@@ -126,9 +127,10 @@ class _Solver:
             return fitted
         return fitted.clip(reading.fitted - 3, reading.fitted + 3)  # a line may pass 0, where log y has no value
 
-    def weigh(self, view: View, reading: Reading, priors: list[Prior], log_prior: float = 0.0) -> list[Member]:
-        if self.problem.most_push < math.inf:  # the limit is on white noise
-            priors = list(dict.fromkeys(Prior(prior.damping, 0.0) for prior in priors))
+    def weigh(
+        self, view: View, reading: Reading, priors: list[Prior], log_prior: float = 0.0, law_noise: float | None = None
+    ) -> list[Member]:
+        """A member for each prior, and for a law that leaves about `law_noise` if there is one."""
         fitted, gain = self.linearise(view, reading)
         copies, design = self.problem.copies * reading.tame, self.design(view.ruler)
         seen = Observations(
@@ -138,7 +140,13 @@ class _Solver:
             self.problem.sigma is not None,
             self.problem.most_push * view.ruler.span**1.5,
         )
-        log_prior += view.log_prior + float(copies @ np.log(np.abs(gain))) - math.log(len(priors))
+        if law_noise is not None and self.sites.x.size > 3:
+            priors = priors + laws.priors(design, seen, law_noise)
+        if not priors:
+            return []
+        if self.problem.most_push < math.inf:  # the limit is on white noise
+            priors = list(dict.fromkeys(replace(prior, memory=0.0) for prior in priors))
+        log_prior += view.log_prior + float(copies @ np.log(np.abs(gain)))
         posteriors = chain.solve(design, seen, priors)
         log_weights = log_prior + np.array([each.log_evidence + each.prior.log_weight for each in posteriors])
         if view.axis != reading.axis:
@@ -257,7 +265,13 @@ def mix(problem: Problem) -> Mixture:
         members = [member for view in contenders for member in solver.weigh(view, reading, _SCOUTS)]
         best = _best(members)
     contenders = _contenders(members, _HOPELESS, _FEW_VIEWS if problem.x.size > _MANY_CELLS else len(found))
-    members = [member for view in contenders for member in solver.weigh(view, reading, view.ruler.priors)]
+    while solver.pieces > max(_FIRST_PIECES, _SPARE_PIECES * best.posterior.parameters):
+        solver.pieces = (solver.pieces + 1) // 2  # the first rounds may have chased labels now known to be wild
+    members = []
+    for view in found:
+        listed = view.ruler.priors if solver.sites.x.size > 2 else _SCOUTS  # two places cannot show a bend
+        priors = listed if view in contenders else []
+        members += solver.weigh(view, reading, priors, law_noise=best.posterior.noise)
     members.sort(key=lambda member: -member.log_weight)
     log_weights = np.array([member.log_weight for member in members])
     weights = np.exp(_TEMPER * (log_weights - log_weights[0]))[:_MOST_MEMBERS]
@@ -266,7 +280,7 @@ def mix(problem: Problem) -> Mixture:
     members = members[: weights.size]
 
     shape = np.exp(reading.log_noise)
-    size = math.sqrt(weights @ [member.posterior.noise**2 for member in members])
+    size = math.exp(weights @ np.log([member.posterior.noise for member in members]))
     kept = problem.copies * reading.tame
     if problem.sigma is None and np.ptp(reading.labels - first.labels) > 0:  # softened labels scatter less
         softened = np.abs((reading.labels - reading.fitted) / shape)

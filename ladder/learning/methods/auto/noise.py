@@ -109,8 +109,8 @@ class Sites:
         """The correlation of neighbouring sites' mean residuals, and the share of the squares that runs so smoothly."""
         means, mass = self.means(residual, weight), sums(self.index, weight)
         scores = means * np.sqrt(mass)
-        shared = scores[1:] @ scores[:-1]
-        return shared / (scores @ scores + 1e-300), shared / (weight @ residual**2 + 1e-300)
+        shared = float(scores[1:] @ scores[:-1])
+        return shared / float(scores @ scores + 1e-300), shared / float(weight @ residual**2 + 1e-300)
 
     def foreseen(self, labels: Floats, places: Floats, error: Floats, weight: Floats) -> np.ndarray:
         """Which labels, for all their `error`, are borne out by many replicates, or by the two sites on one side.

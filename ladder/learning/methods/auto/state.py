@@ -40,6 +40,7 @@ class State:
     y_kind: Floats = described("axis z of y: 0 for y/unit, 1 for its log, 2 for its asinh", "stage")
     y_unit: Floats = described("unit of y", "stage")
     freedom: Floats = described("degrees of freedom of the standard errors", "stage")
+    direction: Floats = described("the sign that dz/dt is known to have, or 0", "stage")
     quantiles: Floats = described("a label's error over its noise, at normal scores from -4 to 4", "stage", "score")
     nodes: Floats = described("t at the node", "node")
     values: Floats = described("z at the node", "node")

@@ -15,9 +15,15 @@ from ladder.learning.methods.auto.mixture import MOST_PIECES, Member, Mixture, P
 from ladder.learning.methods.auto.views import LOG, PLAIN
 
 _TRIM = 0.2  # the share of the mixture left out at each end of its mean, where a member has run away
+_KEPT = 0.95  # the share of the mixture, narrowest first, whose standard errors are averaged
+_AGREEMENT = 2.0  # standard errors
+_CENTRE_ROUNDS = 4
+_LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
 _FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain axis is kept from reaching 0
+_ROUGH = 2.0  # effective parameters beyond a law's
 _EVEN_NODES = 96
 _FARTHEST = 30.0  # in log x: thirteen decades
+_LEAST_SIDE = 1.5  # on an asinh axis, which is nearly logarithmic from here on
 _LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
 
 
@@ -123,12 +129,36 @@ def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats
     return (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0) / (high - low)
 
 
+def _centre(means: Floats, spreads: Floats, weights: Floats) -> Floats:
+    """The members' mean where they agree to within their errors, and their median where one has run away.
+
+    It passes smoothly from one to the other. A trimmed mean, from which it starts, has a kink where two members cross.
+    """
+    centre = _trimmed(means, weights, _TRIM, 1 - _TRIM)
+    scale = _AGREEMENT * np.exp(weights @ np.log(spreads + 1e-100))
+    for _ in range(_CENTRE_ROUNDS):
+        pull = weights[:, None] / np.hypot(scale, means - centre)
+        centre = (pull * means).sum(axis=0) / pull.sum(axis=0)
+    return centre
+
+
 def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
     """A power of the curve's size, times a running mean of what that leaves."""
     size = log_size - log_size.mean()
     trend = size * (size @ log_noise / (size @ size + 1e-9))
     window = np.ones(2 * (size.size // 16) + 1)
     return trend + np.convolve(log_noise - trend, window, "same") / np.convolve(np.ones(size.size), window, "same")
+
+
+def _logarithmic_ends(x: Floats, x_axis: Axis, log_y: bool, signed_log: bool) -> list[forecast.End]:
+    """The ends beyond which a power law is a straight line on the table's axes."""
+    low, high = x_axis(x[[0, -1]]).tolist()
+    if low == high or not (log_y or signed_log):
+        return []
+    if x[0] > 0:
+        return [forecast.End(1, high - low), forecast.End(-1, high - low, large=False)]
+    sides = [forecast.End(1, high), forecast.End(-1, -low, sign=-1 if signed_log else 1)]
+    return [end for end in sides if end.span > _LEAST_SIDE]
 
 
 def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) -> Curve:
@@ -148,17 +178,16 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
         means.append(mean.clip(-1e30, 1e30))
         factors.append((values * gain[:, None]).clip(-1e30, 1e30))
     weights = mixture.weights
-    centre = _trimmed(np.array(means), weights, _TRIM, 1 - _TRIM)
+    centre = _centre(np.array(means), np.array([np.linalg.norm(factor, axis=1) for factor in factors]), weights)
 
     moments = []
     for mean, factor in zip(means, factors, strict=True):
         factor = np.column_stack([factor, mean - centre])
         turn = np.gradient(factor, nodes, axis=0)
         moments.append([np.einsum("ij,ij->i", a, b) for a, b in ((factor, factor), (turn, turn), (factor, turn))])
-    variance, slope_variance, covariance = (
-        _trimmed(each, weights, 0.0, 0.95) for each in np.array(moments).swapaxes(0, 1)
-    )
-    spread, slope_spread = np.sqrt(variance), np.sqrt(slope_variance)
+    variances, slope_variances, covariances = np.array(moments).swapaxes(0, 1)
+    spread, slope_spread = (_trimmed(np.sqrt(each), weights, 0.0, _KEPT) for each in (variances, slope_variances))
+    correlation = weights @ (covariances / (np.sqrt(variances) * np.sqrt(slope_variances) + 1e-300))
 
     log_noise = np.log(mixture.noise)
     if signed_log:
@@ -177,13 +206,16 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
         slopes=slopes_at(nodes, centre),
         spread=spread,
         slope_spread=slope_spread,
-        correlation=covariance / np.maximum(spread * slope_spread + 1e-300, np.abs(covariance)),
+        correlation=correlation,
         noise=np.exp(np.interp(nodes, places, log_noise)),
         quantiles=mixture.quantiles,
-        freedom=mixture.members[0].posterior.freedom,
+        freedom=max(mixture.members[0].posterior.freedom, _LEAST_FREEDOM),
     )
-    if y_axis == LOG and x[0] >= 0:
-        curve = forecast.temper(curve, below=x[0] > 0)
+    extra = np.array([member.posterior.parameters - 2 for member in mixture.members])
+    roughness = 1 - float(weights @ np.exp(-((extra / _ROUGH) ** 2)))
+    for end in _logarithmic_ends(x, x_axis, y_axis == LOG, signed_log):
+        curve = forecast.temper(curve, end, roughness)
+    curve = forecast.widening(curve)
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
         values, unseen = _follow(member, member.posterior.draw(rng)[:, None], at)

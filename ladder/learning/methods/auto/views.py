@@ -1,20 +1,24 @@
 """The axes on which a curve may be simple. The evidence weighs them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.learning.methods.auto.axes import Axis, Kind
-from ladder.learning.methods.auto.chain import Prior
+from ladder.learning.methods.auto.chain import MOST_DAMPING, Prior
 
 _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
 _PLAIN_DAMPINGS = (0.0, 3.0)  # per range of the data
 _MEMORIES = (0.0, 1.0)
-_MOST_DAMPING = 30.0
-_P_STEEP = _P_DAMP = _P_SMOOTH = 0.0
 _MOST_PLAIN_RANGE = 1e5  # on a plain axis, labels that span more than this leave too few digits for the smallest
-_SHIFT = 0.1
+_SHIFT = 0.1  # of the data's range: how far below them a shifted log axis has its pole
+# Log prior weights, beside 0 for log axes.
+_PLAIN_X_PRIOR = -2.0
+_PLAIN_Y_PRIOR = -2.0
+_SHIFTED_PRIOR = -3.0
+_FEW_PLACES = 4
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,9 @@ class Ruler:
         if self.axis.kind == Kind.LINEAR:
             dampings = list(_PLAIN_DAMPINGS)
         else:
-            dampings = [float(np.clip(each * self.span, -_MOST_DAMPING, _MOST_DAMPING)) for each in _LOG_DAMPINGS]
-        return [
-            Prior(damping, memory, _P_STEEP * (damping < 0) + _P_DAMP * (damping > 0) + _P_SMOOTH * (memory > 0))
-            for damping in dampings
-            for memory in _MEMORIES
-        ]
+            dampings = [float(np.clip(each * self.span, -MOST_DAMPING, MOST_DAMPING)) for each in _LOG_DAMPINGS]
+        log_weight = -math.log(len(dampings) * len(_MEMORIES))
+        return [Prior(damping, memory, log_weight) for damping in dampings for memory in _MEMORIES]
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,6 @@ class View:
 
 
 PLAIN, LOG = Axis(Kind.LINEAR), Axis(Kind.LOG)
-_P_LINX, _P_LINY, _P_SHIFT = -2.0, -2.0, -3.0
 
 
 def rulers(x: Floats) -> dict[Ruler, float]:
@@ -73,11 +73,11 @@ def rulers(x: Floats) -> dict[Ruler, float]:
     size = np.abs(x[x != 0])
     if x[0] == x[-1]:
         return {Ruler.over(x, LOG if size.size else PLAIN): 0.0}
-    found = {Ruler.over(x, PLAIN): _P_LINX}
+    found = {Ruler.over(x, PLAIN): _PLAIN_X_PRIOR}
     if x[0] > 0:
         found[Ruler.over(x, LOG)] = 0.0
         if x[0] > _SHIFT * (x[-1] - x[0]):
-            found[Ruler.over(x, Axis(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _P_SHIFT
+            found[Ruler.over(x, Axis(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _SHIFTED_PRIOR
         return found
     for unit in {size.min(), np.sqrt(size.min() * size.max())}:
         found[Ruler.over(x, Axis(Kind.ASINH, unit))] = -0.5
@@ -103,7 +103,7 @@ def views(x: Floats, y: Floats) -> list[View]:
     if y.min() > 0:
         forms.append((LOG, False, 0.0))
         if size.max() < _MOST_PLAIN_RANGE * size.min():
-            forms.append((PLAIN, False, _P_LINY))
+            forms.append((PLAIN, False, _PLAIN_Y_PRIOR))
     elif through_zero and (np.sign(y) == np.sign(x)).all():
         forms.append((LOG, True, 0.0))
         if size.max() < _MOST_PLAIN_RANGE * size.min():
@@ -112,8 +112,10 @@ def views(x: Floats, y: Floats) -> list[View]:
         forms += [(axis, False, 0.0) for axis in label_axes(y)]
         if through_zero:
             forms.append((PLAIN, True, 0.0))
+    # Any view fits a few places, so there the evidence says less than it seems to, and the prior must say more.
+    emphasis = 1 + (_FEW_PLACES / np.unique(x).size) ** 2
     return [
-        View(ruler, axis, ratio, ruler_prior + form_prior)
+        View(ruler, axis, ratio, emphasis * (ruler_prior + form_prior))
         for ruler, ruler_prior in rulers(x).items()
         for axis, ratio, form_prior in forms
     ]
