@@ -32,6 +32,7 @@ _BLOCK = re.compile(
     r"^(?: *<!-- (?P<remark>[^\n]*) -->\n+)?(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^(?P=indent)```$",
     re.M | re.S,
 )
+_INDENTED_CODE = re.compile(r"\n(\n {4}.*)+")
 _LINK = re.compile(r"\]\(<?([^)\s>]+)[^)]*\)|(?:src|href)=\"([^\"]+)\"|^\[[^\]]+\]: +(\S+)", re.M)
 _FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")
 _NUMBER = re.compile(r"-?(\d[\d,]*(\.\d*)?(e[-+]?\d+)?|\binf\b)")
@@ -47,7 +48,7 @@ esac"""
 
 
 def _prose(page):
-    return _BLOCK.sub("", page.read_text(encoding="utf-8"))
+    return _INDENTED_CODE.sub("\n", _BLOCK.sub("", page.read_text(encoding="utf-8")))
 
 
 def links(page):

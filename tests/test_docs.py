@@ -56,7 +56,9 @@ def test_a_broken_link_is_found(tmp_path):
     (tmp_path / "other.md").write_text("# The `by` key, twice\n## Same\n## Same\n```sh\n# comment\n```\n")
     good = ["other.md", "other.md#the-by-key-twice", "other.md#same-1", "#top", "https://example.org/a#b"]
     bad = ["gone.md", "other.md#comment", "other.md#same-2", "#bottom", "gone.png"]
-    (tmp_path / "page.md").write_text("# Top\n`[a](code)`\n" + "\n".join(f"[`a`]({link})" for link in good + bad))
+    (tmp_path / "page.md").write_text(
+        "# Top\n`[a](code)`\n\n    f[a](z)\n\n" + "\n".join(f"[`a`]({link})" for link in good + bad)
+    )
     assert broken_links(tmp_path / "page.md") == bad
 
 

@@ -116,6 +116,7 @@ class FittedCurve:
         band = np.array(self.model.exponent_interval(grid, _COVERAGE, "extrapolate"))
         side = np.sign(self.model.predict(grid, "extrapolate") - self.model.origin[1])
         exponent[1:][side[1:] != side[:-1]] = np.nan  # it has a pole where y passes 0
+        exponent[grid == self.model.origin[0]] = np.nan  # and no meaning where x is 0
         axes.set_xscale(self._x_scale)
         if (finite := exponent[np.isfinite(exponent)]).size:
             tail = 0.1 if np.ptp(side) else 0.0
