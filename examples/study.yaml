@@ -89,6 +89,7 @@ experiments:
     show: [speed]
     sweep:
       alpha: [0.5, 1, 1.1, 1.25, 1.5, 2, 3]
+      seed: {count: 3}
 
   small_range:
     description: The ladder that the next experiment grows. Its five levels reach R = 0.25.
