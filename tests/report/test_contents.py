@@ -178,3 +178,12 @@ def test_a_partial_report_of_a_file_counts_the_rows_that_it_reaches(build, data)
     partial = build({"early": data | {"holdout": 0.25}}, until_level=2).page
     levels = build({"early": data | {"holdout": 0.25, "show": []}}).table("levels")
     assert f"hold {levels['rows_heldout_by_scale'][:2].sum() / 30:.0%} of the inputs" in partial
+
+
+def test_a_first_axis_of_names_is_the_question(build):
+    sweep = {"knots": ["domain", "band"], "samples": [100, 400], "seed": [0, 1]}
+    report = build({"named first": {"show": ["scales"], "sweep": sweep}})
+    assert "at knots=band" in report.section["findings"][0]
+    figure = report.figures["scales"]
+    assert [each.get_text() for each in figure.legends[0].texts] == ["knots=domain", "knots=band"]
+    assert [axes.get_title() for axes in figure.axes] == ["samples=100", "samples=400"]

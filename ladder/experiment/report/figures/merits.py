@@ -47,10 +47,12 @@ def _by_bin(title: str, names: list[str], errors: Floats) -> str:
 def scales(grid: Grid) -> Iterator[Plot]:
     if not grid.has("profile_error"):
         return
-    titles, names = grid.line_names(), grid.point_names()
+    # The x axis is |x| here, so the sweep's first axis gives the lines, whether or not it has numbers.
+    first = next(iter(grid.varied), None)
+    titles, names = grid.line_names(first), grid.point_names(first)
     figure, axes = panels(min(len(titles), MAX_PANELS), sharey=True)
     findings = []
-    middles, errors = mean_of(grid.values("profile_x")), grid.values("profile_error")
+    middles, errors = mean_of(grid.values("profile_x", first)), grid.values("profile_error", first)
     for panel, title, x, error in zip(axes, titles, middles, errors, strict=False):
         for i, name in enumerate(names[:MAX_PANELS]):
             _banded(panel, x[i], error[i], label=folded(name, 60), **pen(i))

@@ -54,7 +54,7 @@ def factors(ratios: np.ndarray) -> str:
     """Goes before what the ratios are to. None reads as a tiny fraction."""
     if 0 < ratios.min() <= ratios.max() < 1 / _FACTOR_FROM:
         return f"{between(1 / ratios.max(), 1 / ratios.min())} times lower than"
-    digits = 3 if ratios.max() < _FACTOR_FROM else 2  # or 1.04 would read as 1
+    digits = 3 if "1" in (number(ratios.min()), number(ratios.max())) else 2  # or 1.04 would read as 1
     return f"{between(ratios.min(), ratios.max(), digits)} times as large as"
 
 

@@ -70,11 +70,12 @@ def _many_lines(grid: Grid, axis: Axis, measure: Measure, values: Floats) -> str
 
 
 def along_axes(grid: Grid, measure: Measure) -> Iterator[str]:
-    for axis in [grid.x, *grid.others()] if grid.x else ():
+    """In the config's order, as the first axis is most likely the question."""
+    for axis in grid.varied:
         if is_group(axis):
             continue
         values, cases = measure.values[grid.indices(axis)], grid.line_names(axis)
-        if len(cases) > MOST_LINES or (axis is not grid.x and len(cases) > 2):
+        if len(cases) > MOST_LINES or (axis is not grid.varied[0] and len(cases) > 2):
             yield _many_lines(grid, axis, measure, values)
         else:
             lines = (_one_line(grid, axis, measure, case, own) for case, own in zip(cases, values, strict=True))
@@ -83,7 +84,9 @@ def along_axes(grid: Grid, measure: Measure) -> Iterator[str]:
 
 def _beside_theory(rate: Rate) -> str:
     gap = rate.slope.mean - rate.theory
-    how = "agrees with" if abs(gap) <= rate.slope.margin else "is slower than" if gap > 0 else "is faster than"
+    how = (
+        "is within the error of" if abs(gap) <= rate.slope.margin else "is slower than" if gap > 0 else "is faster than"
+    )
     return f"That {how} the theory's {number(rate.theory)}, the rate of {rate.theory_of}."
 
 
