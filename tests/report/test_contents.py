@@ -42,7 +42,8 @@ def test_differences_and_rates_are_those_of_the_runs(build):
     slopes = np.polyfit(np.log(risk.columns), np.log(risk.T), 1)[0]
     row = rates.query("against == 'width' and samples == 400").iloc[0]
     assert (row["rate"], row["rate_se"], row["theory"]) == pytest.approx((slopes.mean(), stats.sem(slopes), -1))
-    assert f"falls with width at a rate of {number(slopes.mean())}" in report.findings
+    said = re.search(r"samples=400, the risk falls with width at a rate of −([\d.]+)", report.findings)[1]
+    assert float(said) == pytest.approx(-slopes.mean(), abs=0.005)
     latex = (report.folder / "summary.tex").read_text()
     assert r"${\tau}$" in latex and latex.count(r"\tabularnewline") == 1 + 6
     assert latex.count(r"\pm") >= 6 and r"\_" not in latex
@@ -73,7 +74,8 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
     np.testing.assert_allclose(drawn, runs.filter(regex="^error(_heldout$| of )").T)
 
-    assert f"x to the power {number(runs['exponent_last'].mean())} (90% interval" in report.findings
+    power = float(re.search(r"x to the power ([\d.]+) \(90% interval", report.findings)[1])
+    assert power == pytest.approx(runs["exponent_last"].mean(), abs=0.005)
     assert report.shown("summary")["exponent at the end"].astype(float).tolist() == pytest.approx([0.7] * 3, abs=0.15)
 
     levels = report.shown("levels").query("seed == '0'")
@@ -187,3 +189,12 @@ def test_a_first_axis_of_names_is_the_question(build):
     figure = report.figures["scales"]
     assert [each.get_text() for each in figure.legends[0].texts] == ["knots=domain", "knots=band"]
     assert [axes.get_title() for axes in figure.axes] == ["samples=100", "samples=400"]
+
+
+def test_a_risk_at_rounding_level_gives_no_ratio_and_no_rate(build):
+    steep = {"depth": 2, "alpha": 8, "layer": "finite", "width": 8, "temperature": 0, "show": ["risk"]}
+    report = build({"exact": steep | {"sweep": {"samples": [10, 20, 5000], **SEEDS}}})
+    exact = (report.table("summary")["risk"] < 1e-15).sum()
+    assert exact >= 3 and f"In {exact} runs the risk is 0 but for rounding" in report.findings
+    assert not re.search("×10[¹²][⁰¹²³⁴⁵⁶⁷⁸⁹]|×10⁻¹[⁰¹²³⁴⁵⁶⁷⁸⁹]", report.findings)
+    assert (report.table("rates")["points"] < 3).all()

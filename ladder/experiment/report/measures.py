@@ -10,6 +10,7 @@ from ladder.experiment.stages.exponents import spans_scales
 
 # Over this many decades of y, the largest rows alone decide an absolute error.
 _DECADES_FOR_RELATIVE = 2
+ROUNDING = 1e-10  # of the untrained risk; a realizable class can be learned exactly
 PEER_COLUMNS = {"risk_peer": "risk of", "error_peer": "error of", "error_relative_peer": "relative error of"}
 
 
@@ -35,8 +36,14 @@ def _all_have(grid: Grid, name: str) -> bool:
     return grid.has(name) and bool(np.isfinite(grid.column(name)[grid.done]).all())
 
 
+def without_rounding(grid: Grid, name: str) -> Floats:
+    """The column of risks, with 0 for those that are only floating point's error."""
+    risks = grid.column(name)
+    return np.where(risks < ROUNDING * grid.column("risk_untrained"), 0.0, risks)
+
+
 def main_measure(grid: Grid) -> Measure:
-    risk, held_out = grid.column("risk"), grid.column("error_heldout")
+    risk, held_out = without_rounding(grid, "risk"), grid.column("error_heldout")
     if _all_have(grid, "risk") or not (grid.has("error_heldout") or grid.on_file):
         untrained = grid.column("risk_untrained") if grid.has("risk_untrained") else None
         meaning = "the mean absolute error against the true curve"
@@ -57,7 +64,7 @@ def shifted_measure(grid: Grid) -> Measure | None:
     if not grid.has("risk_shifted"):
         return None
     meaning = "the risk when x comes from the test distribution"
-    shifted, untrained = grid.column("risk_shifted"), grid.column("risk_shifted_untrained")
+    shifted, untrained = without_rounding(grid, "risk_shifted"), grid.column("risk_shifted_untrained")
     return Measure("risk_shifted", "shifted risk", meaning, shifted, untrained)
 
 

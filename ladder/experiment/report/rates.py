@@ -74,7 +74,8 @@ def _rates_along(grid: Grid, axis: Axis, key: str) -> Iterator[Rate]:
             # Width and depth mean nothing to a peer.
             for peer, values in ({"": measure.values} | (measure.peers if key == "samples" else {})).items():
                 logs = logarithm(values[indices])
-                used = np.isfinite(logs).any(SEEDS)
+                # Without its zeros, a point would keep only its worst runs.
+                used = np.isfinite(logs).any(SEEDS) & ~(values[indices] == 0).any(SEEDS)
                 log_x, logs = np.log(x[order][used]), logs[used]
                 if log_x.size < 2 or np.unique(log_x).size < log_x.size:
                     continue

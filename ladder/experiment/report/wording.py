@@ -9,6 +9,8 @@ from ladder.experiment.config.sweep import text
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PLAIN_EXPONENTS = range(-3, 6)  # 0.001 to 999,999 read well without a power of ten
 _MOST_DIGITS = 6  # of a mean, however small its error
+_MILLION = 10**6
+_ABSENT_BY_DEFAULT = ("start_from", "test_distribution", "forecast", "monotone", "data")
 
 
 def power_of_ten(exponent: int) -> str:
@@ -58,6 +60,24 @@ def between(low: float, high: float, digits: int = 2) -> str:
     return ends[0] if ends[0] == ends[1] else " to ".join(ends)
 
 
+def digits_apart(low: float, high: float) -> int:
+    """Enough to tell the two from each other.
+
+    >>> between(46.8, 47.1, digits_apart(46.8, 47.1))
+    '46.8 to 47.1'
+    """
+    return next((n for n in range(2, _MOST_DIGITS) if number(low, n) != number(high, n)), _MOST_DIGITS)
+
+
+def with_interval(value: float, low: float, high: float, words: str = "", unit: str = "", level: int = 95) -> str:
+    """
+    >>> with_interval(-1.113, -1.121, -1.104), with_interval(34.2, 24.4, 43, " lower", "%")
+    ('−1.11 (95% interval −1.12 to −1.1)', '34% lower (95% interval 24 to 43%)')
+    """
+    digits = digits_apart(low, high)
+    return f"{number(value, digits)}{unit}{words} ({level}% interval {between(low, high, digits)}{unit})"
+
+
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}" if count == 1 else f"{count:,.0f} {noun}s"
 
@@ -70,7 +90,19 @@ def capitalised(sentence: str) -> str:
     return sentence[0].upper() + sentence[1:]
 
 
+def _key_and_value(key: str, value: Any) -> str:
+    if key in _ABSENT_BY_DEFAULT and value == text(None):
+        return f"no {key}"
+    if isinstance(value, int) and value >= _MILLION and float(f"{value:.2g}") == value:
+        return f"{key}={value:.2g}".replace("e+0", "e")
+    return f"{key}={text(value)}"
+
+
 def setting(values: Mapping[str, Any]) -> str:
-    """Keys at their defaults go unsaid, unless all are."""
+    """Keys at their defaults go unsaid, unless all are.
+
+    >>> setting({"samples": 1_000_000, "width": "default"}), setting({"start_from": "default"})
+    ('samples=1e6', 'no start_from')
+    """
     given = {key: value for key, value in values.items() if value != text(None)}
-    return ", ".join(f"{key}={text(value)}" for key, value in (given or values).items())
+    return ", ".join(_key_and_value(key, value) for key, value in (given or values).items())

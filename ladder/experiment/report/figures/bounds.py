@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from ladder.experiment.report import certificates
 from ladder.experiment.report.figures.style import GREY, GUIDE, Plot, folded, legend, log_y_if_it_fits, panels, pen
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
-from ladder.experiment.report.findings.guarantees import ROUNDING, margins
+from ladder.experiment.report.findings.guarantees import margins
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import ROUNDING
 from ladder.experiment.report.statistics import SEEDS, mean_of
 from ladder.theory.table import KINDS
 

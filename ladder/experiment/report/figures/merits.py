@@ -20,7 +20,7 @@ from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_lef
 from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
-from ladder.experiment.report.wording import counted, number
+from ladder.experiment.report.wording import between, counted, listed, number
 
 
 def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
@@ -32,16 +32,19 @@ def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
         axes.fill_between(x, *ends, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
-def _by_bin(title: str, names: list[str], errors: Floats) -> str:
-    """Two settings, bin by bin."""
+def _by_bin(title: str, names: list[str], x: Floats, errors: Floats) -> str:
+    """Two settings, bin by bin. `x` has the bins' middles."""
     found = compare(errors[1], errors[0])
     if not found.judged.any():
         return ""
-    return (
-        f"{opening(title, 'of')} {found.sign.size} equal bins of log|x|, the error is clearly lower with {names[0]} in "
-        f"{(found.sign < 0).sum()} and with {names[1]} in {(found.sign > 0).sum()}; in the other "
-        f"{(found.sign == 0).sum()} the difference is within the error."
-    )
+    parts = [
+        f"clearly lower with {name} in {won.sum()} (at |x| of {between(x[won].min(), x[won].max())})"
+        for name, won in zip(names, (found.sign < 0, found.sign > 0), strict=True)
+        if won.any()
+    ]
+    if undecided := (found.sign == 0).sum():
+        parts.append(f"not clearly different in {undecided}")
+    return f"{opening(title, 'of')} {found.sign.size} equal bins of log|x|, the error is {listed(parts)}."
 
 
 def scales(grid: Grid) -> Iterator[Plot]:
@@ -60,7 +63,7 @@ def scales(grid: Grid) -> Iterator[Plot]:
         if np.isfinite(x).any():
             panel.set_xscale("log")
         if len(names) == 2 and np.allclose(x[0], x[1], rtol=1e-6, atol=0):
-            findings.append(_by_bin(title, names, error))
+            findings.append(_by_bin(title, names, x[0], error))
     for panel in axes[::3]:
         panel.set_ylabel("mean absolute error")
     log_y_if_it_fits(axes)

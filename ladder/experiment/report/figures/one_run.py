@@ -24,7 +24,7 @@ from ladder.experiment.report.figures.style import (
     pen,
     whole_ticks,
 )
-from ladder.experiment.report.findings.guarantees import ROUNDING
+from ladder.experiment.report.measures import ROUNDING
 from ladder.experiment.report.summary import Summary, of_run
 from ladder.experiment.report.wording import number
 from ladder.experiment.stages.inputs import load_model

@@ -17,6 +17,7 @@ def findings(grid: Grid, found: list[Measure] | None = None) -> list[str]:
         *(sentence for each in others for sentence in trends.along_axes(grid, each)),
         *trends.along_axes(grid, main),
         overall.size_of_error(grid, main),
+        overall.exact(grid, main),
         *(overall.shifted(grid, main, each) for each in others),
         comparing.against_peers(grid, main),
         *(trends.fitted_rates(grid) if found is None else ()),

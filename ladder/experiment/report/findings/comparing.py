@@ -7,7 +7,7 @@ import numpy as np
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import Measure
 from ladder.experiment.report.statistics import Comparison, Estimate, compare, mean_of
-from ladder.experiment.report.wording import between, capitalised, counted, listed, number, plus_minus
+from ladder.experiment.report.wording import between, capitalised, counted, listed, number, plus_minus, with_interval
 
 MOST_LINES = 3  # cases that get a sentence each; more are counted
 _FACTOR_FROM = 2  # a smaller ratio reads better as a percentage
@@ -27,14 +27,14 @@ def _size(found: Comparison) -> str:
     direction = "lower" if found.sign < 0 else "higher"
     if not np.isfinite(found.log_ratio.margin):
         gap, margin = abs(float(found.difference.mean)), float(found.difference.margin)
-        return f"{direction} by {number(gap)} (95% interval {between(gap - margin, gap + margin)})"
+        return f"{direction} by {with_interval(gap, gap - margin, gap + margin)}"
     size, margin = abs(float(found.log_ratio.mean)), float(found.log_ratio.margin)
     logs = np.minimum([size, size - margin, size + margin], _LARGEST_LOG)
     if size >= math.log(_FACTOR_FROM):
-        factor, *ends = np.exp(logs)
-        return f"{number(factor)} times {direction} (95% interval {between(*ends)})"
-    share, *ends = 100 * np.abs(np.expm1(found.sign * logs))
-    return f"{number(share)}% {direction} (95% interval {between(*ends)}%)"
+        factor, low, high = np.exp(logs)
+        return with_interval(factor, low, high, f" times {direction}")
+    share, low, high = 100 * np.abs(np.expm1(found.sign * logs))
+    return with_interval(share, low, high, f" {direction}", "%")
 
 
 def verdict(found: Comparison) -> str:

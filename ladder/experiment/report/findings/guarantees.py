@@ -9,11 +9,11 @@ from ladder.experiment.report import certificates
 from ladder.experiment.report.findings.comparing import MOST_LINES
 from ladder.experiment.report.findings.overall import span
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import ROUNDING, without_rounding
 from ladder.experiment.report.statistics import mean_of
 from ladder.experiment.report.wording import between, counted
 from ladder.theory.table import KINDS
 
-ROUNDING = 1e-10  # of the untrained risk; a realizable class can be learned exactly
 _NAMED = {
     "certificate": "The certificate, computed from each trained model,",
     "bound_corrected": "The corrected bound on the mean risk",
@@ -24,7 +24,8 @@ _NAMED = {
 
 def _one_kind(grid: Grid, subject: str, own: np.ndarray, start: str) -> str:
     """`own` marks the runs whose certificate is a limit on `subject`."""
-    values, measured = (np.where(own, grid.column(name), np.nan) for name in ("certificate", "certificate_measured"))
+    values = np.where(own, grid.column("certificate"), np.nan)
+    measured = np.where(own, without_rounding(grid, "certificate_measured"), np.nan)
     confidence = 1 - max(grid.experiment.runs[index].settings.delta for index in np.flatnonzero(own))
     sentence = (
         f"{start} certificate, a limit that holds with probability {100 * confidence:.6g}%, is {span(grid, values)}. "
@@ -66,7 +67,7 @@ def _margin(grid: Grid, name: str) -> str:
     line = min(np.flatnonzero(known.any(1)), key=lambda i: np.nanmedian(bounds[i]))
     ratios, case = bounds[line, known[line]] / measured[line, known[line]], grid.line_names()[line]
     sentence = f"{_NAMED[name]} is {between(ratios.min(), ratios.max())} times what it bounds"
-    sentence += f" with {case}, where it is least." if case else "."
+    sentence += f" with {case}, the choice that makes it smallest." if case else "."
     if name == "certificate" and not certificates.all_on_risk(grid):
         return sentence
     sentence += (

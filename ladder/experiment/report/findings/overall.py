@@ -9,7 +9,7 @@ from ladder.experiment.report.findings.comparing import opening, stated, tally, 
 from ladder.experiment.report.grid import Grid, is_group
 from ladder.experiment.report.measures import Measure, has_exponents
 from ladder.experiment.report.statistics import compare, estimate, mean_of
-from ladder.experiment.report.wording import between, counted, number
+from ladder.experiment.report.wording import between, counted, digits_apart, number, with_interval
 
 
 def setting_means(grid: Grid, values: Floats) -> Floats:
@@ -50,8 +50,9 @@ def _one_setting(grid: Grid, measure: Measure, index: int) -> str:
     found = estimate(values)
     sentence = f"{opening(grid.setting_names()[index], 'the')} model's {measure.words} is {stated(found)}"
     if found.runs > 1:
+        low, high = np.nanmin(values), np.nanmax(values)
         sentence += f" over {counted(float(found.runs), grid.repeat)}, "
-        sentence += f"which give {between(np.nanmin(values), np.nanmax(values))}" if found.error else "which all agree"
+        sentence += f"which give {between(low, high, digits_apart(low, high))}" if found.error else "which all agree"
     sentence += f". That is {measure.meaning}."
     return sentence if measure.untrained is None else sentence + _against_untrained(values, measure.untrained[runs])
 
@@ -70,15 +71,24 @@ def size_of_error(grid: Grid, measure: Measure) -> str:
         sentence += f"is {stated(found[least])} throughout."
     else:
         sentence += f"ranges from {stated(found[least])} ({names[least]}) to {stated(found[most])} ({names[most]})."
+    if known.size == 2 and len(grid.varied) == 1 and noun == "setting":
+        sentence = ""  # the comparison along the axis has given both
     if measure.untrained is not None:
         runs = grid.by_setting[known]
         trained = compare(measure.untrained[runs], measure.values[runs])
         if trained.judged.any():
-            return f"{sentence} Against the untrained model it is {tally(trained.sign, trained.judged, noun)}."
+            counts = tally(trained.sign, trained.judged, noun)
+            return f"{sentence} Against the untrained model, the {measure.words} is {counts}.".lstrip()
         raised = (trained.difference.mean > 0).sum()
         lowered = (trained.difference.mean < 0).sum()
-        sentence += f" Training lowered it in {lowered:,} of them and raised it in {raised:,}."
-    return sentence
+        sentence += f" Training lowered the {measure.words} in {counted(lowered, noun)} and raised it in {raised:,}."
+    return sentence.lstrip()
+
+
+def exact(grid: Grid, measure: Measure) -> str:
+    if not (count := ((measure.values == 0) & (grid.column(measure.column) > 0)).sum()):
+        return ""
+    return f"In {counted(count, 'run')} the {measure.words} is 0 but for rounding. It counts as 0, and in no rate."
 
 
 def shifted(grid: Grid, main: Measure, other: Measure) -> str:
@@ -125,10 +135,10 @@ def exponent(grid: Grid) -> str:
     if not has_exponents(grid):
         return ""
     values, lower, upper = (setting_means(grid, grid.column(f"exponent_last{end}")) for end in ("", "_lower", "_upper"))
-    sentence = f"Where the training rows end, y changes as x to the power {between(values.min(), values.max())}"
+    start = "Where the training rows end, y changes as x to the power"
     if values.size == lower.size == upper.size == 1:
-        return f"{sentence} (90% interval {between(lower[0], upper[0])})."
-    return f"{sentence}. The table of runs has the intervals."
+        return f"{start} {with_interval(values[0], lower[0], upper[0], level=90)}."
+    return f"{start} {between(values.min(), values.max())}. The table of runs has the intervals."
 
 
 def intervals(grid: Grid) -> str:

@@ -12,7 +12,7 @@ from ladder.experiment.report.grid import Grid, is_group, numbers
 from ladder.experiment.report.measures import Measure
 from ladder.experiment.report.rates import Rate, rates
 from ladder.experiment.report.statistics import compare, estimate, mean_of
-from ladder.experiment.report.wording import between, listed, number, setting
+from ladder.experiment.report.wording import between, listed, number, setting, with_interval
 
 _MOST_NAMES = 4  # of an axis's other values, in one sentence
 
@@ -42,7 +42,7 @@ def _one_line(grid: Grid, axis: Axis, measure: Measure, case: str, values: Float
     if between_ends := [i for i in rest if np.isfinite(places[i])]:
         least = between_ends[0]
         if (compare(values[list(pair)], values[[least]], grid.overlap).sign < 0).all():
-            sentence += f" It is clearly lower than both at {names[least]}: {stated(found[least])}."
+            sentence += f" It is least at {names[least]}, {stated(found[least])}, clearly below both ends."
     if named := [f"{stated(found[i])} at {names[i]}" for i in rest if np.isnan(places[i])]:
         more = [f"higher at {len(named) - _MOST_NAMES:,} more"] if len(named) > _MOST_NAMES else []
         sentence += f" It is {listed(named[:_MOST_NAMES] + more)}."
@@ -95,13 +95,13 @@ def _one_rate(rate: Rate) -> str:
     start = f"{opening(setting(rate.setting), 'the')} {rate.measure.words}"
     if not slope.margin > 0:
         return f"{start} has a rate of {number(float(slope.mean))} against {against}, with no error to judge it by."
-    interval = f"95% interval {between(float(slope.lower), float(slope.upper))}"
+    value = with_interval(float(slope.mean), float(slope.lower), float(slope.upper))
     if abs(slope.mean) <= slope.margin:
-        sentence = f"{start} has no clear rate against {against}: {number(float(slope.mean))}, with a {interval}."
+        sentence = f"{start} has no clear rate against {against}: {value}."
     else:
         sentence = (
-            f"{start} {'falls' if slope.mean < 0 else 'rises'} with {against} at a rate of {number(float(slope.mean))} "
-            f"({interval}): doubling {against} multiplies it by {number(2 ** float(slope.mean), 3)}."
+            f"{start} {'falls' if slope.mean < 0 else 'rises'} with {against} at a rate of {value}: "
+            f"doubling {against} multiplies it by {number(2 ** float(slope.mean), 3)}."
         )
     if not math.isnan(rate.theory):
         sentence += f" {_beside_theory(rate)}"
