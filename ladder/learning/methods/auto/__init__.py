@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from ladder.problem.scales import GivenScales, Scales
 
 _CURVE = "ramp"  # the default layer, under which the model is one smooth curve
+_COMPARED_ROWS = 300
+_CONTRARY = 0.5  # Kendall's τ against the stated direction: three pairs of rows in four
 
 
 class Auto(Method):
@@ -44,6 +46,17 @@ class Auto(Method):
 
     def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
         return choose_scales(x, **asdict(given))
+
+    def notes(self, task: Task, samples: Samples) -> list[str]:
+        monotone = task.recipe.monotone
+        if monotone is None or samples.size < 3:
+            return []
+        rows = samples[:: 1 + samples.size // _COMPARED_ROWS]
+        agreement = np.sign(rows.x[:, None] - rows.x) * np.sign(rows.y[:, None] - rows.y)
+        if agreement.sum() * levels.SIGNS[monotone] >= -_CONTRARY * np.abs(agreement).sum():
+            return []
+        trend = "falls" if monotone == "increasing" else "rises"
+        return [f"monotone is {monotone}, but y mostly {trend} with x, so the curve will be nearly flat"]
 
     def start(self, task: Task, samples: Samples | None) -> Model:
         assert samples is not None

@@ -60,7 +60,7 @@ def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None,
     order = np.argsort(x)
     ascending = x[order]
     if tied := (ascending[1:] == ascending[:-1]).any():
-        order = np.lexsort((y, x) if sigma is None else (sigma, y, x))
+        order = order[_within_ties(ascending, y[order], None if sigma is None else sigma[order])]
     ones = np.broadcast_to(1.0, x.size)
     sigma = np.broadcast_to(np.nan, x.size) if sigma is None else sigma[order]
     rows = Cells(ascending, y[order], ones if weight is None else weight[order], ones, sigma)
@@ -69,6 +69,15 @@ def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None,
     if rows.x.size <= max(_KEPT_WHOLE, 2 * slices * _BANDS):
         return rows
     return Cells.join([_banded(rows[start:end]) for start, end in itertools.pairwise(_cuts(rows.x, slices))])
+
+
+def _within_ties(x: Floats, y: Floats, sigma: Floats | None) -> np.ndarray:
+    """The order of sorted x by y and then sigma. Two plain sorts are quicker than one stable sort on two keys."""
+    if sigma is not None:
+        return np.lexsort((sigma, y, x))
+    rank = np.empty(x.size, np.int64)
+    rank[np.argsort(y)] = np.arange(x.size)
+    return np.argsort(np.append(0, np.cumsum(np.diff(x) > 0)) * x.size + rank)
 
 
 def _merge_equal(rows: Cells) -> Cells:

@@ -16,13 +16,17 @@ from ladder.learning.methods.auto.axes import hermite, sums
 # The push's variance over the noise's, in units of the best-measured mode: from a bare trend to the limit of rounding.
 _RATIOS = np.append(1e-30, np.logspace(-1, 13, 43))
 _RATIO_DECAY = 0.08  # a prior against nearly noiseless readings of a few points, which always fit
-_NOISE_LEAN = 0.5
-_WIGGLE_DECAY, _USUAL_WIGGLE = 0.7, 0.1
-_WILD_WIGGLE = 2.0
-_BARE_TREND = 3.0
+_NOISE_LEAN = 0.5  # the power of the noise in its prior, for the same reason
+# A wiggle is the standard deviation that the pushes add to the trend, over that of z. Its prior falls
+_USUAL_WIGGLE = 0.1  # from this
+_WIGGLE_DECAY = 0.7  # as this power of its square,
+_TURNING_WIGGLE = 0.25  # is level from this, which a peak or a wave needs,
+_WILD_WIGGLE = 20.0  # and falls again from this, or sooner for a few samples
+_LEAST_TURNING = 5  # samples that can show a turn
+_BARE_TREND = 3.0  # the odds of no push at all against any one other ratio
 _UNSEEN_NOISE = 0.1  # of the spread, supposed where two points cannot show it
 _LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
-_OVERDISPERSED = 4.0  # the log odds against a known sigma being too small
+_OVERDISPERSED = 4.0  # the log odds against a known sigma being too small, beside the log of the factor
 _RANK_SHARE = 0.6  # how far knots follow the samples' ranks; the rest lie evenly, so that gaps get some
 _LEAST_GAP = 1e-4
 MOST_DAMPING = 30.0
@@ -31,7 +35,7 @@ _KNOWN_FREEDOM = 1e9  # as good as infinite
 
 def glide(damping: float | Floats, distance: Floats) -> Floats:
     """How far a unit slope carries the value over `distance`: (1 − e^(−κd))/κ."""
-    damping = np.where(damping == 0, 1e-12, damping)
+    damping = damping + 1e-12 * (damping == 0)
     return -np.expm1(np.minimum(-damping * distance, 200.0)) / damping
 
 
@@ -237,21 +241,22 @@ def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats,
     if not known:
         return math.lgamma(freedom / 2) - math.log(2) - freedom / 2 * np.log(math.pi * left), noises
     as_given = -(left + freedom * math.log(2 * math.pi)) / 2
-    as_found = -freedom / 2 * (1 + np.log(2 * math.pi * noises)) - _OVERDISPERSED
+    as_found = -freedom / 2 * (1 + np.log(2 * math.pi * noises)) - _OVERDISPERSED - np.log(noises) / 2
     understated = (noises > 1) & (as_found > as_given)
     return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
 
 
-def _log_prior(noise: Floats, wiggle: Floats) -> Floats:
+def _log_prior(noise: Floats, wiggle: Floats, count: float) -> Floats:
     """Of each ratio, given the variances of the noise and of the pushes' effect, as shares of z's own variance."""
+    turning = _TURNING_WIGGLE if count >= _LEAST_TURNING else math.inf
     on_grid = -_RATIO_DECAY * np.log1p(_RATIOS)
     on_grid[0] += math.log(_BARE_TREND)
     on_grid -= np.logaddexp.reduce(on_grid)
     return (
         on_grid
         + _NOISE_LEAN / 2 * np.log(np.minimum(noise, 1))
-        - _WIGGLE_DECAY * np.log1p(wiggle / _USUAL_WIGGLE**2)
-        - np.log1p(wiggle / _WILD_WIGGLE**2)
+        - _WIGGLE_DECAY * np.log1p(np.minimum(wiggle, turning**2) / _USUAL_WIGGLE**2)
+        - np.log1p(wiggle / min(_WILD_WIGGLE, count**2 / 4) ** 2)
     )
 
 
@@ -277,7 +282,7 @@ def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Poste
     fit, noises = _integrate_noise(left, freedom, seen.known)
     pushes, whole = noises * ratios, mass * spread**2
     wiggles = pushes * mass * found.wiggle[:, None]
-    scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole, wiggles / whole)
+    scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole, wiggles / whole, count)
     scores[:, 1:][pushes[:, 1:] > seen.most_push**2] = -np.inf
 
     peaks = scores.max(axis=1)

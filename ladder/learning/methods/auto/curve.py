@@ -119,8 +119,15 @@ class Curve:
 
     def derivative(self, x: Floats) -> Floats:
         t = self.place(x)
+        if self.x_kind == Kind.LOG:  # at 0 a power law's is 0 or infinite, on the least error in the exponent
+            t = np.where(x == 0, self.nodes[TAIL_NODES], t)
         with np.errstate(over="ignore"):
-            return self.slope(t) * self.y_axis.stretch(self.height(t)) / self.x_axis.stretch(t)
+            slope = self.slope(t) * self.y_axis.stretch(self.height(t)) / self.x_axis.stretch(t)
+        return np.where(self.unseen_sign(x), 0.0, slope)
+
+    def unseen_sign(self, x: Floats) -> np.ndarray:
+        """Where a log axis has no place for x, so that the curve stays as it is at 0."""
+        return (np.sign(x) == -np.sign(self.x_unit)) & (self.x_kind == Kind.LOG)
 
     def _student(self, coverage: float) -> float:
         from scipy.special import stdtrit  # slow to import, and a fit does not need it
@@ -148,14 +155,18 @@ class Curve:
         return z - reach * below, z + reach * above
 
     def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
-        one, other = map(self.y_axis.invert, self.limits(self.place(x), coverage, of))
+        low, high = self.limits(self.place(x), coverage, of)
+        if (unseen := self.unseen_sign(x)).any():  # there y may be anything that it has been
+            lows, highs = self.limits(self.nodes[TAIL_NODES:-TAIL_NODES], coverage, of)
+            low[unseen], high[unseen] = np.minimum(low[unseen], lows.min()), np.maximum(high[unseen], highs.max())
+        one, other = self.y_axis.invert(low), self.y_axis.invert(high)
         return (one, other) if self.y_unit > 0 else (other, one)
 
     def exponent(self, x: Floats) -> tuple[Floats, Floats]:
         """d log|y| / d log|x|, and its standard error. Neither is finite where y is 0."""
         t = self.place(x)
         z, slope = self.height(t), self.slope(t)
-        pace = np.tanh(t) if self.x_kind == Kind.ASINH else 1.0  # dt / d log|x|
+        pace = np.tanh(t) if self.x_kind == Kind.ASINH else 1.0 - self.unseen_sign(x)  # dt / d log|x|
         spread, slope_spread, correlation = (
             np.interp(t, self.nodes, each) for each in (self.spread, self.slope_spread, self.correlation)
         )
@@ -172,7 +183,7 @@ class Curve:
         exponent, error = self.exponent(x)
         with np.errstate(invalid="ignore"):
             lower, upper = exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
-        t = self.place(x)
-        sign = self.direction * np.sign(self.x_axis.invert(t) / self.x_unit)
-        sign *= np.sign(self.y_axis.invert(self.height(t)) / self.y_unit)
+        unseen = self.unseen_sign(x)
+        lower, upper = np.where(unseen, -np.inf, lower), np.where(unseen, np.inf, upper)
+        sign = self.direction * np.sign(x) * np.sign(self.x_unit) * np.sign(self._predict(x)) * np.sign(self.y_unit)
         return np.where(sign > 0, np.maximum(lower, 0), lower), np.where(sign < 0, np.minimum(upper, 0), upper)

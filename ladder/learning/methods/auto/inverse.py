@@ -9,6 +9,7 @@ from ladder.learning.methods.auto.axes import Kind
 from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
 
 _BISECTIONS = 52  # a double's digits
+_FLAT = 1e-9  # on the axis of y, whose unit is the largest |y|
 _BLOCK = 2048  # values of y that are compared with every node at once
 
 
@@ -40,7 +41,11 @@ def _crossing(curve: Curve, z: Floats, piece: np.ndarray) -> Floats:
 
 def _places(curve: Curve, z: Floats) -> Floats:
     """Among the data if the curve reaches z there, and if not, at the first crossing on the way out."""
-    places = np.full(z.size, np.nan)
+    places, seen = np.full(z.size, np.nan), slice(TAIL_NODES, -TAIL_NODES)
+    if curve.nodes[seen].size > 1 and np.ptp(curve.values[seen]) < _FLAT:
+        if (level := np.flatnonzero(np.abs(z - curve.values[TAIL_NODES]) < _FLAT)).size:
+            raise SeveralCrossings(level[0], np.sort(curve.x_axis.invert(curve.nodes[seen])))
+        return places
     for first in range(0, z.size, _BLOCK):
         block = z[first : first + _BLOCK]
         crossed = np.diff(curve.values < block[:, None], axis=1)

@@ -17,7 +17,7 @@ from ladder.problem.samples import Samples
 
 _SLICES = 96  # shared among the scales by their numbers of samples
 _LEAST_SLICES = 12  # and these for each
-_SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
+SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
 def _counted(samples: Samples, task: Task) -> Samples:
@@ -42,7 +42,7 @@ def _limits(task: Task, level: int) -> Limits:
     recipe, level = task.recipe, max(level, 1)
     radius = recipe.value("radius", level, task.scales, task.size)
     pieces = MOST_PIECES if recipe.width is None else min(recipe.width * level, MOST_PIECES)
-    return Limits(pieces, math.inf if radius is None else radius, _SIGNS[recipe.monotone])
+    return Limits(pieces, math.inf if radius is None else radius, SIGNS[recipe.monotone])
 
 
 def _next_stage(

@@ -7,7 +7,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.learning.methods.auto import chain, laws, noise
-from ladder.learning.methods.auto.axes import Axis, sums, weighted_quantile
+from ladder.learning.methods.auto.axes import Axis, Kind, sums, weighted_quantile
 from ladder.learning.methods.auto.chain import Design, Observations, Posterior, Prior
 from ladder.learning.methods.auto.views import LOG, PLAIN, Ruler, View, label_axes, views
 
@@ -18,15 +18,19 @@ _PIECES_IF_MISFIT = 3.0  # where neighbouring residuals agree
 _SPARE_PIECES = 8.0  # for each parameter: half as many would do
 _ROUNDS = 7
 _ROUNDING = 1e-7  # residuals below this share of the labels' range say nothing of the noise
-_SETTLED = 0.15  # the noise is learned once a round moves the log weights by less than this
-_SCOUTS = [Prior(0.0, 0.0), Prior(0.0, 1.0)]
-_HOPELESS = 25.0  # a view this far behind in log evidence is given up
-_MANY_CELLS, _FEW_VIEWS = 400, 3  # with that many cells time matters, and the evidence is clear
+_SETTLED = 0.3  # the noise is learned once a round moves the log weights by less than this
+_SMOOTH, _CORNERED = Prior(0.0, 1.0), Prior(0.0, 0.0)
+_HOPELESS = 15.0  # a view this far behind in log evidence is given up
+_MANY_CELLS = 400  # with that many, time matters and the evidence is clear, so few rulers and views are kept
+_FEW_RULERS = 2
+_FEW_VIEWS = 3
 _DISCRETE = 0.3
 _MISFIT = 0.4
 _TEMPER = 0.4  # the power of the evidence by which members are weighted, as none of them is quite true
+_FAR_BEHIND = 20.0  # in log evidence; the power has doubled by then, or many poor members would outvote a good one
 _MOST_MEMBERS = 16
-_ADDITIVE_PRIOR = -1.5
+_ADDITIVE_PRIOR = -1.5  # the log odds of even noise on positive labels, against proportional noise
+_ASINH_PRIOR = -8.0  # and of proportional noise on labels of both signs, against even noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,12 @@ class _Solver:
             self._designs[ruler, self.pieces] = Design(chain.place_knots(np.unique(places), self.pieces), places)
         return self._designs[ruler, self.pieces]
 
+    @property
+    def scouts(self) -> list[Prior]:
+        """The priors under which the noise is learned. One serves unless the curve is sharp for its samples."""
+        sharp = self.pieces > _FIRST_PIECES or self.sites.x.size < _FIRST_PIECES
+        return [_SMOOTH, _CORNERED] if sharp else [_SMOOTH]
+
     def cramped(self, member: Member, per_parameter: float = _PIECES_PER_PARAMETER) -> bool:
         """Whether the fit could use more pieces, and may have them."""
         return member.posterior.parameters * per_parameter > self.pieces and self.pieces < self.most_pieces
@@ -107,7 +117,10 @@ class _Solver:
             log_stretch = np.log(axis.stretch(labels))
             jacobian = -float((self.problem.copies * tame) @ log_stretch)
             log_noise = np.zeros(y.size) if sigma is None else np.log(sigma) - log_stretch
-            readings.append((Reading(axis, labels, labels, log_noise, tame), jacobian))
+            if logarithmic:
+                log_noise = np.minimum(log_noise, 0)
+            log_prior = _ASINH_PRIOR if axis.kind == Kind.ASINH else 0.0
+            readings.append((Reading(axis, labels, labels, log_noise, tame), jacobian + log_prior))
             if logarithmic and sigma is None and 0.5 < np.ptp(labels) < 12:
                 additive = Reading(axis, labels, labels, labels.mean() - labels, tame)
                 readings.append((additive, jacobian + _ADDITIVE_PRIOR))
@@ -159,9 +172,8 @@ class _Solver:
         """How much linearising the view's axis has added to each log evidence, by making large misses look small."""
         z = self.design(view.ruler).values(np.array([each.mean for each in posteriors]).T).T
         seeming = (z - seen.z) ** 2 @ (seen.copies * seen.precision)
-        real = (self.on_readings_axis(view, reading, z) - reading.labels) ** 2 @ (
-            seen.copies * np.exp(-2 * reading.log_noise)
-        )
+        misses = (self.on_readings_axis(view, reading, z) - reading.labels).clip(-1e30, 1e30)
+        real = misses**2 @ (seen.copies * np.exp(-2 * reading.log_noise))
         count = seen.copies.sum()
         return (
             count
@@ -173,6 +185,8 @@ class _Solver:
         """The noise is normal in y itself, so the labels are carried to `axis` along its tangent at the fit."""
         y, stretch = np.abs(self.problem.y) if axis == LOG else self.problem.y, axis.stretch(fitted)
         error = y - axis.invert(fitted)
+        if axis == LOG:  # labels that are all of one sign cannot be less certain than their own size
+            sigma = np.minimum(sigma, np.maximum(y, stretch))
         tame = noise.tameness(error / sigma / np.sqrt(free), self.problem.copies, least=1.0)
         return Reading(axis, fitted + error / stretch, fitted, np.log(sigma / stretch), tame)
 
@@ -195,7 +209,9 @@ class _Solver:
         if np.abs(first.labels - fitted).max() <= _ROUNDING * (np.ptp(first.labels) or 1.0):
             return replace(first, fitted=first.labels), 0 * residual
         if (sigma := self.problem.sigma) is not None:
-            return self._with_known_noise(reading.axis, fitted, sigma, free), residual
+            known = self._with_known_noise(reading.axis, fitted, sigma, free)
+            known.tame[self.sites.beyond_doubt(first.labels, best.view.ruler(self.problem.x))] = 1
+            return known, residual
         size = np.abs(reading.axis.invert(fitted))
         log_size = fitted if reading.axis == LOG else np.log(size + 0.1 * size.mean() + 1e-300)
         scaled = residual / np.exp(reading.log_noise)
@@ -211,6 +227,7 @@ class _Solver:
             return Reading(reading.axis, first.labels, fitted, log_noise, first.tame), residual
         tame = noise.tameness(scaled, copies)
         tame[self.sites.foreseen(first.labels, best.view.ruler(self.problem.x), residual, copies * tame + 1e-200)] = 1
+        tame[self.sites.beyond_doubt(first.labels, best.view.ruler(self.problem.x))] = 1
         if misfit:
             return Reading(reading.axis, first.labels, fitted, log_noise, tame), residual
         kept = copies * tame
@@ -247,9 +264,14 @@ def mix(problem: Problem) -> Mixture:
         for reading, log_prior in solver.first_readings(found)
         for view in found
         if view.axis == reading.axis
-        for member in solver.weigh(view, reading, _SCOUTS[-1:], log_prior)
+        for member in solver.weigh(
+            view, reading, solver.scouts, log_prior, law_noise=None if reading.axis == LOG else math.inf
+        )
     ]
     best = _best(members)
+    if problem.x.size > _MANY_CELLS:
+        rulers = list(dict.fromkeys(view.ruler for view in _contenders(members, math.inf, len(found))))
+        found = [view for view in found if view.ruler in rulers[:_FEW_RULERS]]
     first, contenders = best.reading, found
     for _ in range(_ROUNDS):
         reading, residual = solver.reread(best, first)
@@ -262,19 +284,20 @@ def mix(problem: Problem) -> Mixture:
             break
         if best.reading is not first and (problem.x.size > _MANY_CELLS or solver.pieces > 2 * _FIRST_PIECES):
             contenders = _contenders(members, math.inf, _FEW_VIEWS)
-        members = [member for view in contenders for member in solver.weigh(view, reading, _SCOUTS)]
+        members = [member for view in contenders for member in solver.weigh(view, reading, solver.scouts)]
         best = _best(members)
     contenders = _contenders(members, _HOPELESS, _FEW_VIEWS if problem.x.size > _MANY_CELLS else len(found))
     while solver.pieces > max(_FIRST_PIECES, _SPARE_PIECES * best.posterior.parameters):
         solver.pieces = (solver.pieces + 1) // 2  # the first rounds may have chased labels now known to be wild
     members = []
     for view in found:
-        listed = view.ruler.priors if solver.sites.x.size > 2 else _SCOUTS  # two places cannot show a bend
+        listed = view.ruler.priors if solver.sites.x.size > 2 else [_SMOOTH]  # two places cannot show a bend
         priors = listed if view in contenders else []
         members += solver.weigh(view, reading, priors, law_noise=best.posterior.noise)
     members.sort(key=lambda member: -member.log_weight)
     log_weights = np.array([member.log_weight for member in members])
-    weights = np.exp(_TEMPER * (log_weights - log_weights[0]))[:_MOST_MEMBERS]
+    behind = log_weights[0] - log_weights[:_MOST_MEMBERS]
+    weights = np.exp(-_TEMPER * behind * (1 + behind / _FAR_BEHIND))
     weights = weights[weights > 0.03]
     weights /= weights.sum()
     members = members[: weights.size]

@@ -42,6 +42,12 @@ class CurveModel(Model):
             raise LadderError("this model has seen no samples, so it has no intervals and no inverse")
         return self._curve
 
+    @property
+    def _starts_at_origin(self) -> bool:
+        """Whether there are samples at (0, 0), which a curve on log axes never quite reaches."""
+        seen = self.stages[-1]
+        return bool(self._curve.x_kind == Kind.LOG and 0 in (seen.least_x, seen.greatest_x))
+
     def truncated(self, depth: int) -> "CurveModel":
         levels = self.levels[:depth]
         return replace(self, levels=levels, state=State.of(self.stages[: len(levels) + 1]))
@@ -82,7 +88,10 @@ class CurveModel(Model):
 
         At |x| ≥ `reach` this raises `ValueError`, unless `outside` is ``"nan"``, or ``"extrapolate"`` for the forecast.
         """
-        y = self._curve.predict(self._points(x, outside))
+        points = self._points(x, outside)
+        y = self._curve.predict(points)
+        if self._starts_at_origin:
+            y[points == 0] = 0
         return (y + self.origin[1] if self.origin[1] else y).reshape(np.shape(x))
 
     def predict_interval(
@@ -92,7 +101,10 @@ class CurveModel(Model):
         _check_coverage(coverage)
         if of not in ("label", "curve"):
             raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
-        lower, upper = self._informed_curve.interval(self._points(x, outside), coverage, of)
+        points = self._points(x, outside)
+        lower, upper = self._informed_curve.interval(points, coverage, of)
+        if self._starts_at_origin:
+            lower[points == 0] = upper[points == 0] = 0
         return (lower + self.origin[1]).reshape(np.shape(x)), (upper + self.origin[1]).reshape(np.shape(x))
 
     def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
@@ -137,7 +149,4 @@ class CurveModel(Model):
         return lower, upper
 
     def _with_zero(self, labels: Floats, x: Floats) -> Floats:
-        """A curve on log axes never quite reaches a sample at (0, 0), from which it starts."""
-        seen = self.stages[-1]
-        starts_there = self._curve.x_kind == Kind.LOG and 0 in (seen.least_x, seen.greatest_x)
-        return np.where(starts_there & (labels == self.origin[1]), 0.0, x)
+        return np.where(self._starts_at_origin & (labels == self.origin[1]), 0.0, x)

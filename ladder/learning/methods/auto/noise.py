@@ -25,6 +25,7 @@ _NEIGHBOURS = 7
 _SPIKE = 10.0  # times the usual step between neighbours
 _MOST_WAVE = 2.0  # in log noise either way, or a corner in exact data would pass for noise
 _FORESEEN = 0.3  # of its residual
+_ISOLATED = 0.25  # of the data's range
 _LEAST_BEND = 0.25
 _BEND_SCALE = 0.1
 _CHANCE = 8.0
@@ -112,6 +113,13 @@ class Sites:
         shared = float(scores[1:] @ scores[:-1])
         return shared / float(scores @ scores + 1e-300), shared / float(weight @ residual**2 + 1e-300)
 
+    def beyond_doubt(self, labels: Floats, places: Floats) -> np.ndarray:
+        """Which labels are alone at their x, and are either in step with their neighbours or have none near."""
+        at, means = (self.means(each, np.ones(each.size)) for each in (places, labels))
+        alone = np.bincount(self.index) == 1
+        isolated = _isolated(at) if (np.diff(at) >= 0).all() else False
+        return (alone & (isolated | _in_step(at, means)))[self.index]
+
     def foreseen(self, labels: Floats, places: Floats, error: Floats, weight: Floats) -> np.ndarray:
         """Which labels, for all their `error`, are borne out by many replicates, or by the two sites on one side.
 
@@ -125,6 +133,23 @@ class Sites:
             slopes = np.diff(means) / gaps
             guesses[1, 2:], guesses[2, :-2] = means[1:-1] + slopes[:-1] * gaps[1:], means[1:-1] - slopes[1:] * gaps[:-1]
         return (np.abs(guesses[:, self.index] - labels) < _FORESEEN * np.abs(error)).any(axis=0)
+
+
+def _isolated(places: Floats) -> np.ndarray:
+    gaps = np.diff(places, prepend=-np.inf, append=np.inf)
+    return np.minimum(gaps[:-1], gaps[1:]) > _ISOLATED
+
+
+def _in_step(places: Floats, labels: Floats) -> np.ndarray:
+    """Which labels rise or fall in step with two neighbours on each side; or at an end, with no great leap."""
+    if labels.size < 5:
+        return np.ones(labels.size, bool)
+    steps = np.diff(labels)
+    signs = np.pad(np.sign(steps), 2, "reflect")
+    found = np.abs(sliding_window_view(signs, 4).sum(axis=1)) == 4
+    slopes = np.abs(steps) / np.maximum(np.abs(np.diff(places)), 1e-12)
+    found[[0, -1]] &= slopes[[0, -1]] < _SPIKE * slopes[[1, -2]]
+    return found
 
 
 def bend(residual: Floats, copies: Floats) -> float:

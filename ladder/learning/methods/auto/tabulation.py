@@ -84,20 +84,31 @@ def _nodes(problem: Problem, mixture: Mixture, axis: Axis) -> Floats:
     return np.concatenate([low - below[::-1], inside, high + above])
 
 
-def _follow(member: Member, states: Floats, x: Floats) -> tuple[Floats, Floats]:
-    """The value at x of each column of `states`, and beyond each end the spread that pushes still to come will add."""
-    places, knots, prior = member.view.ruler(x), member.design.knots, member.posterior.prior
-    values = Design(knots, places.clip(0, 1)).values(states)
-    unseen = np.zeros(x.size)
+class _Reader:
+    """Reads the states on one ruler's knots at the table's x."""
+
+    def __init__(self, member: Member, x: Floats) -> None:
+        places, knots = member.view.ruler(x), member.design.knots
+        design = Design(knots, places.clip(0, 1))
+        self.matrix = np.zeros((x.size, design.size))
+        np.put_along_axis(self.matrix, design.columns, design.basis, axis=1)
+        self.beyond = {-1: np.flatnonzero(places < 0), 1: np.flatnonzero(places > 1)}
+        self.distances = {-1: -places[self.beyond[-1]], 1: places[self.beyond[1]] - 1}
+
+
+def _follow(member: Member, states: Floats, reader: _Reader) -> tuple[Floats, Floats]:
+    """The value of each column of `states`, and beyond each end the spread that pushes still to come will add."""
+    knots, prior = member.design.knots, member.posterior.prior
+    values = reader.matrix @ states
+    unseen = np.zeros(len(values))
     for outward, end, near in ((-1, 0, 1), (1, knots.size - 1, knots.size - 2)):
-        beyond = outward * (places - knots[end]) > 0
-        distance = np.minimum(outward * (places[beyond] - knots[end]), 1e12)
+        beyond, distance = reader.beyond[outward], np.minimum(reader.distances[outward], 1e12)
         damping, slope = outward * prior.damping, outward * states[2 * end + 1]
         carried = glide(damping, distance)
         values[beyond] += carried[:, None] * slope
         if prior.memory:
             width, inner = abs(knots[end] - knots[near]), outward * states[2 * near + 1]
-            push = (slope - inner * math.exp(-damping * width)) / glide(damping, np.array(width))
+            push = (slope - inner * math.exp(-damping * width)) / glide(damping, width)
             fading = 1 / prior.memory + 1e-3 * (abs(1 / prior.memory - damping) < 1e-4)
             pushed = (carried - glide(fading, distance)) / (fading - damping)
             values[beyond] += pushed[:, None] * push
@@ -127,6 +138,14 @@ def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats
     order = np.argsort(values, axis=0)
     shares = np.diff(np.cumsum(weights[order], axis=0).clip(low, high), axis=0, prepend=low)
     return (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0) / (high - low)
+
+
+def _moments(nodes: Floats, factor: Floats) -> list[Floats]:
+    """At each node, the variances of z and of its slope, and their covariance."""
+    turn = np.empty_like(factor)
+    turn[1:-1] = (factor[2:] - factor[:-2]) / (nodes[2:] - nodes[:-2])[:, None]
+    turn[0], turn[-1] = turn[1], turn[-2]
+    return [np.einsum("ij,ij->i", a, b) for a, b in ((factor, factor), (turn, turn), (factor, turn))]
 
 
 def _centre(means: Floats, spreads: Floats, weights: Floats) -> Floats:
@@ -170,22 +189,22 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     nodes = _nodes(problem, mixture, x_axis)
     at = x_axis.invert(nodes)
 
+    by_ruler = {member.view.ruler: member for member in mixture.members}
+    readers = {ruler: _Reader(member, at) for ruler, member in by_ruler.items()}
     means, factors = [], []
     for member in mixture.members:
-        values, unseen = _follow(member, np.column_stack([member.posterior.mean, member.posterior.factor]), at)
+        states = np.column_stack([member.posterior.mean, member.posterior.factor])
+        values, unseen = _follow(member, states, readers[member.view.ruler])
         mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least * _FLOOR)
         values[:, 0] = unseen
         means.append(mean.clip(-1e30, 1e30))
         factors.append((values * gain[:, None]).clip(-1e30, 1e30))
     weights = mixture.weights
-    centre = _centre(np.array(means), np.array([np.linalg.norm(factor, axis=1) for factor in factors]), weights)
-
-    moments = []
-    for mean, factor in zip(means, factors, strict=True):
-        factor = np.column_stack([factor, mean - centre])
-        turn = np.gradient(factor, nodes, axis=0)
-        moments.append([np.einsum("ij,ij->i", a, b) for a, b in ((factor, factor), (turn, turn), (factor, turn))])
-    variances, slope_variances, covariances = np.array(moments).swapaxes(0, 1)
+    own = np.array([_moments(nodes, factor) for factor in factors]).swapaxes(0, 1)
+    centre = _centre(np.array(means), np.sqrt(own[0]), weights)
+    offsets = np.array(means) - centre
+    turns = np.gradient(offsets, nodes, axis=1)
+    variances, slope_variances, covariances = own + np.array([offsets**2, turns**2, offsets * turns])
     spread, slope_spread = (_trimmed(np.sqrt(each), weights, 0.0, _KEPT) for each in (variances, slope_variances))
     correlation = weights @ (covariances / (np.sqrt(variances) * np.sqrt(slope_variances) + 1e-300))
 
@@ -218,7 +237,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     curve = forecast.widening(curve)
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
-        values, unseen = _follow(member, member.posterior.draw(rng)[:, None], at)
+        values, unseen = _follow(member, member.posterior.draw(rng)[:, None], readers[member.view.ruler])
         drawn = _on_axis(member, values[:, 0] + rng.normal() * unseen, at, y_axis, least * _FLOOR)[0]
         curve = curve.through(drawn.clip(-1e30, 1e30))
     return curve
@@ -237,6 +256,8 @@ def solve(cells: Cells, limits: Limits, rng: np.random.Generator | None = None) 
     if pinned := _pinned(cells):
         cells = cells[cells.x != 0]
     x_unit, y_unit = _units(cells.x, cells.y)
+    if not cells.y.any() and cells.sigma.max() > 0:
+        y_unit = float(cells.sigma.max())
     cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
     sigma = None if np.isnan(cells.sigma).any() else np.maximum(cells.sigma / abs(y_unit), 1e-100)
     problem = Problem(cells.x / x_unit, cells.y / y_unit, cells.copies(), sigma, limits.pieces, limits.push)
