@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,7 @@ def main() -> None:
         parser.error(f"no benchmark is named {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
     if arguments.data is not None and not arguments.data.is_dir():
         parser.error(f"{arguments.data} is not a folder")
+    warnings.filterwarnings("ignore", "Persisting input arguments")  # joblib's remark on its own speed
     goals = []
     for name in arguments.only or benchmarks:
         print(f"\n## {name}\n", flush=True)

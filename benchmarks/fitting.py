@@ -1,14 +1,16 @@
 """The estimator's time and memory against boosting, isotonic regression and a Gaussian process."""
 
+import time
 import tracemalloc
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.isotonic import IsotonicRegression
+from threadpoolctl import threadpool_limits
 
 import ladder
 from benchmarks.curve_peers import gaussian_process
@@ -21,6 +23,12 @@ from ladder.problem.scales import Scales
 SIZES = (100_000, 1_000_000, 10_000_000)
 
 
+def _race(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+    """In processor time on one thread, which depends little on the machine's other work or its number of cores."""
+    with threadpool_limits(1):
+        return race(*works, rounds=rounds, clock=time.process_time)
+
+
 def _data(size: int, noise: str) -> tuple[Floats, Floats]:
     rng = np.random.default_rng(0)
     x = rng.permutation(PowerLaw(Scales(1.0, 2.0, 5), 2.0).sample(size, rng)[0])
@@ -30,7 +38,7 @@ def _data(size: int, noise: str) -> tuple[Floats, Floats]:
 def _growth(size: int) -> tuple[float, float]:
     """Seconds to fit, and the most bytes that the fit holds."""
     fit = partial(ladder.LadderRegressor().fit, *_data(size, "normal"))
-    (seconds,) = race(fit, rounds=2)
+    (seconds,) = _race(fit, rounds=2)
     tracemalloc.start()
     fit()
     peak = tracemalloc.get_traced_memory()[1]
@@ -42,10 +50,10 @@ def _million(noise: str) -> Iterator[tuple[str, float, str, float, float]]:
     """The work, our seconds, the peer, its seconds, and how many times as fast we should be."""
     x, y = _data(10**6, noise)
     own, boosting = ladder.LadderRegressor(), HistGradientBoostingRegressor(loss="absolute_error", random_state=0)
-    ours, theirs = race(partial(own.fit, x, y), partial(boosting.fit, x, y), rounds=3)
+    ours, theirs = _race(partial(own.fit, x, y), partial(boosting.fit, x, y), rounds=3)
     yield f"fit 1e6 points, {noise} noise", ours, "boosting", theirs, 8
     isotonic = IsotonicRegression(out_of_bounds="clip").fit(x, y)
-    ours, theirs = race(partial(own.predict, x), partial(isotonic.predict, x), rounds=9)
+    ours, theirs = _race(partial(own.predict, x), partial(isotonic.predict, x), rounds=9)
     yield f"predict 1e6 points, {noise} noise", ours, "isotonic regression", theirs, 8
 
 
@@ -56,7 +64,7 @@ def _hundred() -> tuple[str, float, str, float, float]:
         if curve.x.size == 100:
             own = partial(ladder.LadderRegressor().fit, curve.x, curve.y)
             with warnings.catch_warnings(action="ignore"):
-                times.append(race(own, partial(gaussian_process, np.log(curve.x), np.log(curve.y))))
+                times.append(_race(own, partial(gaussian_process, np.log(curve.x), np.log(curve.y))))
     ours, theirs = np.mean(times, axis=0)
     return "fit 100 points", ours, "the Gaussian process", theirs, 1
 

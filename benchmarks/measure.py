@@ -28,14 +28,14 @@ class Goal:
         return f"{'met   ' if self.met else 'MISSED'} {self.what}: {self.value:.3g} ({' and '.join(limits)})"
 
 
-def race(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+def race(*works: Callable[[], object], rounds: int = 5, clock: Callable[[], float] = time.perf_counter) -> list[float]:
     """The best time of each. They take turns, so that a busy spell slows them all alike."""
     best = [math.inf] * len(works)
     for _ in range(rounds):
         for i, work in enumerate(works):
-            start = time.perf_counter()
+            start = clock()
             work()
-            best[i] = min(best[i], time.perf_counter() - start)
+            best[i] = min(best[i], clock() - start)
     return best
 
 

@@ -148,3 +148,18 @@ def test_an_extended_model_follows_the_new_scales_and_keeps_the_old():
     y = noisy(truth, 0.005)
     larger = ladder.extend(fit(x[low], y[low]), x[~low], y[~low])
     assert larger.predict(x) == pytest.approx(truth, rel=0.015) and not larger.extrapolates(x).any()
+
+
+def test_settings_of_the_lattice_are_accepted_and_change_nothing():
+    x = np.geomspace(1, 100, 40)
+    y = noisy(np.log1p(x), 0.02)
+    idle = fit(x, y, precision=0.5, budget=3, knots="domain", base="linear")
+    assert np.array_equal(idle.predict(x), fit(x, y).predict(x))
+    assert fit(x, y, radius=0).levels[-1].radius < 1e-9
+
+
+def test_a_known_sigma_lets_a_few_points_show_a_wave():
+    x = np.arange(8.0)
+    truth = 2 + np.sin(6 * x / 7)
+    y = truth + np.random.default_rng(0).normal(0, 0.05, 8)
+    assert fit(x, y, sigma=0.05).predict(x) == pytest.approx(truth, abs=0.12)

@@ -24,11 +24,11 @@ _FADING_SHARE = 0.55  # it loses this share of what is left,
 _FADING_RATE = 4.0  # at this rate in log x
 _CLEAR = 1.4  # standard errors, at which the chain's departure from the plain forecast is half believed
 
-_DISAGREEMENT = 0.7  # the share of that departure that is added to the standard error,
+_DISAGREEMENT = 0.5  # the share of that departure that is added to the standard error,
 _MOST_DISAGREEMENT = 1.5  # up to this many standard errors
 _DRIFT = 0.03  # the share by which a rough curve's exponent may change, however well it is measured
 _MOST_TURN = 0.35  # of the exponent's size and of its scatter in the data: it is unlikely to wander further
-_NOISE_DOUBT = 0.6  # the noise itself is extrapolated, and is allowed to grow by this share
+_NOISE_DOUBT = 0.3  # the noise itself is extrapolated, and is allowed to grow by this share
 
 
 @dataclass(frozen=True)
