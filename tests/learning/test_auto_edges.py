@@ -153,8 +153,8 @@ def test_an_extended_model_follows_the_new_scales_and_keeps_the_old():
 def test_settings_of_the_lattice_are_accepted_and_change_nothing():
     x = np.geomspace(1, 100, 40)
     y = noisy(np.log1p(x), 0.02)
-    idle = fit(x, y, precision=0.5, budget=3, knots="domain", base="linear")
-    assert np.array_equal(idle.predict(x), fit(x, y).predict(x))
+    for idle in ({"precision": 0.5, "knots": "domain"}, {"budget": 3, "base": "linear"}):
+        assert np.array_equal(fit(x, y, **idle).predict(x), fit(x, y).predict(x))
     assert fit(x, y, radius=0).levels[-1].radius < 1e-9
 
 
