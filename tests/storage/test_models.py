@@ -47,6 +47,15 @@ def test_format_1_still_opens(name):
     np.testing.assert_allclose(found, expected[name], rtol=1e-12)
 
 
+@pytest.mark.parametrize("name", ["grown", "auto", "groups"])
+def test_format_2_still_opens(name):
+    expected = json.loads((FIXTURES / "format_2.json").read_text())
+    loaded, x = ladder.load(FIXTURES / f"format_2_{name}.nc"), expected["x"]
+    model = loaded["second"] if name == "groups" else loaded
+    found = [model.predict(x, "extrapolate"), *model.predict_interval(x, 0.9, "extrapolate")]
+    np.testing.assert_allclose(found, expected[name], rtol=1e-9)
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with netCDF4.Dataset(shutil.copy(FIXTURES / "format_1_tight.nc", tmp_path), "a") as file:
         file.format_version = np.int32(99)
