@@ -4,10 +4,10 @@ keep-going: true
 # Jobs hand their work to persistent workers, so Snakemake need only wait in a thread.
 force-use-threads: true
 scheduler: greedy
-scheduler-subsample: 16
+scheduler-subsample: 4 # ladder raises it to the number of cores
 scheduler-greedy-omit-prioritize-by-temp-and-input: true
-# No limit in effect. Snakemake keeps a thread for this long after each round of jobs, so the span is 0.
-max-jobs-per-timespan: 1000/0s
+# Snakemake has no flag for no limit, so ladder takes this value to mean that.
+max-jobs-per-timespan: 100000/1s
 
 # Outputs appear whole or not at all, and ladder holds a lock that dies with its process,
 # so a killed run leaves nothing to unlock or to redo.

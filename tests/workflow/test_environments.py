@@ -5,6 +5,7 @@ import fcntl
 import os
 import signal
 import sys
+import time
 
 import pytest
 from commands import LADDER, command, configure, launch, levels, summary, wait_for
@@ -13,6 +14,16 @@ from snakemake.cli import parse_args
 from ladder import LadderError
 from ladder.experiment.engine import locks
 from ladder.front.launch import Launch
+
+WAITING = """
+import os, pathlib, time
+from ladder.learning.methods.tight import Tight
+
+class Waiting(Tight):
+    def choose(self, *arguments):
+        pathlib.Path(f"started-{os.getpid()}").touch()
+        time.sleep(600)
+"""
 
 
 def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
@@ -25,6 +36,23 @@ def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
     said = (tmp_path / "launched.log").read_text()
     assert "Interrupted" in said and not any(word in said for word in ("Failed", "Error", "Traceback"))
     assert "failed" not in command(tmp_path, "status")
+
+
+def test_every_core_gets_a_job_and_the_scheduler_rests_while_they_run(tmp_path):
+    (tmp_path / "waiting.py").write_text(WAITING)
+    configure(tmp_path, "a: {preset: 'waiting:Waiting', depth: 1, show: [], sweep: {seed: {count: 7}}}")
+    process = launch(tmp_path, "run", "--cores", "5", "--verbose")
+
+    def rounds():
+        return (tmp_path / "launched.log").read_text().count("Resources before job selection")
+
+    wait_for(lambda: len(list(tmp_path.glob("started-*"))) == 5)
+    before = rounds()
+    time.sleep(2.5)
+    after = rounds()
+    os.killpg(process.pid, signal.SIGINT)
+    process.wait()
+    assert 0 < before <= after <= before + 1
 
 
 def test_a_read_only_home_a_users_profile_and_a_dotted_key(tmp_path):

@@ -163,7 +163,7 @@ class Driver:
         while waiting:
             time.sleep(_POLL_SECONDS)
             survey, before = Survey(self.plan.results), len(waiting)
-            waiting = [each for each in waiting if survey.status(each, until) != "done"]
+            waiting = [each for each in waiting if not survey.has_finished(each, until)]
             if len(waiting) < before:
                 self._progress.advance(before - len(waiting))
 

@@ -77,6 +77,12 @@ class Survey:
         ready = [node for node in self.stale(run.until(until_level)) if all(map(self.is_current, node.needs))]
         return "failed" if any(map(self.has_failed, ready)) else "incomplete"
 
+    def has_finished(self, run: RunNodes, until_level: int | None) -> bool:
+        """Cheap enough to ask again and again: it reads none of the run's files until the last has been made."""
+        last = run.model(until_level) if until_level else run.bounds
+        record = records.read(self.results, last.output)
+        return record is not None and record.key == last.key and self.status(run, until_level) == "done"
+
     def sheet(self, plan: Plan, name: str) -> Sheet:
         files = []
         for run, nodes in zip(plan.experiments[name].runs, plan.runs[name], strict=True):

@@ -20,6 +20,7 @@ from ladder.experiment.engine.status import first_notes
 
 _DEFAULT_SUBMISSIONS = 4
 _MAX_SUBMISSIONS = 1000
+_UNLIMITED_JOBS = 100_000  # as in profiles/default
 
 
 class Schedule:
@@ -72,6 +73,7 @@ class Schedule:
                 say(note)
         if self.writing:
             self._prepare_folder()
+            self._lift_rate_limit()
         dag.forcefiles.update(map(self.path, stale))
         if self.targets:
             dag.omitfiles.update(self.path(node) for node in self.nodes.values() if self._is_past_limit(node))
@@ -87,6 +89,14 @@ class Schedule:
         fingerprint.save_cache(results / STATE)
         batches.withdraw(results)
         self.tidy()
+
+    def _lift_rate_limit(self) -> None:
+        """Under any limit, each round of jobs starts a timer thread that starts another round, and these pile up."""
+        scheduling, resources = self._workflow.scheduling_settings, self._workflow.resource_settings
+        if scheduling.max_jobs_per_timespan and scheduling.max_jobs_per_timespan.max_jobs == _UNLIMITED_JOBS:
+            scheduling.max_jobs_per_timespan = None
+        if scheduling.subsample:  # one round must be able to fill every core
+            scheduling.subsample = max(scheduling.subsample, resources.cores or 0, resources.nodes or 0)
 
     def tidy(self) -> None:
         housekeeping.tidy(self._plan.results, {STATE, *(node.output.rpartition("/")[0] for node in self.wanted)})
