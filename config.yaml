@@ -39,10 +39,10 @@ experiments:
       preset: [paper, tight]
       seed: [0, 1, 2]
   forecast:
-    description: auto sees only noisy samples with |x| < 1, and forecasts the curve out to 4.
+    description: auto sees only noisy samples with x below 1, and forecasts the curve out to 4.
     preset: auto
     target: asinh(4*x)
-    alpha: 1
+    distribution: (1 + sign(x))/abs(x)   # positive x only, evenly in log x
     samples: 400
     noise: 0.03
     forecast: 4
