@@ -2,13 +2,13 @@
 
 import itertools
 import os
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import MAX_RUNS, LadderError, LadderWarning
+from ladder.experiment.config.axis_names import suits_groups
 from ladder.experiment.config.formulas import names_in
 from ladder.experiment.config.run import Run, columns_of, resolve
 from ladder.experiment.config.settings import GENERATOR_KEYS, KEYS, PARAMETER, Settings, overlay
@@ -18,11 +18,6 @@ from ladder.experiment.config.values import validate
 from ladder.learning.methods import FOR_DATA
 from ladder.storage.file_source import MIN_ROWS, read_groups
 
-# Names that a summary uses for its own values, and that an axis therefore cannot have.
-RESULT_NAMES = re.compile(
-    r"level|bin|peer|status|run_id|runs|y_decades|exponent_.*|"
-    r"(levels?|risk|bound|error|rows|profile|certificate|chained|coverage|dilation|probability)(_.*)?"
-)
 # `defaults` describe the generated problem. A data file finds these for itself, unless its experiment gives a target.
 _FOUND_FROM_DATA = ("x_max", "x_min", "beta", "depth", "base", "preset", "width")
 _NEED_A_TARGET = ("test_distribution", "forecast")
@@ -133,7 +128,7 @@ def _check_swept_parameters(axes: Sequence[Axis], runs: Sequence[Run]) -> None:
 def _group_axis(by: tuple[str, ...], groups: Sequence[tuple[str, ...]], others: Sequence[Axis]) -> Axis:
     """Named after the column, unless that name is taken or would not do for a netCDF dimension."""
     taken = {*KEYS, *(axis.name for axis in others)}
-    usable = len(by) == 1 and by[0].isidentifier() and by[0] not in taken and not RESULT_NAMES.fullmatch(by[0])
+    usable = len(by) == 1 and by[0] not in taken and suits_groups(by[0])
     name = by[0] if usable else "group"
     if name in taken:
         raise LadderError("the groups' axis is named 'group', so no zip axis can be")

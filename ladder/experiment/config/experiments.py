@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ladder.errors import MAX_RUNS, LadderError
-from ladder.experiment.config.expansion import RESULT_NAMES, Expansion
+from ladder.experiment.config.expansion import Expansion
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.settings import KEYS, PARAMETER, Declared, Role, Settings, overlay, setting
 from ladder.experiment.config.sweep import Axis, parse_sweep
@@ -131,8 +131,6 @@ def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]
     shown = validate(Presentation, {key: value for key, value in given.items() if key not in KEYS})
     own, axes = {key: value for key, value in given.items() if key in KEYS}, parse_sweep(shown.sweep)
     for axis in axes:
-        if RESULT_NAMES.fullmatch(axis.name):
-            raise LadderError(f"{axis.name!r} cannot name a zip axis, as the summary has values of that name")
         if both := own.keys() & axis.columns.keys():
             raise LadderError(f"the key {min(both)!r} is both set and swept")
     return shown, own, axes

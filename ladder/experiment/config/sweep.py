@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ladder.errors import MAX_RUNS, LadderError
+from ladder.experiment.config.axis_names import check_zip_name
 from ladder.experiment.config.settings import KEYS, PARAMETER, WHOLE_KEYS, DataFile, Settings, overlay
 from ladder.experiment.config.values import check_keys, number, validate, whole
 
@@ -103,12 +104,14 @@ def _labels(key: str, typed: list[Any]) -> list[Label]:
     return list(map(text, values))
 
 
+def _is_zip(spec: Any) -> bool:
+    return isinstance(spec, Mapping) and set(spec) == {"zip"}
+
+
 def _axis(name: str, spec: Any) -> Axis:
-    if isinstance(spec, Mapping) and set(spec) == {"zip"}:
+    if _is_zip(spec):
         if not (isinstance(spec["zip"], Mapping) and spec["zip"]):
             raise LadderError(f"the sweep axis {name!r} is empty: zip takes a list for each key")
-        if not str(name).isidentifier() or (name in KEYS and name not in spec["zip"]):
-            raise LadderError(f"{name!r} cannot name a zip axis: use one word that is not another setting")
         specs = spec["zip"]
     else:
         specs = {name: spec}
@@ -130,4 +133,8 @@ def parse_sweep(spec: Mapping[str, Any]) -> tuple[Axis, ...]:
     for key, count in Counter(key for axis in axes for key in axis.columns).items():
         if count > 1:
             raise LadderError(f"the key {key!r} is in two sweep axes")
+    for axis in axes:
+        if _is_zip(spec[axis.name]):
+            other_keys = [key for other in axes if other is not axis for key in other.columns]
+            check_zip_name(axis.name, axis.columns, other_keys)
     return axes

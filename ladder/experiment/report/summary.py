@@ -17,6 +17,7 @@ from ladder.storage.netcdf import Variable
 # Values have the runs as their first dimension, which `dims` leaves out. LABELS name the other dimensions' entries.
 Summary = dict[str, Variable]
 LABELS = ("level", "peer")
+_GIVES_WAY = "_"  # is added to the name of a value if an axis has that name
 
 
 def identity(each: RunFiles) -> dict[str, Variable]:
@@ -83,6 +84,12 @@ def _store(file: netCDF4.Dataset, name: str, variable: Variable) -> Any:
     return stored
 
 
+def _free_name(name: str, axes: Sequence[str]) -> str:
+    while name in axes:
+        name += _GIVES_WAY
+    return name
+
+
 def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
     """With a dimension for each axis of the sweep."""
     dims = tuple(axis.name for axis in experiment.axes)
@@ -93,17 +100,18 @@ def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
         for name, labels in {axis.name: axis.labels, **axis.columns}.items()
     }
     zipped = " ".join(name for name in variables if name not in dims)
+    not_of_runs = {*variables, *LABELS}
     for name, each in summary.items():
         if name in LABELS:
             variables[name] = each
         else:
             values = each.values.reshape(shape + each.values.shape[1:])
-            variables[name] = Variable(dims + each.dims, values, each.long_name)
+            variables[_free_name(name, dims)] = Variable(dims + each.dims, values, each.long_name)
     with replacing(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
         file.setncatts(netcdf.attributes("summary", experiment.shared_settings))
         created = {name: _store(file, name, each) for name, each in variables.items()}
         for name, stored in created.items():
-            if zipped and name in summary and name not in LABELS:
+            if zipped and name not in not_of_runs:
                 stored.coordinates = zipped
         for name, stored in created.items():
             values = variables[name].values
@@ -121,5 +129,5 @@ def read_summary(path: Path, experiment: Experiment) -> Summary:
             if name not in LABELS:
                 dims = dims[len(experiment.axes) :]
                 values = values.reshape(-1, *values.shape[len(experiment.axes) :])
-            summary[name] = Variable(dims, values, stored.long_name)
+            summary[name.rstrip(_GIVES_WAY)] = Variable(dims, values, stored.long_name)
     return summary
