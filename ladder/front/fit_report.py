@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.stages.errors import mean_over
 from ladder.experiment.stages.exponents import spans_scales
 from ladder.experiment.stages.held_out import COVERAGE
-from ladder.front.trust import Fitted, Trial, mean_over
+from ladder.front.trust import Fitted, Trial
 from ladder.storage.groups import Labels
-
-_LARGEST_LOG = 700  # exp of this is still finite
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,7 +26,7 @@ def _amount(error: float, relative: bool) -> str:
         return "-"
     if not relative:
         return f"{error:.4g}"
-    factor = math.exp(min(error, _LARGEST_LOG))
+    factor = math.exp(error)
     return f"{100 * math.expm1(error):.3g}%" if factor < 2 else f"a factor of {factor:.3g}"
 
 
@@ -67,7 +66,7 @@ def _by_scale(fitted: Fitted, trial: Trial) -> list[str]:
     model, rows = fitted.model, trial.held_out
     used, scale = (np.maximum(model.levels_used(each.x), 1) for each in (fitted.samples, rows))
     scales, losses = range(1, model.depth + 1), trial.errors_on(rows)
-    means = [mean_over(np.where(scale == k, losses, np.nan), rows.weight) for k in scales]
+    means = [mean_over(np.where(scale == k, losses, np.nan), rows) for k in scales]
     table = {
         "scale": scales,
         "|x| from": [0, *model.scales.edges[1 : model.depth]],

@@ -9,6 +9,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
+from ladder.experiment.stages.errors import RELATIVE_FROM, decades, errors, mean_over
 from ladder.experiment.stages.held_out import COVERAGE
 from ladder.experiment.stages.power_law import power_law
 from ladder.learning.model import Model
@@ -16,38 +17,9 @@ from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
 from ladder.theory.concentration import clipped_mean_bound
 
-_DECADE = 10
 _LEAST_CERTIFIED = 20  # with fewer held-out rows, the bound is most of the clip whatever the errors are
 
 Fit = Callable[[Samples], Model]
-
-
-def spans_decades(samples: Samples) -> bool:
-    """Whether errors should be relative. Any y that passes 0 spans decades, so there its quartiles must."""
-    y = samples.y[np.argsort(samples.x)]
-    y = y[y != 0]
-    changes_of_sign = np.count_nonzero(np.diff(y > 0))
-    if changes_of_sign > 1 or 2 * y.size <= samples.size:
-        return False
-    small, large = np.quantile(np.abs(y), [0.25, 0.75] if changes_of_sign else [0, 1])
-    return bool(large >= _DECADE * small)
-
-
-def errors(prediction: Floats, y: Floats, relative: bool) -> Floats:
-    """Each row's error. A relative one is |log(prediction/y)|, in a form that allows a wrong sign; NaN where y is 0."""
-    absolute = np.abs(prediction - y)
-    if not relative:
-        return absolute
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.where(y == 0, np.nan, np.log1p(absolute / np.minimum(np.abs(prediction), np.abs(y))))
-
-
-def mean_over(values: Floats, weight: Floats | None) -> float:
-    """Of the values that are not NaN."""
-    known = ~np.isnan(values)
-    return (
-        float(np.average(values[known], weights=None if weight is None else weight[known])) if known.any() else np.nan
-    )
 
 
 @dataclass(frozen=True)
@@ -74,19 +46,19 @@ class Trial:
         assert numbered.held_out is not None
         training, held_out = (samples[part.y.astype(int)] for part in (numbered.training, numbered.held_out))
         with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the fit on all rows gives them
-            return cls(fit(training), training, held_out, spans_decades(samples))
+            return cls(fit(training), training, held_out, decades(samples) >= RELATIVE_FROM)
 
     def errors_on(self, rows: Samples) -> Floats:
         return errors(self.model.predict(rows.x, "extrapolate"), rows.y, self.relative)
 
     @property
     def error(self) -> float:
-        return mean_over(self.errors_on(self.held_out), self.held_out.weight)
+        return mean_over(self.errors_on(self.held_out), self.held_out)
 
     @property
     def absolute_error(self) -> float:
         rows = self.held_out
-        return mean_over(np.abs(self.model.predict(rows.x, "extrapolate") - rows.y), rows.weight)
+        return mean_over(np.abs(self.model.predict(rows.x, "extrapolate") - rows.y), rows)
 
     @property
     def power_law_error(self) -> float:
@@ -95,7 +67,7 @@ class Trial:
         prediction = power_law(self.training, rows.x, self.model.origin)
         if np.isnan(prediction).any():
             return np.nan
-        return mean_over(errors(prediction, rows.y, self.relative), rows.weight)
+        return mean_over(errors(prediction, rows.y, self.relative), rows)
 
     @property
     def covered(self) -> int:

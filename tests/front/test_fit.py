@@ -10,8 +10,8 @@ import pytest
 from commands import command
 
 import ladder
+from ladder.experiment.stages.errors import RELATIVE_FROM, decades, errors
 from ladder.experiment.stages.power_law import power_law
-from ladder.front.trust import errors, spans_decades
 from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
 
@@ -71,12 +71,12 @@ def test_a_certificate_stands_beside_the_clipped_error(run, write, noisy):
     ],
 )
 def test_which_errors_are_relative(y, relative):
-    assert spans_decades(Samples(X, y)) == relative
+    assert (decades(Samples(X, y)) >= RELATIVE_FROM) == relative
 
 
-def test_a_relative_error_is_a_log_ratio_and_a_wrong_sign_is_worse():
-    found = errors(np.array([2, 0.5, -2, 1]), np.array([1, 1, 1, 0.0]), relative=True)
-    np.testing.assert_allclose(found, np.log([2, 2, 4, np.nan]))
+def test_a_relative_error_is_a_log_ratio_and_a_wrong_sign_is_the_worst():
+    found = errors(np.array([2, 0.5, 0.1, -1, 0, 1e9, 1]), np.array([1, 1, 1, 1, 1, 1, 0.0]), relative=True)
+    np.testing.assert_allclose(found, [*np.log([2, 2, 10]), 3, 3, 3, np.nan])
 
 
 def test_the_power_law_has_a_branch_on_each_side_and_none_across_zero():

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy import stats
 
 import ladder
@@ -69,10 +70,10 @@ def test_peers_are_in_the_same_figure_and_the_best_is_named(build):
 def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     report = build({"splits": data | {"sweep": SEEDS}})
     runs, (axes,) = report.table("summary"), report.figures["risk"].axes
-    errors = runs["error_heldout"]
-    assert f"over 3 splits, which give {number(errors.min())} to {number(errors.max())}" in report.findings
+    errors = runs["error_relative_heldout"]  # as y spans a decade
+    assert f"over 3 splits, which give {errors.min():.3g} to {errors.max():.3g}" in report.findings
     drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
-    np.testing.assert_allclose(drawn, runs.filter(regex="^error(_heldout$| of )").T)
+    np.testing.assert_allclose(drawn, runs.filter(regex="^(error_relative_heldout$|relative error of )").T)
 
     power = float(re.search(r"x to the power ([\d.]+) \(90% interval", report.findings)[1])
     assert power == pytest.approx(runs["exponent_last"].mean(), abs=0.005)
@@ -82,7 +83,7 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     counts = levels["held-out rows"].astype(int)
     assert counts.sum() == runs["rows_heldout"][0]
     weighted = counts @ levels["held-out error"].replace("", "0").astype(float) / counts.sum()
-    assert weighted == pytest.approx(errors[0], rel=0.01)
+    assert weighted == pytest.approx(runs["error_heldout"][0], rel=0.01)
 
 
 def test_groups_split_by_size_are_forecast_and_have_no_certificate(build, data):
@@ -198,3 +199,17 @@ def test_a_risk_at_rounding_level_gives_no_ratio_and_no_rate(build):
     assert exact >= 3 and f"In {exact} runs the risk is 0 but for rounding" in report.findings
     assert not re.search("×10[¹²][⁰¹²³⁴⁵⁶⁷⁸⁹]|×10⁻¹[⁰¹²³⁴⁵⁶⁷⁸⁹]", report.findings)
     assert (report.table("rates")["points"] < 3).all()
+
+
+@pytest.mark.parametrize("name", ["levels", "runs", "probability", "exponent_last", "split", "peers", "parameters"])
+def test_a_zip_axis_keeps_any_name_that_an_earlier_release_allowed(build, name):
+    sweep = {name: {"zip": {"preset": ["tight", "auto"]}}, "seed": [0, 1]}
+    report = build({"named": {"show": ["risk"], "sweep": sweep}})
+    summary = xr.load_dataset(report.folder / "summary.nc")
+    assert summary["risk"].dims == (name, "seed")
+    assert summary[name].values.tolist() == ["preset=tight", "preset=auto"]
+    assert report.table("means")["runs"].tolist() == [2, 2]
+    stored = "exponent_last_" if name == "exponent_last" else "exponent_last"
+    means = summary[stored].mean("seed").values
+    np.testing.assert_allclose(report.table("means")["exponent_last_mean"], means, rtol=1e-5)
+    assert np.isfinite(means[1])

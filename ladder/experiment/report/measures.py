@@ -6,10 +6,9 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.stages.errors import RELATIVE_FROM
 from ladder.experiment.stages.exponents import spans_scales
 
-# Over this many decades of y, the largest rows alone decide an absolute error.
-_DECADES_FOR_RELATIVE = 2
 ROUNDING = 1e-10  # of the untrained risk; a realizable class can be learned exactly
 PEER_COLUMNS = {"risk_peer": "risk of", "error_peer": "error of", "error_relative_peer": "relative error of"}
 
@@ -52,7 +51,7 @@ def main_measure(grid: Grid) -> Measure:
         meaning = "the mean absolute error against the true curve where that is known, and else on held-out rows"
         return Measure("error", "error", meaning, np.where(np.isnan(risk), held_out, risk))
     relative = "error_relative_heldout"
-    if _all_have(grid, relative) and np.median(grid.column("y_decades")[grid.done]) >= _DECADES_FOR_RELATIVE:
+    if _all_have(grid, relative) and np.median(grid.column("y_decades")[grid.done]) >= RELATIVE_FROM:
         meaning = "the mean of |log(prediction/y)| on rows kept out of the fit, so 0.1 is about 10%"
         peers = peer_values(grid, "error_relative_peer")
         return Measure(relative, "relative error", meaning, grid.column(relative), peers=peers)

@@ -7,8 +7,9 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
+from ladder.experiment.stages.errors import decades, errors, mean_over
 from ladder.experiment.stages.exponents import measure_exponents
-from ladder.experiment.stages.held_out import COVERAGE, assess, decades, mean_by_scale, mean_of, relative_error
+from ladder.experiment.stages.held_out import COVERAGE, assess, mean_by_scale
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Assessment, Job
 from ladder.experiment.stages.timing import measure_times
@@ -39,12 +40,13 @@ def _fit_peers(model: Model, training: Samples) -> dict[str, Callable[[Floats], 
 
 def _held_out(model: Model, old: Samples, new: Samples, predictions: list[Floats]) -> dict[str, Variable]:
     """`predictions` are the peers'."""
-    errors = np.abs(np.array(predictions) - new.y)
-    by_scale = [mean_by_scale(model, new, error)[0] for error in errors]
-    relative = [relative_error(each, new) for each in predictions]
-    means = [mean_of(error, new) for error in errors]
+    absolute = np.abs(np.array(predictions) - new.y)
+    by_scale = [mean_by_scale(model, new, error)[0] for error in absolute]
+    relative = [mean_over(errors(each, new.y, relative=True), new) for each in predictions]
+    means = [mean_over(error, new) for error in absolute]
+    spanned = decades(Samples(np.append(old.x, new.x), np.append(old.y, new.y)))
     return netcdf.variables_of(assess(model, new)) | {
-        "y_decades": Variable((), decades(np.append(old.y, new.y)), "the powers of ten that |y| spans"),
+        "y_decades": Variable((), spanned, "the powers of ten that |y| spans"),
         "error_peer": Variable(("peer",), means, "the peer's mean absolute error on the held-out rows"),
         "error_peer_by_scale": Variable(("peer", "level"), by_scale, "the same on the scale's held-out rows"),
         "error_relative_peer": Variable(("peer",), relative, "the peer's mean of |log(prediction/y)| on them"),

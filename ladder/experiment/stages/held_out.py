@@ -1,16 +1,15 @@
 """What a model does on samples that played no part in it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ladder.arrays import Floats, Integers, described
+from ladder.experiment.stages.errors import errors, mean_over
 from ladder.learning.model import Model
 from ladder.problem.samples import Samples
 
 COVERAGE = 0.9
-_WORST_RATIO = 3.0  # a factor of 20; a prediction of the wrong sign counts as that
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,33 +31,13 @@ def mean_by_scale(model: Model, rows: Samples, values: Floats) -> tuple[Floats, 
     return means, np.bincount(scale, minlength=model.depth)
 
 
-def mean_of(values: np.ndarray, rows: Samples) -> float:
-    """Each row counts as many times as its weight."""
-    if rows.weight is not None and not rows.weight.any():
-        return math.nan
-    return float(np.average(values, weights=rows.weight))
-
-
-def relative_error(predicted: Floats, rows: Samples) -> float:
-    """The mean of |log(prediction/y)|; NaN unless every y has the same sign."""
-    if not ((rows.y > 0).all() or (rows.y < 0).all()):
-        return math.nan
-    ratio = np.maximum(predicted / rows.y, np.finfo(float).tiny)
-    return mean_of(np.minimum(np.abs(np.log(ratio)), _WORST_RATIO), rows)
-
-
-def decades(y: Floats) -> float:
-    size = np.abs(y)
-    return float(np.log10(size.max()) - np.log10(size.min())) if size.all() else math.nan
-
-
 def assess(model: Model, rows: Samples) -> HeldOut:
     predicted = model.predict(rows.x, "extrapolate")
     error, (lower, upper) = np.abs(predicted - rows.y), model.predict_interval(rows.x, COVERAGE, "extrapolate")
     return HeldOut(
-        mean_of(error, rows),
-        mean_of((lower <= rows.y) & (rows.y <= upper), rows),
+        mean_over(error, rows),
+        mean_over((lower <= rows.y) & (rows.y <= upper), rows),
         rows.size,
         *mean_by_scale(model, rows, error),
-        relative_error(predicted, rows),
+        mean_over(errors(predicted, rows.y, relative=True), rows),
     )

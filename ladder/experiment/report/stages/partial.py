@@ -15,7 +15,7 @@ from ladder.experiment.report.page import write_page
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import gather, identity
 from ladder.experiment.report.tables import mean_table, summary_table
-from ladder.experiment.stages.held_out import mean_of
+from ladder.experiment.stages.errors import mean_over
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Partial, RunFiles, Sheet
@@ -40,7 +40,7 @@ def _on_held_out(model: Model, samples: Path) -> dict[str, float]:
     assert rows is not None
     served = np.abs(rows.x - model.origin[0]) < model.reach
     own = rows[served]
-    error = mean_of(np.abs(model.predict(own.x) - own.y), own) if own.size else np.nan
+    error = mean_over(np.abs(model.predict(own.x) - own.y), own) if own.size else np.nan
     return {"error_heldout": error, "rows_heldout": own.size, "share_served": served.mean()}
 
 
