@@ -160,6 +160,25 @@ def test_positive_data_get_positive_answers_everywhere_and_extrapolation_is_flag
     assert np.isfinite(model.predict(far[:6])).all()
 
 
+def error_rate(x):
+    """Flat, then falling, then levelling off."""
+    return 0.15 + 0.85 * (1 + (x / 8) ** 2) ** -0.17
+
+
+@pytest.mark.parametrize("truth", [error_rate, lambda x: 1.02 - error_rate(x)])
+def test_a_noisy_learning_curve_is_forecast_to_level_off(truth):
+    x, beyond = np.geomspace(1, 400, 60), 1600.0
+    forecasts = [fit(x, noisy(truth(x), 0.01, seed)).predict(beyond, ON) for seed in range(12)]
+    still_to_come = abs(np.log(truth(beyond) / truth(x[-1])))
+    assert np.abs(np.log(forecasts / truth(beyond))).mean() < 0.25 * still_to_come
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_law_is_found_among_many_samples_of_both_signs(seed):
+    x = np.geomspace(1 / 32, 1, 2000) * np.random.default_rng(seed).choice([-1, 1], 2000)
+    np.testing.assert_allclose(fit(x, noisy(1 + x**2, 0.02, seed)).predict(np.array([-4, 4.0]), ON), 17, rtol=0.05)
+
+
 def test_intervals_widen_in_a_gap_and_with_distance():
     x = np.append(np.geomspace(1, 10, 40), np.geomspace(1e3, 1e4, 40))
     model = fit(x, noisy(x * (1 + 0.3 * np.sin(2 * np.log(x))), 0.01))

@@ -1,9 +1,11 @@
-"""Beyond the data: lean on a plain power law wherever the chain cannot tell its own forecast from that.
+"""Beyond the data: lean on a simple forecast wherever the chain cannot tell its own from that.
 
 The evidence rewards following every bend, and so carries the last one outward. On measured curves that bend is more
-often chance than not. The constants were chosen on the tuned curves of docs/benchmarks-curves.md.
+often chance than not. The simple forecast is a plain power law, or for a gentle curve one that levels off.
+The constants were chosen on the tuned curves of docs/benchmarks-curves.md.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,12 +21,18 @@ _RETURN = 0.15  # over this, an exponent steeper than the whole range's returns 
 _JUDGED = 0.2  # over this, the two forecasts are compared
 _JUDGED_LAW = 0.4  # or over this, where the data follow a law
 _STRETCHES = 6  # of the range, over which the exponent is compared with its past
-_FLATTENED = 0.3  # a fall that has lost this share of its steepest exponent is taken to go on flattening:
-_FADING_SHARE = 0.55  # it loses this share of what is left,
-_FADING_RATE = 4.0  # at this rate in log x
 _CLEAR = 1.4  # standard errors, at which the chain's departure from the plain forecast is half believed
 
-_DISAGREEMENT = 0.5  # the share of that departure that is added to the standard error,
+# A gentle curve levels off as fast as it has done so far, within these limits on the damping per unit of log x.
+_LEAST_DAMPING_OF_FALL = 0.3
+_MOST_DAMPING = 2.0
+_WIDE = 6.0  # over a range of log x wider than this, both limits are less in proportion
+_LEVELLING_WINDOW = 0.19  # its fit forgets the curve over this length,
+_LEVELLING_PLACES = 97  # and reads it at this many places
+_LEVELLING_CLEAR = 3.0  # standard errors from the chain's forecast, at which it is half believed
+_GENTLE_FALL, _GENTLE_RISE = -0.6, 0.3  # the exponents at which it is, too
+
+_DISAGREEMENT = 0.5  # the share of the chain's departure from the plain forecast that is added to the standard error,
 _MOST_DISAGREEMENT = 1.5  # up to this many standard errors
 _DRIFT = 0.03  # the share by which a rough curve's exponent may change, however well it is measured
 _MOST_TURN = 0.35  # of the exponent's size and of its scatter in the data: it is unlikely to wander further
@@ -50,22 +58,71 @@ class End:
         return slice(self.node + self.outward, None, self.outward)
 
 
-def _plain(curve: Curve, end: End, distance: Floats, roughness: float) -> Floats:
-    """How far the plain forecast has moved z at each distance."""
-    lengths = end.span * np.append(np.linspace(0, 1, _STRETCHES + 1), _WINDOW)
-    heights = end.sign * curve.height(curve.nodes[end.node] - end.outward * lengths)
-    past = -np.diff(heights[:-1]) * _STRETCHES / end.span
-    latest, whole = past[0], past.mean()
-    exponent = (heights[0] - heights[-1]) / lengths[-1]
+def _heights(curve: Curve, end: End, shares: Floats) -> Floats:
+    """Of |y|, at those shares of the range back from the end."""
+    return end.sign * curve.height(curve.nodes[end.node] - end.outward * end.span * shares)
 
+
+def _exponents(curve: Curve, end: End) -> Floats:
+    """Outward, over each stretch of the range, the latest first."""
+    return -np.diff(_heights(curve, end, np.linspace(0, 1, _STRETCHES + 1))) * _STRETCHES / end.span
+
+
+def _joining(curve: Curve, end: End, distance: Floats, step: float, exponent: float) -> Floats:
+    """What takes the curve, with no corner, to a forecast that starts `step` above it with that exponent."""
+    at_end, rate = end.sign * end.outward * curve.slopes[end.node], 1 / (_JOIN * end.span)
+    risen = 1 - (1 + rate * distance) * np.exp(-rate * distance)
+    return step * risen + (at_end - exponent) * distance * np.exp(-rate * distance)
+
+
+def _plain(curve: Curve, end: End, distance: Floats) -> Floats:
+    """How far the plain forecast has moved z at each distance."""
+    past = _exponents(curve, end)
+    latest, whole = past[0], past.mean()
+    exponent = -np.diff(_heights(curve, end, np.array([0, _WINDOW])))[0] / (_WINDOW * end.span)
     steeper = end.large and latest * whole > 0 and abs(latest) > abs(whole)
     lasting = whole if steeper else exponent
-    flattening = roughness * min((1 - latest / past.min()) / _FLATTENED, 1.0) if end.large and latest < 0 else 0.0
-    fading = _FADING_RATE * flattening
-    moved = lasting * ((1 - _FADING_SHARE) * distance + _FADING_SHARE * glide(fading, distance))
-    moved += (exponent - lasting) * glide(fading + 1 / (_RETURN * end.span), distance)
+    moved = lasting * distance + (exponent - lasting) * glide(1 / (_RETURN * end.span), distance)
     at_end = end.sign * end.outward * curve.slopes[end.node]
     return end.sign * (moved + (at_end - exponent) * glide(1 / (_JOIN * end.span), distance))
+
+
+def _levelling(curve: Curve, end: End, distance: Floats) -> Floats:
+    """The same for a curve that levels off: the chain with no push, fitted to the curve's latest part."""
+    latest, _, earlier = _exponents(curve, end)[:3]
+    so_far = math.log(max(earlier / (latest or math.inf), 1)) / (2 * end.span / _STRETCHES)
+    narrowing = min(_WIDE / end.span, 1)
+    least = _LEAST_DAMPING_OF_FALL if latest < 0 else 0.0
+    damping = min(max(so_far, least * narrowing), _MOST_DAMPING * narrowing)
+    shares = np.linspace(0, 1, _LEVELLING_PLACES)
+    heights, weights = _heights(curve, end, shares), np.exp(-((shares / _LEVELLING_WINDOW) ** 2))
+    carried = glide(damping, -shares * end.span)
+    centred = carried - np.average(carried, weights=weights)
+    exponent = (weights * centred) @ heights / (weights @ centred**2)
+    step = np.average(heights - exponent * carried, weights=weights) - heights[0]
+    return end.sign * (exponent * glide(damping, distance) + _joining(curve, end, distance, step, exponent))
+
+
+def _small(size: float) -> float:
+    """Near 1 below a size of 1, and near 0 above it."""
+    return 1 / (1 + min(abs(size), 1e6) ** 4)
+
+
+def _forecast(curve: Curve, end: End, distance: Floats, roughness: float) -> tuple[Floats, Floats]:
+    """How far z moves, and how far the chain's own forecast is from the plain one."""
+    chained = curve.values[end.tail] - curve.values[end.node]
+    judged = distance <= max((_JUDGED * roughness + _JUDGED_LAW * (1 - roughness)) * end.span, distance[0])
+
+    def errors_from_chain(other: Floats) -> float:
+        return float(np.max(np.abs(other - chained) / (curve.spread[end.tail] + 1e-100), where=judged, initial=0))
+
+    plain = _plain(curve, end, distance)
+    moved = chained + _small(errors_from_chain(plain) / _CLEAR) * (plain - chained)
+    if end.large:
+        levelling, latest = _levelling(curve, end, distance), _exponents(curve, end)[0]
+        gentle = _small(latest / (_GENTLE_FALL if latest < 0 else _GENTLE_RISE))
+        moved += gentle * _small(errors_from_chain(levelling) / _LEVELLING_CLEAR) * (levelling - moved)
+    return moved, chained - plain
 
 
 def _capped(spread: Floats, most: Floats | float) -> Floats:
@@ -81,13 +138,11 @@ def temper(curve: Curve, end: End, roughness: float) -> Curve:
     spread, slope_spread = curve.spread.copy(), curve.slope_spread.copy()
     distance = np.abs(curve.nodes[tail] - curve.nodes[node])
 
-    departure = values[tail] - values[node] - _plain(curve, end, distance, roughness)
-    judged = distance <= max((_JUDGED * roughness + _JUDGED_LAW * (1 - roughness)) * end.span, distance[0])
-    clarity = np.max(np.abs(departure) / (_CLEAR * spread[tail] + 1e-100), where=judged, initial=0)
-    values[tail] -= departure / (1 + min(clarity, 1e6) ** 4)
+    moved, departure = _forecast(curve, end, distance, roughness)
+    values[tail] = values[node] + moved
     # A turn that the data have not made is not forecast.
-    steps = np.diff(values[from_end])
-    turned = np.cumsum(np.where(steps * steps[0] < 0, steps, 0))
+    way = np.sign(moved[0])
+    turned = moved - way * np.maximum.accumulate(way * moved)
     values[tail] -= turned
 
     exponent = abs(curve.slopes[node])

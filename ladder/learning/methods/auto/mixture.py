@@ -22,7 +22,7 @@ _SETTLED = 0.3  # the noise is learned once a round moves the log weights by les
 _SMOOTH, _CORNERED = Prior(0.0, 1.0), Prior(0.0, 0.0)
 _HOPELESS = 15.0  # a view this far behind in log evidence is given up
 _MANY_CELLS = 400  # with that many, time matters and the evidence is clear, so few rulers and views are kept
-_FEW_RULERS = 2
+_FEW_RULERS = 2  # and one more for x of both signs, which has twice as many
 _FEW_VIEWS = 3
 _DISCRETE = 0.3
 _MISFIT = 0.4
@@ -271,7 +271,8 @@ def mix(problem: Problem) -> Mixture:
     best = _best(members)
     if problem.x.size > _MANY_CELLS:
         rulers = list(dict.fromkeys(view.ruler for view in _contenders(members, math.inf, len(found))))
-        found = [view for view in found if view.ruler in rulers[:_FEW_RULERS]]
+        kept_rulers = rulers[: _FEW_RULERS + int(problem.x[0] < 0)]
+        found = [view for view in found if view.ruler in kept_rulers]
     first, contenders = best.reading, found
     for _ in range(_ROUNDS):
         reading, residual = solver.reread(best, first)
