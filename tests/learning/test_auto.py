@@ -162,15 +162,15 @@ def test_positive_data_get_positive_answers_everywhere_and_extrapolation_is_flag
 
 def error_rate(x):
     """Flat, then falling, then levelling off."""
-    return 0.15 + 0.85 * (1 + (x / 8) ** 2) ** -0.17
+    return np.exp(1.8 * ((1 + (x / 8) ** 2) ** -0.17 - 1))
 
 
 @pytest.mark.parametrize("truth", [error_rate, lambda x: 1.02 - error_rate(x)])
 def test_a_noisy_learning_curve_is_forecast_to_level_off(truth):
     x, beyond = np.geomspace(1, 400, 60), 1600.0
     forecasts = [fit(x, noisy(truth(x), 0.01, seed)).predict(beyond, ON) for seed in range(12)]
-    still_to_come = abs(np.log(truth(beyond) / truth(x[-1])))
-    assert np.abs(np.log(forecasts / truth(beyond))).mean() < 0.25 * still_to_come
+    # A straight line on log-log axes, from the true end with the true exponent, is out by 0.045 and 0.023.
+    assert np.abs(np.log(np.array(forecasts) / truth(beyond))).mean() < 0.02
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,6 +16,7 @@ from ladder.learning.methods.auto.views import LOG, PLAIN
 
 _TRIM = 0.2  # the share of the mixture left out at each end of its mean, where a member has run away
 _KEPT = 0.95  # the share of the mixture, narrowest first, whose standard errors are averaged
+_SLOPE_CALIBRATION = 0.85  # without it, the exponent's 90% intervals hold it 93% of the time on generated curves
 _AGREEMENT = 2.0  # standard errors
 _CENTRE_ROUNDS = 4
 _LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
@@ -234,7 +235,7 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     roughness = 1 - float(weights @ np.exp(-((extra / _ROUGH) ** 2)))
     for end in _logarithmic_ends(x, x_axis, y_axis == LOG, signed_log):
         curve = forecast.temper(curve, end, roughness)
-    curve = forecast.widening(curve)
+    curve = forecast.widening(replace(curve, slope_spread=_SLOPE_CALIBRATION * curve.slope_spread))
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
         values, unseen = _follow(member, member.posterior.draw(rng)[:, None], readers[member.view.ruler])
