@@ -57,6 +57,8 @@ def _sum(row: Floats, frozen: bool) -> tuple[Floats, float]:
 
 def log_total(energy: Floats, frozen: bool) -> float:
     """`BudgetRecursion.log_total`, without the rows that only a draw needs."""
+    if not frozen and not math.isnan(plain := kernels.log_total_if_plain(energy, energy.shape[1] // 2)):
+        return plain
     return _sum(deque(_rows(energy, frozen), maxlen=1).pop(), frozen)[1]
 
 

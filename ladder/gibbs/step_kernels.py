@@ -17,6 +17,8 @@ from ladder.gibbs.jit import compiled
 BASE = 2.0**200
 LOG_BASE = math.log(BASE)
 NOTHING = -1e300  # the exponent of a weight of zero
+_NEGLIGIBLE = 1e-280  # a chance that `log_total_if_plain` drops
+_PLAIN = 1e-250  # and the least total beside which 3e9 of them are less than rounding
 TIE = 1e-9  # at temperature 0, energies this close (relatively, above 1,000) are equal
 
 
@@ -137,6 +139,38 @@ def advance(before: Floats, energy: Floats, budget: int) -> Floats:
         for q in range(length):
             new_m[q], new_e[q] = _multiply(fallen_m[q], fallen_e[q], cell_m[q], cell_e[q])
     return after
+
+
+@compiled
+def log_total_if_plain(energy: Floats, budget: int) -> float:
+    """The whole recursion's total in plain doubles, or NaN if they cannot hold it.
+
+    With each cell's weights scaled to add up to 1, a state holds a chance, so no loss is ever magnified. Only the
+    values p − q that this cell or the one before allows are visited, and in a cold level they are few.
+    """
+    chances = np.zeros(_row_start(budget + 1, budget))
+    chances[0] = total = 1.0
+    log_scale, lowest, highest = 0.0, 0, 0
+    for cell in energy:
+        own = np.exp(-cell)
+        log_scale += math.log(own.sum())
+        own /= own.sum()
+        own[own < _NEGLIGIBLE] = 0.0
+        allowed = np.flatnonzero(own) - budget
+        low, high = min(lowest, allowed[0]), max(highest, allowed[-1])
+        risen, total = np.zeros(budget + 1), 0.0
+        for p in range(budget + 1):
+            row, fallen = chances[_row_start(p, budget) :], 0.0
+            for q in range(max(p - high, 0), min(p - low, budget - p) + 1):
+                risen[q] += row[q]
+                chance = (risen[q] + fallen) * own[p - q + budget]
+                fallen += row[q]
+                row[q] = chance if chance > _NEGLIGIBLE else 0.0
+                total += row[q]
+        if total < _PLAIN:
+            return math.nan
+        lowest, highest = allowed[0], allowed[-1]
+    return log_scale + math.log(total)
 
 
 @compiled

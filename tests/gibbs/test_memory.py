@@ -8,7 +8,7 @@ import pytest
 
 from ladder import memory
 from ladder.errors import LadderError, require_memory
-from ladder.gibbs import StepGibbs, recursion
+from ladder.gibbs import StepGibbs, recursion, step_kernels
 from ladder.learning.layers import Design
 from ladder.learning.layers.ramp import RampFamily
 from ladder.learning.layers.step import StepFamily
@@ -30,7 +30,8 @@ def peak_bytes(work):
     ("kind", "width", "budget"),
     [(RampFamily, 2, 150), (RampFamily, 32, 200), (StepFamily, 4, 500), (StepFamily, 16, 20_000)],
 )
-def test_a_family_states_the_memory_that_its_draw_takes(kind, width, budget, inverse_temperature):
+def test_a_family_states_the_memory_that_its_draw_takes(kind, width, budget, inverse_temperature, monkeypatch):
+    monkeypatch.setattr(step_kernels, "log_total_if_plain", lambda *_: math.nan)  # the worst case, which it states
     family = kind(Design(1, (-1.0, 1.0), np.linspace(-1, 1, width + 2)[1:-1], 1.0, 1 / budget, budget))
     value = np.linspace(-1, 1, 100)
     peak = peak_bytes(lambda: family.draw(value, value / 10, inverse_temperature, np.random.default_rng(0)))

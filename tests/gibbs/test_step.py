@@ -59,6 +59,16 @@ def test_log_partition_matches_enumeration():
         assert StepGibbs(*case).log_partition == pytest.approx(logsumexp(enumerate_ball(*case)[1]), abs=1e-9)
 
 
+@pytest.mark.parametrize("inverse_temperature", [0, 0.01, 1, 30, 300, 560, 590, 640, 700, 1e4])
+def test_log_partition_is_exact_on_both_sides_of_the_range_of_a_double(inverse_temperature):
+    # The data want a variation of 7, so the least energy within the budget is 1, and Z is about e^−s.
+    case = [0, 1, 2], [2.0, -1.0, 1.0], 2, 5
+    points = [m for m in itertools.product(range(-5, 6), repeat=3) if np.abs(m).sum() <= 5]
+    energies = np.abs(np.cumsum(points, axis=1) - case[1]).sum(axis=1)
+    expected = logsumexp(-inverse_temperature * energies)
+    assert StepGibbs(*case, inverse_temperature).log_partition == pytest.approx(expected, rel=1e-13)
+
+
 def test_log_partition_at_temperature_zero_counts_exact_fits():
     assert StepGibbs([0], [1.0], 1, 2, math.inf).log_partition == pytest.approx(math.log(3))
     assert StepGibbs([0], [0.5], 1, 2, math.inf).log_partition == -math.inf
