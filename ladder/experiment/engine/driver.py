@@ -1,5 +1,7 @@
 """What the Snakefile talks to: it hands jobs to the workers, and says how the run goes."""
 
+import atexit
+import gc
 import logging
 import os
 import re
@@ -28,7 +30,7 @@ from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
 from ladder.experiment.engine.request import is_imported, load_plan
 from ladder.experiment.engine.schedule import Schedule, bring_to_present
-from ladder.experiment.engine.worker import Outcome
+from ladder.experiment.engine.worker import Outcome, collect_seldom
 
 _MAX_FAILURES = 10
 _BAD_INPUT = 2
@@ -60,6 +62,8 @@ class Driver:
 
     def _take_charge(self) -> None:
         workflow = self._workflow
+        collect_seldom()
+        atexit.register(gc.freeze)  # or Python walks the whole graph of jobs once more before it leaves
         if os.environ.get("LADDER_PARENT") == str(os.getppid()):
             end_with_parent(os.getppid())
         signal.signal(signal.SIGINT, self._interrupt)

@@ -1,5 +1,6 @@
 """A process that runs jobs one after another, so that its imports and compiled code are paid for once."""
 
+import gc
 import os
 import pickle
 import queue
@@ -13,6 +14,8 @@ from typing import BinaryIO
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.engine.publishing import carry_out
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,13 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
         os._exit(0)
 
 
+def collect_seldom() -> None:
+    """Libraries and job graphs are many objects that never die, and by default the collector keeps walking them."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def serve() -> None:
+    collect_seldom()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a stage prints must stay out of the replies
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
