@@ -98,8 +98,8 @@ def _levelling(curve: Curve, end: End, distance: Floats) -> Floats:
     heights, weights = _heights(curve, end, shares), np.exp(-((shares / _LEVELLING_WINDOW) ** 2))
     carried = glide(damping, -shares * end.span)
     centred = carried - np.average(carried, weights=weights)
-    exponent = (weights * centred) @ heights / (weights @ centred**2)
-    step = np.average(heights - exponent * carried, weights=weights) - heights[0]
+    exponent = float((weights * centred) @ heights / (weights @ centred**2))
+    step = float(np.average(heights - exponent * carried, weights=weights) - heights[0])
     return end.sign * (exponent * glide(damping, distance) + _joining(curve, end, distance, step, exponent))
 
 
