@@ -21,6 +21,7 @@ NoiseSd = Callable[[Floats], Floats]
 
 # With a quarter the limits are alike from n = 1e5 on, and twice as large at 1e3 and 1e4.
 PRIOR_SHARE = 0.5
+MOST_PRIOR_SAMPLES = 2**18  # at n = 1e7, more take twice the time and give no lower limit
 # Gaussian noise passes this many standard deviations once in 16,000 labels, so the clip hardly lowers the risk.
 CLIP_DEVIATIONS = 4
 
@@ -65,7 +66,7 @@ class ScaleCertifier:
 
         # Files often come sorted, so the prior's samples are chosen by a stream that nothing else uses.
         rng = stream(self.seed, Stream.HELD_OUT, k + 1)
-        seen, unseen = np.split(rng.permutation(x.size), [int(PRIOR_SHARE * x.size)])
+        seen = rng.permutation(x.size)[: min(int(PRIOR_SHARE * x.size), MOST_PRIOR_SAMPLES)]
         # The least of two bounds holds if each gets half of δ. The first cannot measure an unknown noise.
         with_all = not (self.unknown_noise and seen.size)
         with_split = seen.size > 0 and (level.family is not None or self.unknown_noise)
@@ -79,7 +80,7 @@ class ScaleCertifier:
                 margin = float(np.abs(y[seen] - self.target(x[seen])).max())
             tube_cap, information = self._informed(k, level, band, x[seen], y[seen], rng)
             cap = min(cap, tube_cap) + margin
-            limit = scale_certificate(loss[unseen], cap, information, delta)
+            limit = scale_certificate(np.delete(loss, seen), cap, information, delta)
             candidates.append(ScaleBound(limit, cap, information, seen.size))
         return min(candidates, key=lambda candidate: candidate.limit)
 
@@ -90,7 +91,8 @@ class ScaleCertifier:
         if level.family is None:
             return math.inf, 0.0
         value = self.model.output(x / band.gamma, k - 1)
-        residual = y / band.gamma - value
+        order = np.argsort(value)
+        value, residual = value[order], (y / band.gamma - value)[order]
         centre = rough_fit(value, residual)
         radius = band.tube_radius(centre, partial(level.family.apply, level.weights), level.radius)
 

@@ -127,9 +127,12 @@ def test_the_cap_does_not_follow_the_drawn_layer_s_error():
     assert before.prior_samples[0] > 0 and before.measured != after.measured and before.caps[0] == after.caps[0]
 
 
-def test_the_cap_ignores_the_labels_that_the_prior_did_not_see():
+@pytest.mark.parametrize("most", [50, 10**6])
+def test_the_cap_ignores_the_labels_that_the_prior_did_not_see(most, monkeypatch):
+    monkeypatch.setattr("ladder.theory.one_scale.MOST_PRIOR_SAMPLES", most)
     run, model, x, y = trained(**SMALL | {"depth": 1}, deviation=0.01)
     before = certify(model, x, y, run.target, None, None, 0.05, 0)
+    assert before.prior_samples[0] == min(most, x.size // 2)
     unseen = stream(0, Stream.HELD_OUT, 2).permutation(x.size)[before.prior_samples[0] :]
     y[unseen] += 9
     after = certify(model, x, y, run.target, None, None, 0.05, 0)
