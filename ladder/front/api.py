@@ -12,6 +12,7 @@ from ladder.experiment.config.settings import GENERATOR_KEYS, Role, Settings
 from ladder.experiment.config.values import validate
 from ladder.front.inputs import checked_samples
 from ladder.learning.layers import FiniteFamily
+from ladder.learning.methods import find_method
 from ladder.learning.model import Model
 from ladder.learning.training import climb_to_top, start
 from ladder.problem.scales import empty_scales_message
@@ -54,7 +55,10 @@ def train(
     if settings.get("start_from") is not None:
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
-    checked = validate(Settings, settings | {"samples": samples.size})
+    others = {key: value for key, value in settings.items() if key not in ("target", "distribution")}
+    checked = validate(Settings, others | {"samples": samples.size})
+    if find_method(checked.preset).needs_target:  # else the formulas are never read, so no slip in them matters
+        checked = validate(Settings, settings | {"samples": samples.size})
     check_combination(checked)
     task = Run(checked, scales_from_data(checked, samples.x)).task
     if family is not None:

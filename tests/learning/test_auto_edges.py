@@ -163,3 +163,18 @@ def test_a_known_sigma_lets_a_few_points_show_a_wave():
     truth = 2 + np.sin(6 * x / 7)
     y = truth + np.random.default_rng(0).normal(0, 0.05, 8)
     assert fit(x, y, sigma=0.05).predict(x) == pytest.approx(truth, abs=0.12)
+
+
+@pytest.mark.parametrize("size", [60, 100_000])
+@pytest.mark.parametrize(
+    "settings", [{"temperature": 0}, {"sigma": 1e-300}, {"radius": 1e300}, {"target": "2x"}]
+)
+def test_extreme_and_unused_settings_still_give_the_curve(settings, size):
+    x = np.geomspace(0.02, 0.9, size)
+    assert fit(x, x**2, **settings).predict(x) == pytest.approx(x**2, rel=0.01)
+
+
+def test_a_sigma_that_drowns_the_labels_gives_an_interval_that_holds_them_all():
+    x = np.geomspace(0.02, 0.9, 60)
+    lower, upper = fit(x, np.maximum(x - 0.1, 0), sigma=1e200).predict_interval(x, 0.9)
+    assert (lower < 0).all() and (upper > 1).all() and np.isfinite(upper - lower).all()

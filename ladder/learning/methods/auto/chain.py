@@ -283,7 +283,7 @@ def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Poste
     pushes, whole = noises * ratios, mass * spread**2
     wiggles = pushes * mass * found.wiggle[:, None]
     scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole, wiggles / whole, count)
-    scores[:, 1:][pushes[:, 1:] > seen.most_push**2] = -np.inf
+    scores[:, 1:][np.sqrt(pushes[:, 1:]) > seen.most_push] = -np.inf
 
     peaks = scores.max(axis=1)
     chances = np.exp(scores - peaks[:, None])

@@ -33,7 +33,7 @@ def _cells(samples: Samples, task: Task, level: int) -> Cells:
     temperature = task.recipe.value("temperature", max(level, 1), task.scales, task.size)
     if sigma is None and temperature is not None and math.isfinite(temperature):
         # The paper's Gibbs measure is the posterior under Laplace noise of scale nλ, which has this deviation.
-        sigma = np.full(samples.size, math.sqrt(2) * task.size * temperature)
+        sigma = np.full(samples.size, max(math.sqrt(2) * task.size * temperature, np.finfo(float).tiny))
     slices = _LEAST_SLICES + round(_SLICES * min(samples.size / task.size, 1))
     return summarise(samples.x, samples.y, samples.weight, sigma, slices)
 

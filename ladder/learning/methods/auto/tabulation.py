@@ -22,6 +22,7 @@ _CENTRE_ROUNDS = 4
 _LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
 _FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain axis is kept from reaching 0
 _ROUGH = 2.0  # effective parameters beyond a law's
+_SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
 _EVEN_NODES = 96
 _FARTHEST = 30.0  # in log x: thirteen decades
 _LEAST_SIDE = 1.5  # on an asinh axis, which is nearly logarithmic from here on
@@ -260,7 +261,7 @@ def solve(cells: Cells, limits: Limits, rng: np.random.Generator | None = None) 
     if not cells.y.any() and cells.sigma.max() > 0:
         y_unit = float(cells.sigma.max())
     cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
-    sigma = None if np.isnan(cells.sigma).any() else np.maximum(cells.sigma / abs(y_unit), 1e-100)
+    sigma = None if np.isnan(cells.sigma).any() else (cells.sigma / abs(y_unit)).clip(*_SIGMAS)
     problem = Problem(cells.x / x_unit, cells.y / y_unit, cells.copies(), sigma, limits.pieces, limits.push)
     mixture = mix(problem)
     curve = _table(problem, mixture, rng)
