@@ -178,3 +178,11 @@ def test_a_sigma_that_drowns_the_labels_gives_an_interval_that_holds_them_all():
     x = np.geomspace(0.02, 0.9, 60)
     lower, upper = fit(x, np.maximum(x - 0.1, 0), sigma=1e200).predict_interval(x, 0.9)
     assert (lower < 0).all() and (upper > 1).all() and np.isfinite(upper - lower).all()
+
+
+@pytest.mark.parametrize("depth", [1, 4])
+def test_a_list_for_each_level_sets_the_depth(depth):
+    x = np.geomspace(0.02, 0.9, 60)
+    assert fit(x, x**2, radius={"per_level": [0.1] * depth}).depth == depth
+    with pytest.raises(ladder.LadderError, match="the depth is 2"):
+        fit(x, x**2, radius={"per_level": [0.1] * depth}, depth=2)

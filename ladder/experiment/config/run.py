@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError, LadderWarning
+from ladder.errors import MAX_DEPTH, LadderError, LadderWarning
 from ladder.experiment.config.formulas import FORMULA_KEYS, width_at, with_parameters
 from ladder.experiment.config.settings import GENERATOR_KEYS, RIVALS, Role, Settings
 from ladder.experiment.config.start import Start, check_kept
@@ -20,7 +20,7 @@ from ladder.learning.layers import find_family
 from ladder.learning.methods import find_method
 from ladder.learning.model import Model
 from ladder.learning.presets import LevelPlan
-from ladder.learning.recipe import Recipe
+from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
 from ladder.problem.distribution import Distribution, count_steps, make_distribution
 from ladder.problem.formula_text import canonical
@@ -194,7 +194,11 @@ def _given_scales(settings: Settings) -> GivenScales:
 def scales_from_data(settings: Settings, x: Floats) -> Scales:
     if {"x_min", "beta", "depth"} <= settings.model_fields_set:
         raise LadderError("x_min, beta and depth are all set, but any two give the third: omit one")
-    return find_method(settings.preset).choose_scales(x - settings.origin[0], _given_scales(settings))
+    method, given = find_method(settings.preset), _given_scales(settings)
+    listed = [value for key in SCHEDULES if isinstance(value := getattr(settings, key), tuple)]
+    if listed and listed[0] and not method.needs_target and given.depth is None and given.beta is None:
+        given = replace(given, depth=min(len(listed[0]), MAX_DEPTH))
+    return method.choose_scales(x - settings.origin[0], given)
 
 
 def check_combination(settings: Settings) -> None:
