@@ -81,3 +81,12 @@ def test_a_users_config_profile_threads_and_retries_are_honoured(tmp_path):
     first, second = (job.split() for job in queue("--states=all", "--sort=i", "--format=%C %m %l")[before:])
     assert first[0] == second[0] == "2"
     assert int(second[1].rstrip("M")) == 2 * int(first[1].rstrip("M")) and second[2] != first[2]
+
+
+def test_each_job_can_be_submitted_by_itself(tmp_path):
+    alone, here = (configure(tmp_path / name, "a: {show: [], depth: 2}") for name in ("alone", "here"))
+    before = len(queue("--states=all"))
+    command(alone, *SUBMIT, "--config", "batched=false")
+    command(here, "run")
+    assert len(queue("--states=all")) - before >= 6  # samples, decompose, two levels, evaluate and bounds
+    assert weights(alone) == weights(here) and summary(alone, "a").equals(summary(here, "a"))
