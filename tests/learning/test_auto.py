@@ -173,6 +173,28 @@ def test_a_noisy_learning_curve_is_forecast_to_level_off(truth):
     assert np.abs(np.log(np.array(forecasts) / truth(beyond))).mean() < 0.02
 
 
+@pytest.mark.parametrize("truth", [lambda x: x**-0.4 + 0.02 * x**0.3, lambda x: np.minimum(x, 300) ** 0.5])
+def test_a_forecast_goes_on_the_way_that_the_curve_ends(truth):
+    x = np.geomspace(1, 1e3, 20)
+    judged = 0
+    for seed in range(12):
+        model = fit(x, noisy(truth(x), 0.02, seed))
+        steps = np.diff(np.log(model.predict(np.geomspace(1e3, 1e5, 9), ON)))
+        lower, upper = model.exponent_interval(999.0, 0.4)
+        if lower * upper > 0:  # else the end is level
+            judged += 1
+            assert (steps * np.sign(lower) > -1e-3).all()
+    assert judged >= 3
+
+
+def test_a_gentle_power_law_is_not_taken_to_level_off():
+    x = np.geomspace(1, 1e3, 200)
+    models = [fit(x, noisy(x**-0.05, 0.03, seed)) for seed in range(10)]
+    assert np.median([model.exponent(1e5, ON) for model in models]) == pytest.approx(-0.05, abs=0.005)
+    limits = np.array([model.exponent_interval(2e3, 0.9, ON) for model in models])
+    assert np.count_nonzero((limits[:, 0] < -0.05) & (limits[:, 1] > -0.05)) >= 7
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_law_is_found_among_many_samples_of_both_signs(seed):
     x = np.geomspace(1 / 32, 1, 2000) * np.random.default_rng(seed).choice([-1, 1], 2000)

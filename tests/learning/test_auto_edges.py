@@ -166,9 +166,7 @@ def test_a_known_sigma_lets_a_few_points_show_a_wave():
 
 
 @pytest.mark.parametrize("size", [60, 100_000])
-@pytest.mark.parametrize(
-    "settings", [{"temperature": 0}, {"sigma": 1e-300}, {"radius": 1e300}, {"target": "2x"}]
-)
+@pytest.mark.parametrize("settings", [{"temperature": 0}, {"sigma": 1e-300}, {"radius": 1e300}, {"target": "2x"}])
 def test_extreme_and_unused_settings_still_give_the_curve(settings, size):
     x = np.geomspace(0.02, 0.9, size)
     assert fit(x, x**2, **settings).predict(x) == pytest.approx(x**2, rel=0.01)

@@ -21,6 +21,7 @@ _RETURN = 0.15  # over this, an exponent steeper than the whole range's returns 
 _JUDGED = 0.2  # over this, the two forecasts are compared
 _JUDGED_LAW = 0.4  # or over this, where the data follow a law
 _STRETCHES = 6  # of the range, over which the exponent is compared with its past
+_LEVEL = 0.35  # standard errors, within which the slope at the end does not say which way the curve goes
 _CLEAR = 1.4  # standard errors, at which the chain's departure from the plain forecast is half believed
 
 # A gentle curve levels off as fast as it has done so far, within these limits on the damping per unit of log x.
@@ -31,6 +32,9 @@ _LEVELLING_WINDOW = 0.19  # its fit forgets the curve over this length,
 _LEVELLING_PLACES = 97  # and reads it at this many places
 _LEVELLING_CLEAR = 3.0  # standard errors from the chain's forecast, at which it is half believed
 _GENTLE_FALL, _GENTLE_RISE = -0.6, 0.3  # the exponents at which it is, too
+_TURNED = 0.7  # and the standard errors by which the slope at the very end goes the other way
+_STRAIGHT = 0.15  # a law whose exponent varies by less than this share is a power law, and does not level off
+_FLATTENED = 0.2  # a rise levels off only once it has lost this share of its steepest exponent
 
 _DISAGREEMENT = 0.5  # the share of the chain's departure from the plain forecast that is added to the standard error,
 _MOST_DISAGREEMENT = 1.5  # up to this many standard errors
@@ -66,6 +70,12 @@ def _heights(curve: Curve, end: End, shares: Floats) -> Floats:
 def _exponents(curve: Curve, end: End) -> Floats:
     """Outward, over each stretch of the range, the latest first."""
     return -np.diff(_heights(curve, end, np.linspace(0, 1, _STRETCHES + 1))) * _STRETCHES / end.span
+
+
+def _way(curve: Curve, end: End) -> float:
+    """The sign with which z moves outward: that of its slope at the end, or if that is level, the last stretch's."""
+    trend = end.sign * np.sign(_exponents(curve, end)[0])
+    return float(np.sign(end.outward * curve.slopes[end.node] + trend * _LEVEL * curve.slope_spread[end.node]))
 
 
 def _joining(curve: Curve, end: End, distance: Floats, step: float, exponent: float) -> Floats:
@@ -108,6 +118,20 @@ def _small(size: float) -> float:
     return 1 / (1 + min(abs(size), 1e6) ** 4)
 
 
+def _may_level_off(curve: Curve, end: End, roughness: float) -> float:
+    """Near 1 for a gentle curve, and near 0 for a steep one, one that has turned, or a power law throughout."""
+    past = _exponents(curve, end)
+    latest = past[0]
+    gentle = _small(latest / (_GENTLE_FALL if latest < 0 else _GENTLE_RISE))
+    backwards = max(-np.sign(latest) * end.sign * end.outward * curve.slopes[end.node], 0)
+    unturned = _small(backwards / (_TURNED * curve.slope_spread[end.node] + 1e-100))
+    if latest < 0:
+        lasting = _small(np.ptp(past) / np.abs(past).max() / _STRAIGHT) * (1 - roughness)
+    else:
+        lasting = _small((1 - latest / (past.max() + 1e-100)) / _FLATTENED)
+    return gentle * unturned * (1 - lasting)
+
+
 def _forecast(curve: Curve, end: End, distance: Floats, roughness: float) -> tuple[Floats, Floats]:
     """How far z moves, and how far the chain's own forecast is from the plain one."""
     chained = curve.values[end.tail] - curve.values[end.node]
@@ -119,9 +143,9 @@ def _forecast(curve: Curve, end: End, distance: Floats, roughness: float) -> tup
     plain = _plain(curve, end, distance)
     moved = chained + _small(errors_from_chain(plain) / _CLEAR) * (plain - chained)
     if end.large:
-        levelling, latest = _levelling(curve, end, distance), _exponents(curve, end)[0]
-        gentle = _small(latest / (_GENTLE_FALL if latest < 0 else _GENTLE_RISE))
-        moved += gentle * _small(errors_from_chain(levelling) / _LEVELLING_CLEAR) * (levelling - moved)
+        levelling = _levelling(curve, end, distance)
+        belief = _may_level_off(curve, end, roughness) * _small(errors_from_chain(levelling) / _LEVELLING_CLEAR)
+        moved += belief * (levelling - moved)
     return moved, chained - plain
 
 
@@ -141,8 +165,8 @@ def temper(curve: Curve, end: End, roughness: float) -> Curve:
     moved, departure = _forecast(curve, end, distance, roughness)
     values[tail] = values[node] + moved
     # A turn that the data have not made is not forecast.
-    way = np.sign(moved[0])
-    turned = moved - way * np.maximum.accumulate(way * moved)
+    way = _way(curve, end)
+    turned = moved - way * np.maximum.accumulate(np.maximum(way * moved, 0))
     values[tail] -= turned
 
     exponent = abs(curve.slopes[node])
