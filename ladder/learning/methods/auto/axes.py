@@ -1,5 +1,7 @@
 """Monotone changes of variable, and cubic interpolation along them."""
 
+import math
+import sys
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -29,21 +31,24 @@ class Axis:
     def __call__(self, value: Floats) -> Floats:
         scaled = (value - self.shift if self.shift else value) / self.unit
         if self.kind == Kind.LOG:
-            return np.log(np.maximum(scaled, np.finfo(float).tiny))
+            return np.log(np.maximum(scaled, sys.float_info.min))
         return np.arcsinh(scaled) if self.kind == Kind.ASINH else scaled
 
     def invert(self, place: Floats) -> Floats:
         if self.kind != Kind.LINEAR:
-            limit = LARGEST_LOG - abs(np.log(abs(self.unit)))
-            place = (np.exp if self.kind == Kind.LOG else np.sinh)(np.clip(place, -limit, limit))
+            place = (np.exp if self.kind == Kind.LOG else np.sinh)(self._finite(place))
         return place * self.unit + self.shift
 
     def stretch(self, place: Floats) -> Floats:
         """d(value)/d(place)."""
         if self.kind == Kind.LINEAR:
             return np.full(np.shape(place), self.unit)
-        limit = LARGEST_LOG - abs(np.log(abs(self.unit)))
-        return self.unit * (np.exp if self.kind == Kind.LOG else np.cosh)(np.clip(place, -limit, limit))
+        return self.unit * (np.exp if self.kind == Kind.LOG else np.cosh)(self._finite(place))
+
+    def _finite(self, place: Floats) -> Floats:
+        """The nearest place whose value a double can hold."""
+        limit = LARGEST_LOG - abs(math.log(abs(self.unit)))
+        return np.minimum(np.maximum(place, -limit), limit)
 
 
 def hermite(knots: Floats, places: Floats) -> tuple[Integers, Floats]:

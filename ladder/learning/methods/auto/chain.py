@@ -6,7 +6,7 @@ and one eigendecomposition does that integral for every size at once.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Design:
         self.knots, self.size = knots, 2 * knots.size
         piece, self.basis = hermite(knots, places)
         self.columns = 2 * piece[:, None] + np.arange(4)
-        self._responses: dict[Prior, Floats] = {}
+        self._responses: dict[tuple[float, float], Floats] = {}
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, Floats]:
@@ -89,35 +89,63 @@ class Design:
 
     def response(self, prior: Prior) -> Floats:
         """The state as a linear map of the first value, the first slope, and a standard normal for each piece."""
-        if prior not in self._responses:
-            self._responses[prior] = _response(self.knots, prior)
-        return self._responses[prior]
+        if (key := (prior.damping, prior.memory)) not in self._responses:
+            if prior.damping >= 0:
+                self._responses[key] = self._forwards.response(*key)
+            else:  # run from the other end, along which nothing grows
+                mirrored = self._backwards.response(-prior.damping, prior.memory).reshape(self.knots.size, 2, -1)
+                self._responses[key] = (mirrored[::-1] * [[1.0], [-1.0]]).reshape(self.size, -1)
+        return self._responses[key]
+
+    @cached_property
+    def _forwards(self) -> "_Walk":
+        return _Walk(self.knots)
+
+    @cached_property
+    def _backwards(self) -> "_Walk":
+        return _Walk(1 - self.knots[::-1])
 
 
-def _response(knots: Floats, prior: Prior) -> Floats:
-    if prior.damping < 0:  # run from the other end, along which nothing grows
-        mirrored = _response(1 - knots[::-1], Prior(-prior.damping, prior.memory))
-        return (mirrored.reshape(knots.size, 2, -1)[::-1] * [[1.0], [-1.0]]).reshape(mirrored.shape)
-    damping, widths = prior.damping, np.diff(knots)
-    after = knots[:, None] - knots
-    reached = after >= 0
-    carried = glide(damping, after * reached)
-    gained = glide(damping, widths)
-    within = (widths - gained) / damping if damping > 1e-3 else widths**2 / 2
-    response: Floats = np.zeros((knots.size, 2, knots.size + 1))
-    response[:, 0, 0] = 1
-    response[:, 0, 1:] = carried
-    response[:, 1, 1:] = (1 - damping * carried) * reached
-    response[:, :, 2:] *= gained
-    response[:, 0, 2:] += within * reached[:, 1:]
-    response = response.reshape(2 * knots.size, -1)
-    if prior.memory:
-        middles = (knots[1:] + knots[:-1]) / (2 * prior.memory)
-        fresh = np.sqrt(-np.expm1(-2 * np.diff(middles, prepend=-np.inf)))
-        response[:, 2:] = response[:, 2:] @ np.tril(np.exp(-np.abs(middles[:, None] - middles)) * fresh)
-    else:
-        response[:, 2:] /= np.sqrt(widths)
-    return response
+class _Walk:
+    """The chain from the first knot on. Priors share the work for a damping, and that for a memory."""
+
+    def __init__(self, knots: Floats) -> None:
+        self._knots, self._widths = knots, knots[1:] - knots[:-1]
+        after = knots[:, None] - knots
+        self._reached, self._distances = after >= 0, np.maximum(after, 0)
+        self._by_damping: dict[float, Floats] = {}
+        self._by_memory: dict[float, Floats] = {}
+
+    def _to_unit_pushes(self, damping: float) -> Floats:
+        """The state as a linear map of the first value, the first slope, and each piece's push."""
+        widths, size = self._widths, self._knots.size
+        carried, gained = glide(damping, self._distances), glide(damping, widths)
+        within = (widths - gained) / damping if damping > 1e-3 else widths**2 / 2
+        response: Floats = np.zeros((size, 2, size + 1))
+        response[:, 0, 0] = 1
+        response[:, 0, 1:] = carried
+        response[:, 1, 1:] = (1 - damping * carried) * self._reached
+        response[:, :, 2:] *= gained
+        response[:, 0, 2:] += within * self._reached[:, 1:]
+        return response.reshape(2 * size, -1)
+
+    def _pushes(self, memory: float) -> Floats:
+        """The pushes as a linear map of standard normals."""
+        if not memory:
+            return np.diag(1 / np.sqrt(self._widths))
+        middles = (self._knots[1:] + self._knots[:-1]) / (2 * memory)
+        fresh = np.ones(middles.size)
+        fresh[1:] = np.sqrt(-np.expm1(-2 * (middles[1:] - middles[:-1])))
+        return np.exp(-np.abs(middles[:, None] - middles)) * fresh * self._reached[1:, 1:]
+
+    def response(self, damping: float, memory: float) -> Floats:
+        if damping not in self._by_damping:
+            self._by_damping[damping] = self._to_unit_pushes(damping)
+        if memory not in self._by_memory:
+            self._by_memory[memory] = self._pushes(memory)
+        response = self._by_damping[damping].copy()
+        response[:, 2:] = response[:, 2:] @ self._by_memory[memory]
+        return response
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +179,7 @@ class Posterior:
     def _shrunk(self) -> Floats:
         return 1 / (self.strengths + 1 / self.ratios[:, None])
 
-    @property
+    @cached_property
     def noise(self) -> float:
         return math.sqrt(self.chances @ self.noises)
 
@@ -164,7 +192,7 @@ class Posterior:
         """The effective number."""
         return float(2 + self.chances @ self._shrunk @ self.strengths)
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         return self.trend + self.modes @ (self.chances @ self._shrunk * self.loads)
 
@@ -212,7 +240,8 @@ def _spectra(design: Design, z: Floats, weight: Floats, priors: list[Prior]) -> 
     gram, pull, mass = design.gram(weight), design.gather(weight * z), weight.sum()
 
     def centred_mass(matrix: Floats) -> tuple[Floats, Floats]:
-        centred = slopes - np.outer(slopes @ (matrix @ level) / (level @ matrix @ level), level)
+        masses = matrix @ level
+        centred = slopes - (slopes @ masses / (level @ masses))[:, None] * level
         return centred, np.einsum("ij,ij->i", centred @ matrix, centred)
 
     variance = np.maximum(centred_mass(design.plain_gram)[1] / z.size, 1e-24)
@@ -231,7 +260,7 @@ def _spectra(design: Design, z: Floats, weight: Floats, priors: list[Prior]) -> 
     loads = ((pull - trend @ gram)[:, None] @ modes)[:, 0]
     squares = weight @ z**2 - rises**2 * slope_mass
     log_volume = np.log(variance / (mass * slope_mass)) / 2
-    wiggle = (pushes[:, ::2] ** 2).sum(axis=2).mean(axis=1)
+    wiggle = np.einsum("ijk,ijk->i", pushes[:, ::2], pushes[:, ::2]) / design.knots.size
     return _Spectra(trend, trend_factor, log_volume, squares, modes, strengths * measured, loads * measured, wiggle)
 
 
@@ -246,14 +275,18 @@ def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats,
     return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
 
 
+@cache
+def _log_prior_on_grid() -> Floats:
+    on_grid = -_RATIO_DECAY * np.log1p(_RATIOS)
+    on_grid[0] += math.log(_BARE_TREND)
+    return on_grid - np.logaddexp.reduce(on_grid)
+
+
 def _log_prior(noise: Floats, wiggle: Floats, count: float) -> Floats:
     """Of each ratio, given the variances of the noise and of the pushes' effect, as shares of z's own variance."""
     turning = _TURNING_WIGGLE if count >= _LEAST_TURNING else math.inf
-    on_grid = -_RATIO_DECAY * np.log1p(_RATIOS)
-    on_grid[0] += math.log(_BARE_TREND)
-    on_grid -= np.logaddexp.reduce(on_grid)
     return (
-        on_grid
+        _log_prior_on_grid()
         + _NOISE_LEAN / 2 * np.log(np.minimum(noise, 1))
         - _WIGGLE_DECAY * np.log1p(np.minimum(wiggle, turning**2) / _USUAL_WIGGLE**2)
         - np.log1p(wiggle / min(_WILD_WIGGLE, count**2 / 4) ** 2)

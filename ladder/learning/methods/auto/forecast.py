@@ -72,9 +72,9 @@ def _exponents(curve: Curve, end: End) -> Floats:
     return -np.diff(_heights(curve, end, np.linspace(0, 1, _STRETCHES + 1))) * _STRETCHES / end.span
 
 
-def _way(curve: Curve, end: End) -> float:
+def _way(curve: Curve, end: End, past: Floats) -> float:
     """The sign with which z moves outward: that of its slope at the end, or if that is level, the last stretch's."""
-    trend = end.sign * np.sign(_exponents(curve, end)[0])
+    trend = end.sign * np.sign(past[0])
     return float(np.sign(end.outward * curve.slopes[end.node] + trend * _LEVEL * curve.slope_spread[end.node]))
 
 
@@ -85,9 +85,8 @@ def _joining(curve: Curve, end: End, distance: Floats, step: float, exponent: fl
     return step * risen + (at_end - exponent) * distance * np.exp(-rate * distance)
 
 
-def _plain(curve: Curve, end: End, distance: Floats) -> Floats:
+def _plain(curve: Curve, end: End, past: Floats, distance: Floats) -> Floats:
     """How far the plain forecast has moved z at each distance."""
-    past = _exponents(curve, end)
     latest, whole = past[0], past.mean()
     exponent = -np.diff(_heights(curve, end, np.array([0, _WINDOW])))[0] / (_WINDOW * end.span)
     steeper = end.large and latest * whole > 0 and abs(latest) > abs(whole)
@@ -97,9 +96,9 @@ def _plain(curve: Curve, end: End, distance: Floats) -> Floats:
     return end.sign * (moved + (at_end - exponent) * glide(1 / (_JOIN * end.span), distance))
 
 
-def _levelling(curve: Curve, end: End, distance: Floats) -> Floats:
+def _levelling(curve: Curve, end: End, past: Floats, distance: Floats) -> Floats:
     """The same for a curve that levels off: the chain with no push, fitted to the curve's latest part."""
-    latest, _, earlier = _exponents(curve, end)[:3]
+    latest, _, earlier = past[:3]
     so_far = math.log(max(earlier / (latest or math.inf), 1)) / (2 * end.span / _STRETCHES)
     narrowing = min(_WIDE / end.span, 1)
     least = _LEAST_DAMPING_OF_FALL if latest < 0 else 0.0
@@ -107,9 +106,10 @@ def _levelling(curve: Curve, end: End, distance: Floats) -> Floats:
     shares = np.linspace(0, 1, _LEVELLING_PLACES)
     heights, weights = _heights(curve, end, shares), np.exp(-((shares / _LEVELLING_WINDOW) ** 2))
     carried = glide(damping, -shares * end.span)
-    centred = carried - np.average(carried, weights=weights)
+    weights /= weights.sum()
+    centred = carried - weights @ carried
     exponent = float((weights * centred) @ heights / (weights @ centred**2))
-    step = float(np.average(heights - exponent * carried, weights=weights) - heights[0])
+    step = float(weights @ (heights - exponent * carried) - heights[0])
     return end.sign * (exponent * glide(damping, distance) + _joining(curve, end, distance, step, exponent))
 
 
@@ -118,9 +118,8 @@ def _small(size: float) -> float:
     return 1 / (1 + min(abs(size), 1e6) ** 4)
 
 
-def _may_level_off(curve: Curve, end: End, roughness: float) -> float:
+def _may_level_off(curve: Curve, end: End, past: Floats, roughness: float) -> float:
     """Near 1 for a gentle curve, and near 0 for a steep one, one that has turned, or a power law throughout."""
-    past = _exponents(curve, end)
     latest = past[0]
     gentle = _small(latest / (_GENTLE_FALL if latest < 0 else _GENTLE_RISE))
     backwards = max(-np.sign(latest) * end.sign * end.outward * curve.slopes[end.node], 0)
@@ -132,7 +131,7 @@ def _may_level_off(curve: Curve, end: End, roughness: float) -> float:
     return gentle * unturned * (1 - lasting)
 
 
-def _forecast(curve: Curve, end: End, distance: Floats, roughness: float) -> tuple[Floats, Floats]:
+def _forecast(curve: Curve, end: End, past: Floats, distance: Floats, roughness: float) -> tuple[Floats, Floats]:
     """How far z moves, and how far the chain's own forecast is from the plain one."""
     chained = curve.values[end.tail] - curve.values[end.node]
     judged = distance <= max((_JUDGED * roughness + _JUDGED_LAW * (1 - roughness)) * end.span, distance[0])
@@ -140,11 +139,11 @@ def _forecast(curve: Curve, end: End, distance: Floats, roughness: float) -> tup
     def errors_from_chain(other: Floats) -> float:
         return float(np.max(np.abs(other - chained) / (curve.spread[end.tail] + 1e-100), where=judged, initial=0))
 
-    plain = _plain(curve, end, distance)
+    plain = _plain(curve, end, past, distance)
     moved = chained + _small(errors_from_chain(plain) / _CLEAR) * (plain - chained)
     if end.large:
-        levelling = _levelling(curve, end, distance)
-        belief = _may_level_off(curve, end, roughness) * _small(errors_from_chain(levelling) / _LEVELLING_CLEAR)
+        levelling = _levelling(curve, end, past, distance)
+        belief = _may_level_off(curve, end, past, roughness) * _small(errors_from_chain(levelling) / _LEVELLING_CLEAR)
         moved += belief * (levelling - moved)
     return moved, chained - plain
 
@@ -162,10 +161,11 @@ def temper(curve: Curve, end: End, roughness: float) -> Curve:
     spread, slope_spread = curve.spread.copy(), curve.slope_spread.copy()
     distance = np.abs(curve.nodes[tail] - curve.nodes[node])
 
-    moved, departure = _forecast(curve, end, distance, roughness)
+    past = _exponents(curve, end)
+    moved, departure = _forecast(curve, end, past, distance, roughness)
     values[tail] = values[node] + moved
     # A turn that the data have not made is not forecast.
-    way = _way(curve, end)
+    way = _way(curve, end, past)
     turned = moved - way * np.maximum.accumulate(np.maximum(way * moved, 0))
     values[tail] -= turned
 

@@ -11,7 +11,8 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.learning.methods.auto.chain import MOST_DAMPING, Design, Observations, Prior, glide
 
-_SEARCHED = np.linspace(-1, 1, 33) * math.asinh(MOST_DAMPING)  # asinh κ
+_ZOOMED = np.linspace(-1, 1, 33)
+_SEARCHED = _ZOOMED * math.asinh(MOST_DAMPING)  # asinh κ
 _ZOOMS = 2
 _USUAL_DAMPING = 5.0  # the scale of κ's Cauchy prior
 _ODDS = 0.15  # of a law against all the listed dampings together
@@ -27,28 +28,30 @@ def priors(design: Design, seen: Observations, noise: float) -> list[Prior]:
     if count < _LEAST_COUNT:
         return []
     z = seen.z - weight @ seen.z / weight.sum()
-    gram, pull, masses = design.gram(weight), design.gather(weight * z), design.gather(weight)
+    gram, pull, total = design.gram(weight), design.gather(weight * z), weight @ z**2
+    shares = design.gather(weight) / weight.sum()
 
     def squares(dampings: Floats) -> Floats:
         column = dampings[:, None]
         values = glide(column, design.knots - (column < 0))  # from the end at which nothing grows
-        states = np.stack([values, 1 - column * values], axis=2).reshape(dampings.size, -1)
-        states[:, ::2] -= (states @ masses / weight.sum())[:, None]
-        return weight @ z**2 - (states @ pull) ** 2 / (np.einsum("ij,ij->i", states @ gram, states) + 1e-300)
+        states = np.empty((dampings.size, design.size))
+        states[:, ::2], states[:, 1::2] = values, 1 - column * values
+        states[:, ::2] -= (states @ shares)[:, None]
+        return total - (states @ pull) ** 2 / (np.vecdot(states @ gram, states) + 1e-300)
 
     searched = _SEARCHED
     for _ in range(1 + _ZOOMS):
         best = int(squares(np.sinh(searched)).argmin())
         if best in (0, searched.size - 1):
             return []
-        damping, searched = math.sinh(searched[best]), np.linspace(searched[best - 1], searched[best + 1], 33)
+        damping, searched = math.sinh(searched[best]), searched[best] + (searched[1] - searched[0]) * _ZOOMED
     step = 0.01 * math.hypot(1, damping)
     before, least, after = squares(damping + step * np.arange(-1.0, 2.0))
     bend = before - 2 * least + after
     if bend <= 0:
         return []
     damping -= step * (after - before) / (2 * bend)
-    least = max(least - (after - before) ** 2 / (8 * bend), 1e-14 * (weight @ z**2))
+    least = max(least - (after - before) ** 2 / (8 * bend), 1e-14 * total)
     variance = max(least / (count - 3), 1.0 if seen.known else 0.0)
     error = step * math.sqrt(2 * variance / bend)
     if least > (count + _HOPELESS) * noise**2 or not 0 < error < _VAGUEST:

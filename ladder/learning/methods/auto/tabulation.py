@@ -144,10 +144,11 @@ def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats
 
 def _moments(nodes: Floats, factor: Floats) -> list[Floats]:
     """At each node, the variances of z and of its slope, and their covariance."""
-    turn = np.empty_like(factor)
-    turn[1:-1] = (factor[2:] - factor[:-2]) / (nodes[2:] - nodes[:-2])[:, None]
-    turn[0], turn[-1] = turn[1], turn[-2]
-    return [np.einsum("ij,ij->i", a, b) for a, b in ((factor, factor), (turn, turn), (factor, turn))]
+    rise, run = np.empty_like(factor), np.empty_like(nodes)
+    np.subtract(factor[2:], factor[:-2], out=rise[1:-1])
+    run[1:-1] = nodes[2:] - nodes[:-2]
+    rise[0], rise[-1], run[0], run[-1] = rise[1], rise[-2], run[1], run[-2]
+    return [np.vecdot(factor, factor), np.vecdot(rise, rise) / run**2, np.vecdot(factor, rise) / run]
 
 
 def _centre(means: Floats, spreads: Floats, weights: Floats) -> Floats:
@@ -193,16 +194,16 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
 
     by_ruler = {member.view.ruler: member for member in mixture.members}
     readers = {ruler: _Reader(member, at) for ruler, member in by_ruler.items()}
-    means, factors = [], []
+    means, moments = [], []
     for member in mixture.members:
         states = np.column_stack([member.posterior.mean, member.posterior.factor])
         values, unseen = _follow(member, states, readers[member.view.ruler])
         mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least * _FLOOR)
         values[:, 0] = unseen
         means.append(mean.clip(-1e30, 1e30))
-        factors.append((values * gain[:, None]).clip(-1e30, 1e30))
-    weights = mixture.weights
-    own = np.array([_moments(nodes, factor) for factor in factors]).swapaxes(0, 1)
+        values *= gain[:, None]
+        moments.append(_moments(nodes, values.clip(-1e30, 1e30, out=values)))
+    weights, own = mixture.weights, np.array(moments).swapaxes(0, 1)
     centre = _centre(np.array(means), np.sqrt(own[0]), weights)
     offsets = np.array(means) - centre
     turns = np.gradient(offsets, nodes, axis=1)
