@@ -56,7 +56,7 @@ class Band:
 def rough_fit(value: Floats, residual: Floats) -> Layer:
     """A broken line through the means of about √m groups of neighbouring samples, for each sign of the input."""
     nodes, heights = [], []
-    order = np.argsort(value, kind="stable")  # which is quick if they are in order already
+    order = np.argsort(value)
     for side in np.split(order, [np.count_nonzero(value < 0)]):
         if side.size:
             groups = np.array_split(side, math.isqrt(side.size))

@@ -91,8 +91,7 @@ class ScaleCertifier:
         if level.family is None:
             return math.inf, 0.0
         value = self.model.output(x / band.gamma, k - 1)
-        order = np.argsort(value)
-        value, residual = value[order], (y / band.gamma - value)[order]
+        residual = y / band.gamma - value
         centre = rough_fit(value, residual)
         radius = band.tube_radius(centre, partial(level.family.apply, level.weights), level.radius)
 

@@ -32,4 +32,4 @@ def _scatter(value: Floats, residual: Floats) -> float:
     """How far a residual typically lies from its neighbour's. Without noise it tends to 0."""
     if residual.size < 2:
         return 0.0
-    return float(np.median(np.abs(np.diff(residual[np.argsort(value, kind="stable")]))))
+    return float(np.median(np.abs(np.diff(residual[np.argsort(value)]))))
