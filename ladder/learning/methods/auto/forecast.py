@@ -72,15 +72,20 @@ def _exponents(curve: Curve, end: End) -> Floats:
     return -np.diff(_heights(curve, end, np.linspace(0, 1, _STRETCHES + 1))) * _STRETCHES / end.span
 
 
+def _last_exponent(curve: Curve, end: End) -> float:
+    """Outward, at the end itself."""
+    return float(end.sign * end.outward * curve.slopes[end.node])
+
+
 def _way(curve: Curve, end: End, past: Floats) -> float:
     """The sign with which z moves outward: that of its slope at the end, or if that is level, the last stretch's."""
-    trend = end.sign * np.sign(past[0])
-    return float(np.sign(end.outward * curve.slopes[end.node] + trend * _LEVEL * curve.slope_spread[end.node]))
+    leeway = np.sign(past[0]) * _LEVEL * curve.slope_spread[end.node]
+    return end.sign * float(np.sign(_last_exponent(curve, end) + leeway))
 
 
 def _joining(curve: Curve, end: End, distance: Floats, step: float, exponent: float) -> Floats:
     """What takes the curve, with no corner, to a forecast that starts `step` above it with that exponent."""
-    at_end, rate = end.sign * end.outward * curve.slopes[end.node], 1 / (_JOIN * end.span)
+    at_end, rate = _last_exponent(curve, end), 1 / (_JOIN * end.span)
     risen = 1 - (1 + rate * distance) * np.exp(-rate * distance)
     return step * risen + (at_end - exponent) * distance * np.exp(-rate * distance)
 
@@ -92,7 +97,7 @@ def _plain(curve: Curve, end: End, past: Floats, distance: Floats) -> Floats:
     steeper = end.large and latest * whole > 0 and abs(latest) > abs(whole)
     lasting = whole if steeper else exponent
     moved = lasting * distance + (exponent - lasting) * glide(1 / (_RETURN * end.span), distance)
-    at_end = end.sign * end.outward * curve.slopes[end.node]
+    at_end = _last_exponent(curve, end)
     return end.sign * (moved + (at_end - exponent) * glide(1 / (_JOIN * end.span), distance))
 
 
@@ -122,7 +127,7 @@ def _may_level_off(curve: Curve, end: End, past: Floats, roughness: float) -> fl
     """Near 1 for a gentle curve, and near 0 for a steep one, one that has turned, or a power law throughout."""
     latest = past[0]
     gentle = _small(latest / (_GENTLE_FALL if latest < 0 else _GENTLE_RISE))
-    backwards = max(-np.sign(latest) * end.sign * end.outward * curve.slopes[end.node], 0)
+    backwards = max(-np.sign(latest) * _last_exponent(curve, end), 0)
     unturned = _small(backwards / (_TURNED * curve.slope_spread[end.node] + 1e-100))
     if latest < 0:
         lasting = _small(np.ptp(past) / np.abs(past).max() / _STRAIGHT) * (1 - roughness)
