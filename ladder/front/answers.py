@@ -12,7 +12,8 @@ import pandas as pd
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.report.export import _inert
-from ladder.front.fit_report import counted, group_name
+from ladder.experiment.report.wording import counted
+from ladder.front.fit_report import group_name
 from ladder.learning.model import Model
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups

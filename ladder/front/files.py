@@ -11,8 +11,9 @@ import numpy as np
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import validate
+from ladder.experiment.report.wording import counted
 from ladder.front.api import train
-from ladder.front.fit_report import counted, group_name, lines_for_groups, lines_for_one
+from ladder.front.fit_report import group_name, lines_for_groups, lines_for_one
 from ladder.front.growth import extend
 from ladder.front.trust import Fitted, Trial
 from ladder.learning.methods import FOR_DATA

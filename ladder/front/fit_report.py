@@ -6,15 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.report.wording import counted
 from ladder.experiment.stages.errors import mean_over
 from ladder.experiment.stages.exponents import spans_scales
 from ladder.experiment.stages.held_out import COVERAGE
 from ladder.front.trust import Fitted, Trial
 from ladder.storage.groups import Labels
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def group_name(labels: Labels) -> str:

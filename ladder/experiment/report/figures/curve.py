@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogScale
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
 from ladder.arrays import Floats
 from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, fits_log, legend, literal, panels
@@ -179,22 +179,6 @@ class FittedCurve:
         residuals.set(title="Residuals")
         for axes in four:
             axes.set_xlabel(x_name)
-            _tidy(axes)
-
-
-def _tidy(axes: Axes) -> None:
-    """The grid behind the data, and plain numbers on a short log axis, where labels of minor ticks would collide."""
-    axes.set_axisbelow(True)
-    for axis in (axes.xaxis, axes.yaxis):
-        low, high = sorted(axis.get_view_interval())
-        if axis.get_scale() == "symlog":
-            axis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
-        elif axis.get_scale() == "log" and high < 100 * low:
-            axis.set_major_locator(
-                LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5, steps=[1, 2, 5, 10])
-            )
-            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-            axis.set_minor_formatter(NullFormatter())
 
 
 def data_fit(model: Model, x: Floats, y: Floats, columns: tuple[str, str]) -> Plot:
@@ -221,6 +205,5 @@ def group_fits(curves: Mapping[str, FittedCurve], columns: tuple[str, str]) -> P
         for panel, (title, curve) in zip(axes, titles.items(), strict=True):
             curve.curve(panel, 0, 1 + _BEYOND)
             panel.set(title=title, xlabel=literal(columns[0]), ylabel=literal(columns[1]))
-            _tidy(panel)
     legend(figure, 5)
     return Plot("fit", figure, "Each group's data and curve, with 90% intervals that go on past the largest x.")

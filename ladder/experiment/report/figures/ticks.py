@@ -41,7 +41,12 @@ class _Round(Locator):
         if self._axis.get_scale() == "log":
             return log_ticks(low, high, self._most).tolist()
         threshold = self._axis.get_transform().linthresh  # type: ignore[attr-defined]
-        return [0.0, *log_ticks(threshold, high, self._most)]
+        spans = {sign: (max(near, threshold), far) for sign, near, far in ((-1, -high, -low), (1, low, high))}
+        sides = {sign: (near, far) for sign, (near, far) in spans.items() if near < far}
+        if not sides:  # the view lies within the part of the axis that is linear
+            return list(MaxNLocator(_FEWEST).tick_values(low, high))
+        most = self._most // len(sides)
+        return sorted([0.0, *(sign * tick for sign, span in sides.items() for tick in log_ticks(*span, most))])
 
 
 def tidy(axis: Axis, name: str) -> None:
@@ -50,7 +55,6 @@ def tidy(axis: Axis, name: str) -> None:
     if not isinstance(axis.get_major_formatter(), LogFormatter):
         return
     # Asking for the limits settles them, which the default locator must still do.
-    limits = getattr(axis.axes, f"get_{name}lim")()
-    if axis.get_scale() == "log" or (axis.get_scale() == "symlog" and min(limits) >= 0):
-        axis.set_major_locator(_Round(axis, _MOST[name]))
+    getattr(axis.axes, f"get_{name}lim")()
+    axis.set_major_locator(_Round(axis, _MOST[name]))
     axis.set_major_formatter(FuncFormatter(label))
