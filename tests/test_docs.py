@@ -37,19 +37,19 @@ def reader(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    """Holds what the first plain `make` trained, so that the next page's need not train it again."""
-    return tmp_path_factory.mktemp("made") / "runs"
+    """Holds the results of the first plain `make`, so that the next page's finds nothing left to do."""
+    return tmp_path_factory.mktemp("made") / "results"
 
 
 @pytest.mark.parametrize("page", FOLLOWED, ids=name)
 def test_every_command_and_snippet_runs(page, reader, made):
     assert any(block.language in ("sh", "python") for block in blocks(page))
-    runs = reader.clone / "results/runs"
+    results = reader.clone / "results"
     if made.exists():
-        shutil.copytree(made, runs)
+        shutil.copytree(made, results)
     reader.follow(page, rewrite=bool(os.environ.get("REWRITE_PAGES")))
-    if runs.exists() and not made.exists():
-        shutil.copytree(runs, made)
+    if results.exists() and not made.exists():
+        shutil.copytree(results, made)
 
 
 def test_a_broken_link_is_found(tmp_path):

@@ -201,15 +201,18 @@ def test_a_risk_at_rounding_level_gives_no_ratio_and_no_rate(build):
     assert (report.table("rates")["points"] < 3).all()
 
 
-@pytest.mark.parametrize("name", ["levels", "runs", "probability", "exponent_last", "split", "peers", "parameters"])
-def test_a_zip_axis_keeps_any_name_that_an_earlier_release_allowed(build, name):
-    sweep = {name: {"zip": {"preset": ["tight", "auto"]}}, "seed": [0, 1]}
+def test_a_zip_axis_keeps_any_name_that_an_earlier_release_allowed(build):
+    others = {"levels": {"depth": [3]}, "runs": {"width": [4]}, "probability": {"budget": [20]}}
+    others |= {"split": {"samples": [200]}, "peers": {"alpha": [2]}, "parameters": {"noise": [0]}}
+    sweep = {"exponent_last": {"zip": {"preset": ["tight", "auto"]}}}
+    sweep |= {name: {"zip": keys} for name, keys in others.items()} | {"seed": [0, 1]}
     report = build({"named": {"show": ["risk"], "sweep": sweep}})
     summary = xr.load_dataset(report.folder / "summary.nc")
-    assert summary["risk"].dims == (name, "seed")
-    assert summary[name].values.tolist() == ["preset=tight", "preset=auto"]
+    assert summary["risk"].dims == tuple(sweep)
+    assert summary["exponent_last"].values.tolist() == ["preset=tight", "preset=auto"]
+    assert summary["probability"].values.tolist() == ["budget=20"]
     assert report.table("means")["runs"].tolist() == [2, 2]
-    stored = "exponent_last_" if name == "exponent_last" else "exponent_last"
-    means = summary[stored].mean("seed").values
+    assert report.table("levels")["probability"].sum() == pytest.approx(4)
+    means = summary["exponent_last_"].mean("seed").values.ravel()
     np.testing.assert_allclose(report.table("means")["exponent_last_mean"], means, rtol=1e-5)
     assert np.isfinite(means[1])

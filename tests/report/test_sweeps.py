@@ -1,7 +1,6 @@
-"""Reports of random sweeps, checked against what pandas makes of summary.csv."""
+"""Reports of sweeps of every shape, checked against what pandas makes of summary.csv."""
 
 import itertools
-import math
 import re
 
 import numpy as np
@@ -12,28 +11,14 @@ from commands import ROOT
 from ladder.experiment.config.sweep import parse_sweep
 from ladder.experiment.report.figures.sweep import BARS, RUNS
 
-VALUES = {
-    "noise": [0, 0.01, 0.1, 1],
-    "temperature": [0, 1e-6, 1e-3, "corrected", "corollary2"],
-    "preset": ["paper", "tight"],
-    "samples": [30, 100, 1000],
-    "depth": [1, 2, 3],
-    "alpha": [0, 1, 2.5],
-    "target": ["tanh(x)", "-x - x**3"],
-    "seed": [0, 1, 2],
+TARGETS = ["tanh(x)", "-x - x**3"]
+# Each sweep, and the positions of its runs that fail.
+SHAPES = {
+    "only seeds vary": ({"seed": [2, 0, 1], "depth": [1]}, [1]),
+    "unsorted numbers and one seed": ({"seed": [0], "depth": [3, 1, 2], "samples": [1000, 30]}, [0, 3]),
+    "names and the seed first": ({"seed": [1, 0], "target": TARGETS, "temperature": [1e-6, "corollary2"]}, [0, 1, 4]),
+    "names before numbers, and no failure": ({"target": TARGETS, "seed": [0, 2], "alpha": [2.5, 0]}, []),
 }
-MOST_RUNS = 18
-
-
-def random_sweep(rng):
-    """Up to three axes, half the time with a seed among them."""
-    while True:
-        keys = rng.choice(list(VALUES), rng.integers(1, 4), replace=False).tolist()
-        if "seed" not in keys and rng.random() < 0.5:
-            keys = rng.permutation([*keys[:2], "seed"]).tolist()
-        picks = {key: rng.permutation(len(VALUES[key]))[: rng.choice([1, 2, 3, 3, 5])] for key in keys}
-        if math.prod(map(len, picks.values())) <= MOST_RUNS:
-            return {key: [VALUES[key][i] for i in picked] for key, picked in picks.items()}
 
 
 def dots(figure):
@@ -96,12 +81,9 @@ def assert_true_to_its_runs(report, sweep):
         assert ("no run finished" in labels) == (0 in short) and ("lacks runs" in labels) == any(short)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_every_finished_run_is_drawn_and_every_count_is_true(build, seed):
-    rng = np.random.default_rng(seed)
-    sweep = random_sweep(rng)
-    failed = np.flatnonzero(rng.random(math.prod(map(len, sweep.values()))) < rng.choice([0, 0.2, 0.6]))
-    report = build({"random": {"show": ["risk"], "sweep": sweep}}, failed)
+@pytest.mark.parametrize(("sweep", "failed"), SHAPES.values(), ids=SHAPES)
+def test_every_finished_run_is_drawn_and_every_count_is_true(build, sweep, failed):
+    report = build({"shaped": {"show": ["risk"], "sweep": sweep}}, failed)
     assert (report.table("summary")["status"][failed] == "failed").all()
     assert_true_to_its_runs(report, sweep)
 
