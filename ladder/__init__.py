@@ -3,21 +3,18 @@
 The public names load on first use, so that ``import ladder`` costs nothing.
 """
 
-import sys
 from importlib import import_module
 from typing import Any
 
-from ladder.moved import Forwarder
-
 __version__ = "0.2.0"
 
-sys.meta_path.insert(0, Forwarder())
 
 _HOMES = {
     "LadderError": "ladder.errors",
     "LadderWarning": "ladder.errors",
     "LadderRegressor": "ladder.front.estimator",
     "Model": "ladder.learning.model",
+    "Predictor": "ladder.learning.predictor",
     "extend": "ladder.front.growth",
     "load": "ladder.storage.models",
     "save": "ladder.storage.models",

@@ -21,12 +21,14 @@ SECTIONS: dict[str, dict[str, Sequence[str]]] = {
     "Training and models": {
         "ladder.train": (),
         "ladder.extend": (),
-        "ladder.Model": (*_QUESTIONS, "extrapolates", "depth", "reach", "levels_used", "truncated"),
+        "ladder.Predictor": (*_QUESTIONS, "extrapolates", "depth", "reach", "levels_used", "truncated"),
+        "ladder.Model": (),
     },
     "Files": {"ladder.save": (), "ladder.load": (), "ladder.storage.groups.Groups": (), "ladder.snakefile": ()},
     "Errors": {"ladder.LadderError": (), "ladder.LadderWarning": ()},
     "Your own code": {
         "ladder.learning.methods.Method": _OF_METHODS,
+        "ladder.learning.state_model.StateModel": ("values", "advanced", "of"),
         "ladder.learning.layers.LayerFamily": ("log_size", "apply", "draw", "approximate"),
     },
 }

@@ -14,7 +14,7 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.report.export import _inert
 from ladder.experiment.report.wording import counted
 from ladder.front.fit_report import group_name
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
@@ -65,7 +65,7 @@ class Asked:
 
 
 def _answers(
-    groups: Groups, values: Floats, labels: pd.DataFrame, ask: Callable[[Model, Floats, str], Answers]
+    groups: Groups, values: Floats, labels: pd.DataFrame, ask: Callable[[Predictor, Floats, str], Answers]
 ) -> pd.DataFrame:
     """Each row's answers from its own group's curve. They are empty if the model has no such group."""
     if not groups.by or not values.size:
@@ -103,7 +103,7 @@ def predict(
     if of is not None and coverage is None:
         raise LadderError("--of says what an interval holds, so it needs --interval, such as --interval 0.9")
 
-    def ask(model: Model, x: Floats, group: str) -> Answers:
+    def ask(model: Predictor, x: Floats, group: str) -> Answers:
         found = {"prediction": model.predict(x, "extrapolate"), "extrapolated": model.extrapolates(x)}
         if coverage is not None:
             found["lower"], found["upper"] = model.predict_interval(x, coverage, "extrapolate", of=of or "label")
@@ -123,7 +123,7 @@ def predict(
     _write(labels, answers)
 
 
-def _with_one_answer(model: Model, y: Floats, group: str) -> Floats:
+def _with_one_answer(model: Predictor, y: Floats, group: str) -> Floats:
     """y, with NaN where the curve reaches it more than once: one group's turn must not lose the others' answers."""
     try:
         model.invert(y)
@@ -138,7 +138,7 @@ def _with_one_answer(model: Model, y: Floats, group: str) -> Floats:
 def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | None, with_y: bool) -> None:
     unreached: list[float] = []
 
-    def ask(model: Model, y: Floats, group: str) -> Answers:
+    def ask(model: Predictor, y: Floats, group: str) -> Answers:
         y = _with_one_answer(model, y, group) if group else y
         x = model.invert(y)
         never = np.isnan(x) & ~np.isnan(y)

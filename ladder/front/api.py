@@ -13,7 +13,7 @@ from ladder.experiment.config.values import validate
 from ladder.front.inputs import checked_samples
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import find_method
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.learning.training import climb_to_top, start
 from ladder.problem.scales import empty_scales_message
 
@@ -25,7 +25,7 @@ def train(
     sample_weight: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     **settings: Any,
-) -> Model:
+) -> Predictor:
     """Train a ladder on the samples (x, y), by the function that the workflow uses.
 
     Parameters

@@ -1,7 +1,6 @@
 """The `auto` preset as a scikit-learn regressor."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +16,7 @@ from ladder.front.api import train
 from ladder.learning.level import Level
 from ladder.learning.methods import FOR_DATA
 from ladder.learning.methods.auto.model import CurveModel
+from ladder.learning.model import is_stack
 from ladder.learning.questions import unmasked
 
 
@@ -186,8 +186,10 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         x, model = self._points(X), self.model_
         for depth in range(1, model.depth + 1):
             stage = model.truncated(depth)
-            if not isinstance(stage, CurveModel):  # in a stack of layers, those to come are the identity
-                stage = replace(stage, levels=stage.levels + (Level(),) * (model.depth - depth))
+            if is_stack(stage) and not isinstance(
+                stage, CurveModel
+            ):  # in a stack of layers, those to come are the identity
+                stage = stage.changed(levels=stage.levels + (Level(),) * (model.depth - depth))
             yield stage.predict(x, outside="extrapolate")
 
     def __sklearn_tags__(self) -> Any:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from ladder.experiment.report.wording import counted
 from ladder.front.api import train
 from ladder.front.fit_report import group_name, lines_for_groups, lines_for_one
 from ladder.front.growth import extend
-from ladder.front.trust import Fitted, Trial
+from ladder.front.trust import Fitted, trial
 from ladder.learning.methods import FOR_DATA
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage import models
 from ladder.storage.file_source import Columns, read_groups
@@ -34,9 +34,9 @@ class _Fitter:
 
     settings: Mapping[str, Any]  # those that were given
     checked: Settings
-    start: Model | None
+    start: Predictor | None
 
-    def __call__(self, rows: Samples) -> Model:
+    def __call__(self, rows: Samples) -> Predictor:
         given = {key: value for key, value in self.settings.items() if key not in _FOR_TRIALS}
         if self.start is None:
             return train(rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, preset=FOR_DATA, **given)
@@ -47,7 +47,7 @@ class _Fitter:
         if rows.weight is not None:
             rows = rows[rows.weight > 0]
         if self.start is not None:
-            return rows[np.abs(rows.x - self.start.origin[0]) >= self.start.reach]
+            return rows[self.start.beyond_reach(rows.x)]
         return rows
 
     def with_trials(self, rows: Samples) -> Fitted:
@@ -59,7 +59,7 @@ class _Fitter:
         trials, untried = {}, ""
         for split in dict.fromkeys([checked.split, "largest"]):
             try:
-                trials[split] = Trial.run(self, rows, model.origin[0], checked.holdout, checked.seed, split)
+                trials[split] = trial(self, rows, model.ruler, checked.holdout, checked.seed, split)
             except LadderError as error:
                 untried = str(error)
         return Fitted(model, rows, trials.get("random"), trials.get("largest"), untried)
@@ -142,7 +142,7 @@ def fit_file(
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
 
     record = {"columns": list(columns)}
-    curves = {key: replace(each.model, settings={**each.model.settings, **record}) for key, each in fitted.items()}
+    curves = {key: each.model.changed(settings={**each.model.settings, **record}) for key, each in fitted.items()}
     if earlier.by:
         save_groups(Groups(earlier.by, {**earlier, **curves}), output)
     else:

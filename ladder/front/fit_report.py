@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ladder.experiment.report.wording import counted
-from ladder.experiment.stages.errors import mean_over
+from ladder.experiment.stages.errors import mean_over, measurable
 from ladder.experiment.stages.exponents import spans_scales
-from ladder.experiment.stages.held_out import COVERAGE
-from ladder.front.trust import Fitted, Trial
+from ladder.experiment.stages.held_out import COVERAGE, Assessment, scale_of
+from ladder.front.trust import Fitted
+from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
+from ladder.theory.certificate import Certificate
+
+_LEAST_CERTIFIED = 20  # with fewer held-out rows, the bound is most of the clip whatever the errors are
 
 
 def group_name(labels: Labels) -> str:
@@ -27,20 +31,22 @@ def _amount(error: float, relative: bool) -> str:
     return f"{100 * math.expm1(error):.3g}%" if factor < 2 else f"a factor of {factor:.3g}"
 
 
-def _error(trial: Trial) -> str:
-    absolute = f"{trial.absolute_error:.4g}"
-    if trial.relative and not math.isnan(trial.error):
-        return f"{_amount(trial.error, True)} (relative; mean absolute {absolute})"
+def _error(trial: Assessment) -> str:
+    absolute = f"{trial.error(relative=False):.4g}"
+    if trial.relative and not math.isnan(trial.error(trial.relative)):
+        return f"{_amount(trial.error(trial.relative), True)} (relative; mean absolute {absolute})"
     return f"{absolute} (mean absolute)"
 
 
-def _coverage(trials: Sequence[Trial]) -> str:
-    covered, rows = sum(trial.covered for trial in trials), sum(trial.held_out.size for trial in trials)
-    return f"{COVERAGE:.0%} intervals covered {covered:,} of {rows:,} ({covered / rows:.0%})"
+def _coverage(trials: Sequence[Assessment]) -> str:
+    covered = np.concatenate([trial.covered for trial in trials])
+    rows = Samples.joined([trial.held_out for trial in trials])
+    share = f"{mean_over(covered, rows):.0%}{'' if rows.weight is None else ' by weight'}"
+    return f"{COVERAGE:.0%} intervals covered {covered.sum():,.0f} of {rows.size:,} ({share})"
 
 
 def _farthest(fitted: Fitted, x: np.ndarray) -> float:
-    return float(x[np.abs(x - fitted.model.origin[0]).argmax()])
+    return float(x[fitted.model.ruler.sizes(x).argmax()])
 
 
 def _x_text(x: float, fitted: Fitted) -> str:
@@ -59,11 +65,10 @@ def _exponents(fitted: Fitted) -> list[str]:
     return ["Exponent (d log y / d log x): " + ", ".join(f"{value:.3g} at x = {at:.6g}" for at, value in places) + "."]
 
 
-def _by_scale(fitted: Fitted, trial: Trial) -> list[str]:
+def _by_scale(fitted: Fitted, trial: Assessment) -> list[str]:
     model, rows = fitted.model, trial.held_out
-    used, scale = (np.maximum(model.levels_used(each.x), 1) for each in (fitted.samples, rows))
-    scales, losses = range(1, model.depth + 1), trial.errors_on(rows)
-    means = [mean_over(np.where(scale == k, losses, np.nan), rows) for k in scales]
+    used, scale = scale_of(model, fitted.samples), scale_of(model, rows)
+    scales, means = range(1, model.depth + 1), trial.error_by_scale(trial.relative, scales_of=model)
     table = {
         "scale": scales,
         "|x| from": [0, *model.scales.edges[1 : model.depth]],
@@ -75,11 +80,20 @@ def _by_scale(fitted: Fitted, trial: Trial) -> list[str]:
     return ["", pd.DataFrame(table).query("rows > 0").to_string(index=False, float_format="{:.4g}".format)]
 
 
-def _at_random(trial: Trial, delta: float) -> list[str]:
+def _certificate(trial: Assessment, delta: float) -> Certificate | None:
+    """None if the held-out rows are too few to say much, or carry weights."""
+    if measurable(trial.held_out, trial.relative).sum() < _LEAST_CERTIFIED or trial.held_out.weight is not None:
+        return None
+    # All the rows chose between two kinds of error, so δ is shared between the two.
+    found = trial.certificate(delta / 2, trial.relative)
+    return found if found.value > 0 else None
+
+
+def _at_random(trial: Assessment, delta: float) -> list[str]:
     rows = counted(trial.held_out.size, "row")
     lines = ["", f"Held-out error, on {rows} chosen at random: {_error(trial)}.", f"  {_coverage([trial])}."]
-    if (found := trial.certificate(delta)) is not None:
-        clip, measured, bound = (_amount(each, trial.relative) for each in (found.clip, found.measured, found.bound))
+    if (found := _certificate(trial, delta)) is not None:
+        clip, measured, bound = (_amount(each, trial.relative) for each in (*found.caps, found.measured, found.value))
         lines += [
             f"  Certificate, of another quantity: errors clipped at {clip} average {measured} on these rows,",
             f"  and with probability {1 - delta:.0%} at most {bound} on new ones. It does not bound the error above.",
@@ -87,11 +101,11 @@ def _at_random(trial: Trial, delta: float) -> list[str]:
     return lines
 
 
-def _backtest(fitted: Fitted, trial: Trial) -> list[str]:
+def _backtest(fitted: Fitted, trial: Assessment) -> list[str]:
     ends = [_farthest(fitted, part.x) for part in (trial.training, trial.held_out)]
     both_sides = fitted.samples.x.min() < 0 == fitted.model.origin[0] < fitted.samples.x.max()
     seen, asked = (f"±{abs(end):.6g}" if both_sides else _x_text(end, fitted) for end in ends)
-    rival = trial.power_law_error
+    rival = trial.power_law_error(trial.relative)
     return [
         "",
         f"Backtest on the largest x: fitted up to x = {seen}, "
@@ -122,10 +136,10 @@ def _group_row(fitted: Fitted) -> dict[str, str]:
     largest = _farthest(fitted, fitted.samples.x)
     row = {"rows": f"{fitted.samples.size:,}", "last exponent": f"{fitted.model.exponent(largest, 'extrapolate'):.3g}"}
     if (trial := fitted.at_random) is not None:
-        row["held-out error"] = _amount(trial.error, trial.relative)
+        row["held-out error"] = _amount(trial.error(trial.relative), trial.relative)
     if (trial := fitted.backtest) is not None:
-        row["backtest"] = _amount(trial.error, trial.relative)
-        row["power law"] = _amount(trial.power_law_error, trial.relative)
+        row["backtest"] = _amount(trial.error(trial.relative), trial.relative)
+        row["power law"] = _amount(trial.power_law_error(trial.relative), trial.relative)
     return row
 
 
@@ -142,8 +156,8 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str]) -> list
         lines.append(f"On rows held out at random, {_coverage(at_random)}.")
     if backtests:
         lines.append(f"In the backtest on the largest x, {_coverage(backtests)}.")
-    if compared := [trial for trial in backtests if not math.isnan(trial.power_law_error)]:
-        wins = sum(trial.error < trial.power_law_error for trial in compared)
+    if compared := [trial for trial in backtests if not math.isnan(trial.power_law_error(trial.relative))]:
+        wins = sum(trial.error(trial.relative) < trial.power_law_error(trial.relative) for trial in compared)
         lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
     if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
         lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")

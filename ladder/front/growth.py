@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
@@ -15,20 +14,20 @@ from ladder.experiment.config.start import check_kept, inherit
 from ladder.experiment.config.values import validate
 from ladder.front.inputs import checked_samples
 from ladder.learning.level import IN_MEMORY
-from ladder.learning.model import Model
 from ladder.learning.plugins import require_trusted
+from ladder.learning.predictor import Predictor
 from ladder.learning.training import climb_to_top, grow
 from ladder.problem.scales import empty_scales_message
 
 
 def extend(
-    model: Model,
+    model: Predictor,
     x: ArrayLike,
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     **settings: Any,
-) -> Model:
+) -> Predictor:
     """`model` with more levels, trained on the samples that lie beyond its reach. It is not itself changed.
 
     It keeps its ε, β and levels. Under `paper` and `tight` its predictions on the old scales stay exactly as they
@@ -52,13 +51,13 @@ def extend(
     >>> larger.depth, larger.reach, bool(larger.predict(0.2) == small.predict(0.2))
     (5, 1.0, True)
     """
-    if not isinstance(model, Model):
+    if not isinstance(model, Predictor):
         raise LadderError(f"extend takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
     if "layer" not in settings and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
     require_trusted({key: value for key, value in model.settings.items() if key not in settings})
     samples = checked_samples(x, y, sample_weight, sigma)
-    sizes = np.abs(samples.x - model.origin[0])
+    sizes = model.ruler.sizes(samples.x)
     if not (new := sizes >= model.reach).any():
         raise LadderError(f"every sample lies within the model's reach of {model.reach:g}, so it has nothing to add")
     checked = with_parameters(validate(Settings, inherit(model.settings, {}, settings | {"samples": samples.size})))

@@ -1,11 +1,12 @@
-"""Compiled prediction, for step networks and for the `auto` preset's broken lines."""
+"""Compiled prediction, for step networks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ladder.arrays import Floats, Integers
+from ladder.arrays import Floats
+from ladder.compat.format_1_models import Segments as Segments  # pickles name it here
 from ladder.gibbs.jit import compiled
 
 _BLOCK = 1024
@@ -100,63 +101,4 @@ def _climb(
                 count = staying
         for i in range(size):
             out[i] = value[i] * gamma[scale[i]]
-    return unserved
-
-
-@dataclass(frozen=True, eq=False)
-class Segments:
-    """Straight pieces in |x| for each sign. The leading bits of |x| index the first piece that could hold it."""
-
-    rows: Floats  # per piece: where it starts and ends, its value at the start, its slope
-    firsts: Integers  # per sign and bucket
-    lowest: int
-    shift: int
-    reach: float
-
-    @classmethod
-    def build(cls, lines: Sequence[Sequence[tuple[Floats, Floats]]]) -> "Segments":
-        """From the broken line (|x|, y) of each scale, for negative x and then for positive."""
-        reach = float(lines[0][-1][0][-1])
-        low, high = np.array([lines[0][0][0][-1], reach]).view(np.int64).tolist()
-        shift = max(0, ((high - low) // 8192).bit_length())
-        lowest = (low >> shift) - 1
-        bucket_starts = (np.arange(lowest, (high >> shift) + 1) << shift).view(float)
-        bucket_starts[0] = 0.0
-        sides, firsts, offset = [], [], 0
-        for pieces in lines:
-            ends = np.vstack([np.column_stack([x[:-1], x[1:], y[:-1], np.diff(y)]) for x, y in pieces])
-            rows = ends[ends[:, 1] > ends[:, 0]]
-            rows[:, 3] /= rows[:, 1] - rows[:, 0]
-            firsts.append(offset + np.searchsorted(rows[:, 0], bucket_starts, side="right") - 1)
-            sides.append(rows)
-            offset += len(rows)
-        return cls(np.vstack(sides), np.array(firsts, np.uint32), lowest, shift, reach)
-
-    def run(self, x: Floats) -> tuple[Floats, bool]:
-        y = np.empty(x.size)
-        return y, _look_up(x, x.view(np.int64), self.rows, self.firsts, self.lowest, self.shift, self.reach, y)
-
-
-@compiled
-def _look_up(
-    x: Floats,
-    bits: Integers,
-    rows: Floats,
-    firsts: Integers,
-    lowest: int,
-    shift: int,
-    reach: float,
-    y: Floats,
-) -> bool:
-    unserved = False
-    for i in range(x.size):
-        size = abs(x[i])
-        if not size < reach:
-            y[i], unserved = np.nan, True
-            continue
-        bucket = max(((bits[i] & 0x7FFFFFFFFFFFFFFF) >> shift) - lowest, 0)
-        row = np.uint64(firsts[np.uint64(x[i] >= 0), np.uint64(bucket)])
-        while size >= rows[row, 1]:
-            row += np.uint64(1)
-        y[i] = rows[row, 2] + rows[row, 3] * (size - rows[row, 0])
     return unserved

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.learning.layers.band_ramp import BAND_RAMP, BandRamp
+from ladder.compat.format_1_models import upgrade_level
 from ladder.learning.layers.protocol import Design
 from ladder.problem.rungs import Rung
 
@@ -74,10 +74,7 @@ class Level(Layer):
 
     def __init__(self, *layer: Any, record: Record | None = None, **values: Any) -> None:
         recorded = {name: values.pop(name) for name in _RECORDED & values.keys()}
-        values.pop("memory", None)  # a level of format 1 also held the state of auto's search
-        if values.get("layer") == BAND_RAMP:
-            values["family"] = BandRamp(values["knots"])
-        super().__init__(*layer, **values)
+        super().__init__(*layer, **upgrade_level(values))
         object.__setattr__(self, "record", replace(record or Record(), **recorded))
 
     @classmethod
@@ -93,6 +90,9 @@ class Level(Layer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Level.__init__(self, **state)
+
+
+UNRECORDED = Level()  # a level whose method keeps no record of it; training then notes its count
 
 
 def tabulate_half_widths(residual: Floats) -> Floats:

@@ -5,45 +5,34 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.learning.layers.band_ramp import BAND_RAMP
 from ladder.learning.level import IDENTITY, TAIL_GRID, Level
-from ladder.learning.questions import Questions, unmasked
+from ladder.learning.predictor import Dilations, Predictor, check_interval, check_outside
+from ladder.learning.questions import Outside, unmasked
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target, make_target
 
 if TYPE_CHECKING:
     from ladder.learning import inference
 
-Outside = Literal["raise", "nan", "extrapolate"]
-
 
 @dataclass(frozen=True, eq=False)
-class Model(Questions):
-    """A trained ladder, as `train`, `extend` and `load` return it: a whole model for scales 1 to `depth`.
+class Model(Predictor):
+    """The paper's model: a `Predictor` that is a stack of layers, h_k = h_(k−1) + F_k(h_(k−1)).
 
-    Its methods take numbers or arrays of any shape and answer in that shape, with NaN for NaN. A model of the `auto`
-    preset is one smooth curve. The others are stacks of layers, whose slopes are taken over a window and whose
-    intervals are wider than they need be.
+    Its slopes are taken over a window, and its intervals are wider than they need be. Every other trained model also
+    passes ``isinstance(model, Model)``.
 
     Attributes
     ----------
-    scales : Scales
-        Their `edges` run from ε to R.
     slope, exact_base
         h_0, the model of no levels, is the dilation at γ_0 of `exact_base` if that is given, and ``slope * x`` if not.
-    levels : tuple of Level
-        Each level's layer, with the `record` of its training.
-    origin : (float, float)
-        The point from which x and y are measured.
-    settings : mapping
-        The config's keys, as it was trained.
     """
 
     scales: Scales
@@ -57,30 +46,27 @@ class Model(Questions):
     # In a grown model, the scales that each inherited level was trained in. Its weights stay in their units.
     frames: tuple[Scales, ...] = field(default=(), repr=False)
 
-    @property
-    def depth(self) -> int:
-        """The number of levels trained."""
-        return len(self.levels)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle's compiled tables may be of a kind that is no longer run."""
+        vars(self).update({name: value for name, value in state.items() if name != "_compiled"})
 
     @property
-    def reach(self) -> float:
-        """The trained scales end at this distance from the origin."""
-        return float(self.scales.edges[self.depth])
+    def dilations(self) -> Dilations | None:
+        """None in a subclass that predicts in its own way, as the layers then say nothing of its predictions."""
+        return self if type(self).predict is Model.predict else None
 
     @property
-    def records(self) -> tuple[Level, ...]:
-        """What training found for h_0, and then for each level."""
-        return (self.base_record, *self.levels)
+    def has_intervals(self) -> bool:
+        own = type(self).predict_interval is not Model.predict_interval
+        return own or any(record.half_width.size for record in self.records)
 
-    def extended(self, level: Level) -> "Model":
+    def extended(self, level: Level) -> Self:
         return replace(self, levels=(*self.levels, level))
 
-    def truncated(self, depth: int) -> "Model":
-        """The model as it was after `depth` levels."""
+    def truncated(self, depth: int) -> Self:
         return replace(self, levels=self.levels[:depth], frames=self.frames[:depth])
 
-    def on_scales(self, scales: Scales) -> "Model":
-        """The same model, ready for more levels: `scales` has the same ε and β, and another R."""
+    def on_scales(self, scales: Scales) -> Self:
         if scales == self.scales:
             return self
         factor = scales.x_max / self.scales.x_max  # every γ_k shrinks by it, so what is measured in γ_k grows
@@ -127,37 +113,18 @@ class Model(Questions):
         """h_depth at `position`."""
         return deque(self.outputs(position, depth), maxlen=1).pop()
 
-    def levels_used(self, x: ArrayLike) -> np.ndarray:
-        """How many levels each prediction passes through."""
-        return np.minimum(self.scales.index(unmasked(x) - self.origin[0]), self.depth)
-
-    def extrapolates(self, x: ArrayLike) -> np.ndarray:
-        """Which points lie beyond the trained scales, or under `auto` outside the range of the samples."""
-        return np.abs(unmasked(x) - self.origin[0]) >= self.reach
-
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
         """The model's y at each x. A point in scale k passes through k levels, and |x| < ε uses h_0.
 
-        Parameters
-        ----------
-        outside : {"raise", "nan", "extrapolate"}
-            What a point at or beyond `reach` gets: a `LadderError`, NaN, or a forecast. A stack of layers continues
-            the chord from the range's end back to the last scale's start, or to half of the range if that is nearer.
-        early_exit : bool
-            False sends every point through all of a step network's levels, for timing.
+        Its forecast continues the chord from the range's end back to the last scale's start, or to half of the range if
+        that is nearer.
         """
-        if outside not in ("raise", "nan", "extrapolate"):
-            raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
+        check_outside(outside)
         points = unmasked(x)
         flat = np.ascontiguousarray(points.ravel() - self.origin[0] if self.origin[0] else points.ravel())
         y, unserved = self._inside(flat, early_exit)
         if unserved and outside != "nan" and (beyond := np.abs(flat) >= self.reach).any():
-            if outside == "raise":
-                raise LadderError(
-                    f"x = {points.ravel()[beyond][0]:g} is beyond the trained scales, which end at "
-                    f"{self.reach:g}; pass outside='nan' or outside='extrapolate' to go on"
-                )
-            y[beyond] = self._extrapolate(flat[beyond])
+            y[beyond] = self._extrapolate(self.served(points, outside)[beyond] - self.origin[0])
         return (y + self.origin[1] if self.origin[1] else y).reshape(points.shape)
 
     def predict_interval(
@@ -168,10 +135,7 @@ class Model(Questions):
         With ``of="curve"`` they are for the curve itself. A stack of layers keeps no measure of its own error, so
         there both are the same.
         """
-        if of not in ("label", "curve"):
-            raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
-        if not 0 < coverage < 1:
-            raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+        check_interval(coverage, of)
         centre, shifted = self.predict(x, outside), unmasked(x) - self.origin[0]
         records, tail = self.records, -math.log1p(-coverage)
         if not (known := [record for record in records if record.half_width.size]):
@@ -187,13 +151,11 @@ class Model(Questions):
         return centre - half, centre + half
 
     @cached_property
-    def _compiled(self) -> "inference.StepTables | inference.Segments | None":
+    def _compiled(self) -> "inference.StepTables | None":
         from ladder.learning import inference  # Numba is slow to load
         from ladder.learning.layers.step import StepFamily
 
         kinds = {level.layer for level in self.levels} - {IDENTITY}
-        if kinds == {BAND_RAMP}:
-            return inference.Segments.build(self._lines())
         steps = [
             (self._unit(k) * level.knots, self._unit(k) * level.family.heights(level.weights))
             if isinstance(level.family, StepFamily)
@@ -201,23 +163,6 @@ class Model(Questions):
             for k, level in enumerate(self.levels, 1)
         ]
         return inference.StepTables.build(steps) if steps and kinds <= {"step"} else None
-
-    def _lines(self) -> list[list[tuple[Floats, Floats]]]:
-        """Ramps in the position add up to one broken line per scale."""
-        inner, outer = self.scales.x_max / self.scales.beta, self.scales.x_max
-        lines = []
-        for sign in (-1.0, 1.0):
-            nodes, values = np.array([inner, outer]), sign * self.slope * np.array([inner, outer])
-            pieces = [(np.array([0.0, self.scales.x_min]), np.array([0.0, sign * self.slope * self.scales.x_min]))]
-            for k, level in enumerate(self.levels, 1):
-                nodes, before = np.union1d(nodes, (sign * level.knots).clip(inner, outer)), nodes
-                values = np.interp(nodes, before, values)
-                values = values + level(values, sign * nodes)
-                low, high = self.scales.edges[k - 1 : k + 1]
-                x = np.concatenate([[low], (self.scales.gammas[k] * nodes[1:-1]).clip(low, high), [high]])
-                pieces.append((x, self.scales.gammas[k] * values))
-            lines.append(pieces)
-        return lines
 
     def _inside(self, x: Floats, early_exit: bool = True) -> tuple[Floats, bool]:
         """Outputs, NaN beyond the trained scales, and whether there may be any such."""
@@ -228,11 +173,7 @@ class Model(Questions):
         return y, unserved
 
     def _through_levels(self, x: Floats, early_exit: bool) -> tuple[Floats, bool]:
-        from ladder.learning import inference
-
         compiled, gammas = self._compiled, self.scales.gammas[: self.depth + 1]
-        if isinstance(compiled, inference.Segments):
-            return compiled.run(x)
         edges = self.scales.edges[: self.depth + 1]
         if compiled is not None and self.exact_base is None:
             return compiled.run(x, x, self.slope, edges, gammas, early_exit)
@@ -253,3 +194,8 @@ class Model(Questions):
         values = self._inside(ends.ravel())[0].reshape(2, 2)
         side = (x > 0).astype(int)
         return values[side, 1] + (np.diff(values) / np.diff(ends))[side, 0] * (x - ends[side, 1])
+
+
+def is_stack(model: Predictor) -> TypeGuard[Model]:
+    """Whether it is made of layers, and predicts by them. Every trained model passes `isinstance`."""
+    return Model in type(model).__mro__ and model.dilations is model

@@ -1,8 +1,9 @@
 """What a method that knows the target sets before it sees a sample: each level's set W_k and temperature λ_k."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,8 +15,17 @@ from ladder.problem.distribution import Distribution
 from ladder.problem.rungs import Decomposition, Rung
 from ladder.problem.target import Target
 
-if TYPE_CHECKING:
-    from ladder.learning.methods.planned import Planned
+
+class Planner(Protocol):
+    """What `plan_levels` asks of the recipe's method. `methods.planned.Planned` says what each part means."""
+
+    defaults: Mapping[str, Any]
+
+    def radius(
+        self, recipe: Recipe, facts: Decomposition, level: int, reach: float, precision: float | None
+    ) -> float: ...
+
+    def temperatures(self, recipe: Recipe, sizes: Floats, samples: int) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +84,8 @@ def quantise(radius: float, precision: float | None, budget: float | None) -> tu
 
 
 def _design(recipe: Recipe, rung: Rung, level: int, facts: Decomposition, given: dict[str, float | None]) -> Design:
-    method, k, width = cast("Planned", recipe.method), level - 1, recipe.get("width")
+    method: Planner = recipe.method
+    k, width = level - 1, recipe.get("width")
     reach, span = facts.m1 * rung.target.x_max, (float(facts.domain[k, 0]), float(facts.domain[k, 1]))
     radius, precision, budget = given["radius"], given["precision"], given["budget"]
     radius = float(method.radius(recipe, facts, level, reach, precision) if radius is None else radius)
@@ -114,7 +125,7 @@ def plan_levels(
 
     schedule = recipe.get("temperature")
     if schedule is None:
-        temperatures = cast("Planned", recipe.method).temperatures(recipe, sizes, samples)
+        temperatures = recipe.method.temperatures(recipe, sizes, samples)
     elif schedule in ("corollary2", "corrected"):
         log_sizes = np.array([0.0 if family is None else family.log_size for family in families])
         temperatures = (

@@ -7,7 +7,7 @@ come from the interval for a new label, which makes them wider than they need be
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,9 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 
 if TYPE_CHECKING:
-    from ladder.learning.model import Outside
     from ladder.problem.scales import Scales
+
+Outside = Literal["raise", "nan", "extrapolate"]
 
 _WINDOW = 0.2  # half of a slope's window, over |x|: it spans a dozen of a layer's steps, and is 0.9% off for x³
 _OFFSETS = np.linspace(-1, 1, 33)
@@ -42,7 +43,7 @@ def _edge(holds: Callable[[Floats], np.ndarray], inside: Floats, outside: Floats
 
 
 class Questions:
-    """The questions that `Model` answers from its `predict` and `predict_interval`."""
+    """The questions that a `Predictor` answers from its `predict` and `predict_interval`."""
 
     if TYPE_CHECKING:
         scales: Scales

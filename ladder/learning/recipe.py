@@ -6,7 +6,7 @@ from typing import Any
 from ladder.errors import LadderError
 from ladder.learning.layers import FamilyFactory, find_family
 from ladder.learning.level import IN_MEMORY
-from ladder.learning.methods import Method, find_method
+from ladder.learning.preset_names import find_preset
 from ladder.problem.scales import Scales
 
 # A number for every level, a formula in k, or one number per level.
@@ -34,8 +34,9 @@ class Recipe:
     monotone: str | None = None
 
     @property
-    def method(self) -> Method:
-        return find_method(self.preset)
+    def method(self) -> Any:
+        """The `Method` that the preset names. That class is built on this one, so it cannot be named here."""
+        return find_preset(self.preset)
 
     def get(self, key: str) -> Any:
         """The user's value, or else the method's default."""

@@ -7,6 +7,7 @@ from typing import Any
 from ladder.errors import LadderError
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
+from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import Scales
 from ladder.problem.sources import Truth
@@ -30,6 +31,11 @@ class Task:
                 f"preset {self.recipe.preset} needs a known target: give target beside data, or use preset auto"
             )
         return self.truth
+
+    @property
+    def ruler(self) -> Ruler:
+        """What measures the size of a sample."""
+        return Ruler(self.recipe.origin[0])
 
     def planned(self, facts: Decomposition | None = None) -> "Task":
         """With the method's plans, so that they are made once for all the levels."""

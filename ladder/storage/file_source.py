@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ladder.errors import MAX_SAMPLES, LadderError
+from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
@@ -46,13 +47,13 @@ def held_out_count(rows: int, share: float) -> int:
     return min(max(1, round(rows * share)), rows - 2)
 
 
-def hold_out(samples: Samples, share: float, seed: int, split: str = "random") -> Split:
-    """`largest` holds out the rows of largest |x|, and never parts those that have the same x."""
+def hold_out(samples: Samples, share: float, seed: int, split: str = "random", ruler: Ruler | None = None) -> Split:
+    """`largest` holds out the largest rows, by `ruler` or else by |x|, and never parts those of one size."""
     count = held_out_count(samples.size, share)
     if split == "random":
         held = stream(seed, Stream.HELD_OUT).permutation(samples.size) < count
         return Split(samples[~held], samples[held])
-    size = np.abs(samples.x)
+    size = (ruler or Ruler()).sizes(samples.x)
     cut = np.partition(size, -count)[-count]
     held = size >= cut if np.unique(size[size < cut]).size >= 2 else size > cut
     if not held.any():

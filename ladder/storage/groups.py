@@ -9,23 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from ladder.errors import LadderError
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
-from ladder.storage.models import model_from, model_variables
+from ladder.storage.model_layout import base_formula, model_from, model_variables
 from ladder.storage.netcdf import Variable
 
 Labels = tuple[str, ...]  # a group's text in each of the columns that tell the groups apart
 _SHAPE = "_shape"
 
 
-class Groups(Mapping[Labels, Model]):
+class Groups(Mapping[Labels, Predictor]):
     """Each group's model, under a tuple of its labels in the columns `by`. One label alone needs no tuple."""
 
-    def __init__(self, by: Sequence[str], models: Mapping[Labels, Model]) -> None:
+    def __init__(self, by: Sequence[str], models: Mapping[Labels, Predictor]) -> None:
         self.by = tuple(by)
         self._models = dict(models)
 
-    def __getitem__(self, labels: Labels | str) -> Model:
+    def __getitem__(self, labels: Labels | str) -> Predictor:
         return self._models[labels if isinstance(labels, tuple) else (labels,)]
 
     def __iter__(self) -> Iterator[Labels]:
@@ -44,7 +44,7 @@ def save_groups(groups: Groups, path: str | os.PathLike[str]) -> None:
     each = [model_variables(model) for model in models]
     if not each:
         raise LadderError("there are no groups to save")
-    exact_bases = ["" if model.exact_base is None else model.exact_base.text for model in models]
+    exact_bases = [base_formula(model) for model in models]
     variables = {
         "labels": Variable(("group", "by"), np.array(list(groups)), "the group's label in each column"),
         "settings": Variable(("group",), np.array([json.dumps(model.settings) for model in models]), "as JSON"),
@@ -83,6 +83,6 @@ def groups_from(stored: Mapping[str, np.ndarray], by: Sequence[str], allow: Coll
     return Groups(by, models)
 
 
-def as_groups(loaded: Model | Groups) -> Groups:
+def as_groups(loaded: Predictor | Groups) -> Groups:
     """One curve is the only group, with no labels."""
     return loaded if isinstance(loaded, Groups) else Groups((), {(): loaded})

@@ -19,7 +19,7 @@ from ladder.errors import LadderError
 from ladder.storage.files import replacing
 
 FORMAT_VERSION = 2
-Record = TypeVar("Record")
+Stored = TypeVar("Stored")
 
 
 class Variable(NamedTuple):
@@ -141,7 +141,7 @@ def read(path: Path, kind: str) -> dict[str, Variable]:
         return file.variables()
 
 
-def read_record(path: Path, kind: str, record: type[Record]) -> Record:
+def read_record(path: Path, kind: str, record: type[Stored]) -> Stored:
     with opened(path, kind) as file:
         values = {field.name: file.values(field.name) for field in stored_fields(record)}
     return record(**{name: value if np.ndim(value) else float(value) for name, value in values.items()})

@@ -16,6 +16,10 @@ _LONG_NAMES = {"x": "instances", "y": "labels", "weight": "weights", "sigma": "s
 _HELD_OUT = "_held_out"
 
 
+def _dims(rows: str, name: str, values: Floats) -> tuple[str, ...]:
+    return (rows, f"{name}_column")[: values.ndim]
+
+
 def write_samples(
     path: Path, by_scale: Sequence[Samples], held_out: Samples | None, settings: Mapping[str, Any]
 ) -> None:
@@ -23,9 +27,11 @@ def write_samples(
     variables = {"count": Variable(("level",), [part.size for part in by_scale[1:]], "N_k, the samples in the scale")}
     for name in by_scale[0].columns():
         values = np.concatenate([getattr(part, name) for part in by_scale])
-        variables[name] = Variable(("sample",), values, f"training {_LONG_NAMES[name]}, ordered by scale")
+        variables[name] = Variable(
+            _dims("sample", name, values), values, f"training {_LONG_NAMES[name]}, ordered by scale"
+        )
     for name, values in (held_out.columns() if held_out else {}).items():
-        variables[name + _HELD_OUT] = Variable(("held_out",), values, f"held-out {_LONG_NAMES[name]}")
+        variables[name + _HELD_OUT] = Variable(_dims("held_out", name, values), values, f"held-out {_LONG_NAMES[name]}")
     netcdf.write(path, "samples", variables, settings)
 
 

@@ -18,7 +18,16 @@ from ladder.problem.target import Target
 from ladder.theory.concentration import clipped_mean_bound, kl_upper, scale_certificate, worst_probabilities
 from ladder.theory.one_scale import NoiseSd, ScaleCertifier
 
-__all__ = ["Certificate", "certify", "certify_held_out", "certify_scales", "kl_upper", "loss_caps", "scale_certificate"]
+__all__ = [
+    "Certificate",
+    "certify",
+    "certify_held_out",
+    "certify_losses",
+    "certify_scales",
+    "kl_upper",
+    "loss_caps",
+    "scale_certificate",
+]
 
 _QUADRATURE_POINTS = 4096  # as in an evaluation by default, so that without noise `measured` is its `risk`
 
@@ -192,3 +201,17 @@ def certify_scales(
 def certify_held_out(loss: Floats, cap: float, delta: float) -> float:
     """A bound on the mean loss, clipped at `cap`, from samples that played no part in the model or the cap."""
     return clipped_mean_bound(loss, cap, math.log(1 / delta))
+
+
+def certify_losses(loss: Floats, cap: float, delta: float, what: str) -> Certificate:
+    """`certify_held_out`, with what it covers. `what` names the mean of the losses. All the scales count as one."""
+    value = certify_held_out(loss, cap, delta) if np.isfinite(cap) and not np.isnan(loss).any() else math.nan
+    return Certificate(
+        value=value,
+        covers=f"{what} on new labels, clipped at {cap:.3g}, from {loss.size:,} held-out samples",
+        measured=float(np.minimum(loss, cap).mean()) if loss.size else math.nan,
+        limits=np.array([value]),
+        caps=np.array([cap]),
+        information=np.zeros(1),
+        prior_samples=np.zeros(1, int),
+    )

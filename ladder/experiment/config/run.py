@@ -18,12 +18,13 @@ from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
 from ladder.learning.layers import find_family
 from ladder.learning.methods import find_method
-from ladder.learning.model import Model
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
+from ladder.learning.training import start as start_model
 from ladder.problem.distribution import Distribution, count_steps, make_distribution
 from ladder.problem.formula_text import canonical
+from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
 from ladder.problem.sources import Generated, Source, Truth
@@ -117,9 +118,9 @@ class Run:
     def plans(self, facts: Decomposition, recipe: Recipe | None = None) -> tuple[LevelPlan, ...]:
         return replace(self.task, recipe=recipe or self.recipe).planned(facts).plans or ()
 
-    def untrained(self) -> Model:
+    def untrained(self) -> Any:
         """h_0, for a method that does not fit it."""
-        return replace(self.recipe.method.start(self.task, None), settings=self.training_settings)
+        return start_model(self.task)
 
     @cached_property
     def data_settings(self) -> dict[str, Any]:
@@ -225,7 +226,7 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     x = found.samples.x if known else _file_source(settings, group, found.rows).read().training.x
     if start is None:
         return Run(settings, scales_from_data(settings, x), found.rows, group)
-    largest = float(np.abs(x - settings.origin[0]).max())
+    largest = float(Ruler(settings.origin[0]).sizes(x).max())
     return Run(
         settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), found.rows, group, start
     )

@@ -13,6 +13,7 @@ import numpy as np
 from ladder.errors import LadderError
 from ladder.experiment.config.settings import KEYS, Role, Settings, overlay
 from ladder.learning.plugins import require_trusted
+from ladder.learning.predictor import Predictor
 from ladder.problem.formula_text import canonical
 from ladder.problem.scales import Scales
 
@@ -40,11 +41,10 @@ def read_start(file: str, allow: Collection[str]) -> Start:
 
 @lru_cache(maxsize=64)
 def _read_start(file: str, path: Path, version: int, allow: tuple[str, ...]) -> Start:
-    from ladder.learning.model import Model
     from ladder.storage import models  # SciPy is slow to load
 
     model = models.load(path, allow)
-    if not isinstance(model, Model):
+    if not isinstance(model, Predictor):
         raise LadderError(f"{file} holds a curve for each group, and start_from takes one model")
     require_trusted(model.settings)
     values = (np.asarray(each.values).tobytes() for each in models.model_variables(model).values())

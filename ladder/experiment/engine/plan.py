@@ -13,7 +13,7 @@ from ladder.experiment.config.run import Run, digest
 from ladder.experiment.config.settings import Role
 from ladder.experiment.config.sweep import describe
 from ladder.experiment.engine.fingerprint import fingerprint
-from ladder.experiment.stages.job import Assessment, Job, Sampling
+from ladder.experiment.stages.job import Job, Measuring, Sampling
 from ladder.learning import layers, methods
 
 STATE = ".ladder"
@@ -84,11 +84,11 @@ class Node:
 
 def _subject(stage: str, run: Run) -> Any:
     if stage == "samples":
-        return Sampling(run.source, run.scales, run.recipe.origin[0], run.data_settings)
+        return Sampling(run.source, run.scales, run.task.ruler, run.data_settings)
     if stage in ("decompose", "train"):
         return run.task
     role = Role.EVALUATION if stage == "evaluate" else Role.CERTIFICATE
-    return Assessment(run.task, run.source.truth, run.filled.values_of(role))
+    return Measuring(run.task, run.source.truth, run.filled.values_of(role))
 
 
 @dataclass(frozen=True, slots=True)

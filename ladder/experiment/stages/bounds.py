@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model, read_decomposition
-from ladder.experiment.stages.job import Assessment, Job
-from ladder.learning.model import Model
+from ladder.experiment.stages.job import Job, Measuring
+from ladder.learning.model import Model, is_stack
+from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
@@ -27,17 +29,14 @@ def _certificate(value: float, covers: str, measured: float = math.nan) -> dict[
     }
 
 
-def _from_held_out(subject: Assessment, model: Model, split: Split) -> dict[str, Variable]:
+def _from_held_out(subject: Measuring, model: Predictor, split: Split) -> dict[str, Variable]:
     new, old = split.held_out, split.training
     if new is None:
         assert subject.truth is not None
         rng = stream(subject.task.recipe.seed, Stream.HELD_OUT)
         new = subject.truth.draw(math.ceil(subject.settings["holdout"] * old.size), rng)
-    seen, loss = (np.abs(model.predict(each.x, "extrapolate") - each.y) for each in (old, new))
-    cap = float(seen.max())  # the largest training error, so the held-out samples have no say in it
-    value = certificate.certify_held_out(loss, cap, subject.settings["delta"])
-    covers = f"the mean absolute error on new labels, clipped at {cap:.3g}, from {loss.size:,} held-out samples"
-    return _certificate(value, covers, float(np.minimum(loss, cap).mean()))
+    found = Assessment(model, old, new).certificate(subject.settings["delta"], relative=False)
+    return _certificate(found.value, found.covers, found.measured)
 
 
 def _from_training(task: Task, model: Model, split: Split, delta: float) -> dict[str, Variable]:
@@ -81,27 +80,33 @@ def _is_noisy(truth: Truth, split: Split) -> bool:
     return not np.allclose(split.training.y, truth.target(split.training.x), rtol=_ROUNDING, atol=0)
 
 
-def _certify(subject: Assessment, task: Task, model: Model, split: Split) -> dict[str, Variable]:
+def _as_planned(task: Task, model: Predictor) -> Model | None:
+    """The model, if it is the stack of layers that the plans describe, and predicts by them."""
+    return model if task.plans and is_stack(model) else None
+
+
+def _certify(subject: Measuring, task: Task, model: Predictor, split: Split) -> dict[str, Variable]:
     if inexact := task.inexact():
         return _certificate(math.nan, f"nothing, as {inexact} says that its draws are not exact")
     if subject.settings["split"] != "random":
         return _certificate(math.nan, "nothing, as the rows were split by their x and not at random")
-    if task.plans and not task.recipe.method.fits_base and model.state is None:  # else other scales' labels may leak in
-        return _from_training(task, model, split, subject.settings["delta"])
+    stack = _as_planned(task, model)
+    if stack and not task.recipe.method.fits_base and model.state is None:  # else other scales' labels may leak in
+        return _from_training(task, stack, split, subject.settings["delta"])
     return _from_held_out(subject, model, split)
 
 
-def execute(job: Job[Assessment]) -> None:
+def execute(job: Job[Measuring]) -> None:
     facts, split, settings = read_decomposition(job), read_split(job.inputs["samples"]), job.subject.settings
     task = job.subject.task.planned(facts)
     model, shifted = load_model(job.inputs["model"], task), settings["test_distribution"] is not None
     variables = {f"level_{name}": each for name, each in models.level_variables(model).items() if len(each.dims) == 1}
     bounds = table.undefined_bounds()
-    if task.plans and facts:
+    if task.plans and facts and (stack := _as_planned(task, model)):
         broken = {table.EXACT: task.inexact(), table.ONE_SAMPLE: task.inherited, table.UNSHIFTED: shifted}
         unmet = [condition for condition, reason in broken.items() if reason]
         noise = float(_is_noisy(task.known, split))
-        bounds = table.bound_table(model, task.plans, task.known.distribution, facts, task.size, noise, unmet)
+        bounds = table.bound_table(stack, task.plans, task.known.distribution, facts, task.size, noise, unmet)
         variables |= {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
     variables |= _bound_variables(bounds) | _certify(job.subject, task, model, split)
     if shifted:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ladder.arrays import Floats, described
 from ladder.experiment.stages.held_out import COVERAGE
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 
 _LEAST_SPAN = 0.05  # of x's distance from the origin; a year of Unix timestamps spans 0.02
@@ -29,11 +29,13 @@ def spans_scales(x: Floats, origin: float) -> bool:
     return bool(np.ptp(x) > _LEAST_SPAN * np.abs(x - origin).max())
 
 
-def measure_exponents(model: Model, training: Samples) -> Exponents:
+def measure_exponents(model: Predictor, training: Samples) -> Exponents:
     """NaN for a scale with no samples."""
-    outwards = training.x[np.argsort(np.abs(training.x - model.origin[0]))]
+    outwards = training.x[np.argsort(model.ruler.sizes(training.x))]
     scale = np.maximum(model.levels_used(outwards), 1)
     own = (outwards[scale == level] for level in range(1, model.depth + 1))
     x = np.array([outwards[-1], *(each[each.size // 2] if each.size else np.nan for each in own)])
-    columns = np.array([model.exponent(x, "extrapolate"), *model.exponent_interval(x, COVERAGE, "extrapolate"), x])
+    unknown = np.full(x.size, np.nan)
+    limits = model.exponent_interval(x, COVERAGE, "extrapolate") if model.has_intervals else (unknown, unknown)
+    columns = np.array([model.exponent(x, "extrapolate"), *limits, x])
     return Exponents(*columns[:, 0], *columns[:, 1:])

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ladder.experiment.stages.job import Job
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.problem.rungs import Decomposition
 from ladder.storage import models, netcdf
 
 
-def load_model(path: Path, task: Task) -> Model:
+def load_model(path: Path, task: Task) -> Predictor:
     """The user allowed the code that a run needs by naming it in the config."""
     return models.load(path, allow=(task.recipe.preset, task.recipe.layer_name))
 

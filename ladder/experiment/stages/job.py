@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ladder.learning.task import Task
+from ladder.problem.ruler import Ruler
 from ladder.problem.scales import Scales
 from ladder.problem.sources import Source, Truth
 
@@ -30,14 +31,17 @@ Step = Job  # its earlier name
 class Sampling:
     source: Source
     scales: Scales
-    centre: float  # the x that the scales are measured from
+    ruler: Ruler
     settings: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Measuring:
     """A trained run to be measured, with those of its settings that have the stage's role."""
 
     task: Task
     truth: Truth | None
     settings: Mapping[str, Any]
+
+
+Assessment = Measuring  # its earlier name

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.learning.training import climb
 from ladder.problem.samples import Samples
@@ -36,10 +36,10 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
-def measure_times(task: Task, truth: Truth | None, model: Model, samples: Samples) -> Times:
+def measure_times(task: Task, truth: Truth | None, model: Predictor, samples: Samples) -> Times:
     rng = stream(task.recipe.seed, Stream.TIMING)
     points = rng.permutation(truth.distribution.sample(_POINTS, rng)[0]) if truth else rng.choice(samples.x, _POINTS)
-    by_scale = samples.by_scale(model.scales, model.origin[0])
+    by_scale = samples.by_scale(model.scales, model.ruler)
 
     def train(first: int, last: int) -> None:
         trained = model.truncated(first - 1)

@@ -22,7 +22,7 @@ from ladder.problem.scales import GivenScales, Scales
 _FAR_FROM_TARGET = 0.25
 
 
-class Planned(Method):
+class Planned(Method[Model]):
     """A subclass gives `radius`, and either `temperatures` or a named temperature among its defaults."""
 
     needs_target = True

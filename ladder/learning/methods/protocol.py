@@ -1,24 +1,23 @@
 """What a training method provides. docs/extending.md walks through an example."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.learning.predictor import Predictor
+from ladder.learning.preset_names import Preset
+from ladder.learning.presets import LevelPlan
+from ladder.learning.task import Task
+from ladder.problem.rungs import Decomposition
 from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
 
-if TYPE_CHECKING:
-    from ladder.learning.model import Model
-    from ladder.learning.presets import LevelPlan
-    from ladder.learning.task import Task
-    from ladder.problem.rungs import Decomposition
+Trained = TypeVar("Trained", bound=Predictor)
 
 
-class Method:
+class Method(Preset, Generic[Trained]):
     """One way to train a ladder. A subclass gives `start` and `train_level`; the rest have defaults."""
 
     needs_target: ClassVar[bool] = False
@@ -37,7 +36,7 @@ class Method:
         """Raise `LadderError` for settings that it cannot serve. This runs while the config loads."""
 
     def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
-        """The scales for a user's samples, with x measured from the origin."""
+        """The scales for a user's samples, with x measured from the origin; of several inputs, x is their size."""
         return given.holding(x)
 
     def plan(self, task: Task, facts: Decomposition | None = None) -> tuple[LevelPlan, ...] | None:
@@ -52,18 +51,18 @@ class Method:
         """Warnings about samples that break the method's assumptions."""
         return []
 
-    def start(self, task: Task, samples: Samples | None) -> Model:
+    def start(self, task: Task, samples: Samples | None) -> Trained:
         """h_0: the model of no levels. `samples` are all the training samples if `fits_base`."""
         raise NotImplementedError
 
-    def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
+    def train_level(self, model: Trained, samples: Samples, task: Task, rng: np.random.Generator) -> Trained:
         """`model` with one more level, from the samples of that level's scale alone. They may carry weights."""
         raise NotImplementedError
 
-    def grow(self, model: Model, task: Task, samples: Samples) -> Model:
+    def grow(self, model: Trained, task: Task, samples: Samples) -> Trained:
         """A trained `model` on the task's larger scales, with no level added yet. `samples` are the new scales'."""
         return model.on_scales(task.scales)
 
-    def restore(self, model: Model, state: Mapping[str, np.ndarray]) -> Model:
-        """A loaded model, given the arrays of the `Model.state` that it was saved with."""
+    def restore(self, model: Predictor, state: Mapping[str, np.ndarray]) -> Predictor:
+        """A loaded model, given the arrays of the `state` that it was saved with."""
         return model

@@ -10,9 +10,10 @@ from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogSca
 from matplotlib.ticker import PercentFormatter
 
 from ladder.arrays import Floats
+from ladder.experiment.report.figures.bands import band_of
 from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, fits_log, legend, literal, panels
 from ladder.experiment.stages.exponents import spans_scales
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 
 MOST_GROUPS = 96  # in one figure, which takes about a quarter of a second a panel
 _MOST_IN_FULL = 6  # groups that get all four panels each
@@ -21,7 +22,6 @@ _GRID_POINTS = 400
 _BEYOND = 1 / 3  # how far the forecast goes, as a share of the data's span on the axis
 _LEAST_EXPONENT_SPAN = 0.2  # so that a power law looks flat, and its rounding errors do not fill the panel
 _LEAST_LOG_RATIO = 3  # over less, a log axis is hard to tell from a plain one
-_COVERAGE = 0.9
 _PLAIN = LinearScale(None)
 _LABEL_BAND: Any = {"color": COLOURS[0], "alpha": 0.16, "linewidth": 0, "label": "90% for a new y"}
 _CURVE_BAND: Any = {"color": COLOURS[0], "alpha": 0.38, "linewidth": 0, "label": "90% for the curve"}
@@ -54,7 +54,7 @@ def _limits(scale: ScaleBase, shown: Floats, band: Floats) -> Floats:
 class FittedCurve:
     """A model with the samples that it was fitted to. Each method draws one panel."""
 
-    model: Model
+    model: Predictor
     x: Floats
     y: Floats
 
@@ -95,7 +95,7 @@ class FittedCurve:
     def curve(self, axes: Axes, start: float = 0.0, end: float = 1.0) -> None:
         grid, scale = self._grid(start, end), _scale_for(self.y)
         curve = self.model.predict(grid, "extrapolate")
-        band = self.model.predict_interval(grid, _COVERAGE, "extrapolate")
+        band = band_of(self.model, grid)
         within = (start == 0) | ((grid.min() <= self.x) & (self.x <= grid.max()))
         axes.set_xscale(self._x_scale)
         axes.set_yscale(scale)
@@ -104,8 +104,8 @@ class FittedCurve:
         limits = _limits(scale, *(each[each > 0] if positive else each for each in (shown, np.concatenate(band))))
         axes.set_ylim(*limits)
         axes.fill_between(grid, *np.clip(band, *limits), **_LABEL_BAND)
-        own = self.model.predict_interval(grid, _COVERAGE, "extrapolate", of="curve")
-        if not np.array_equal(own, band):  # a stack of layers has only the one
+        own = band_of(self.model, grid, "curve")
+        if not np.array_equal(own, band, equal_nan=True):  # a stack of layers has only the one
             axes.fill_between(grid, *np.clip(own, *limits), **_CURVE_BAND)
         self._dots(axes, self.x[within], self.y[within])
         self._line(axes, grid, curve)
@@ -113,7 +113,7 @@ class FittedCurve:
     def exponent(self, axes: Axes) -> None:
         grid = self._grid(0, 1 + _BEYOND)
         exponent = self.model.exponent(grid, "extrapolate")
-        band = np.array(self.model.exponent_interval(grid, _COVERAGE, "extrapolate"))
+        band = band_of(self.model, grid, "exponent")
         side = np.sign(self.model.predict(grid, "extrapolate") - self.model.origin[1])
         exponent[1:][side[1:] != side[:-1]] = np.nan  # it has a pole where y passes 0
         exponent[grid == self.model.origin[0]] = np.nan  # and no meaning where x is 0
@@ -143,7 +143,7 @@ class FittedCurve:
         dots = left_over(self.x, self.y)
         if relative:
             dots[self.y == 0] = np.nan
-        band = left_over(grid, np.array(self.model.predict_interval(grid, _COVERAGE, "extrapolate")))
+        band = left_over(grid, band_of(self.model, grid))
         axes.set_xscale(self._x_scale)
         scale = _scale_for(dots[dots > 0]) if relative else _PLAIN
         level = float(isinstance(scale, LogScale))
@@ -181,7 +181,7 @@ class FittedCurve:
             axes.set_xlabel(x_name)
 
 
-def data_fit(model: Model, x: Floats, y: Floats, columns: tuple[str, str]) -> Plot:
+def data_fit(model: Predictor, x: Floats, y: Floats, columns: tuple[str, str]) -> Plot:
     figure, four = panels(4, columns=2, size=(5.0, 3.4))
     FittedCurve(model, x, y).draw(four, columns)
     legend(figure, 5)

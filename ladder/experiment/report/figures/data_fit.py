@@ -4,14 +4,14 @@ import numpy as np
 
 from ladder.experiment.report.figures.curve import FittedCurve
 from ladder.experiment.report.figures.style import COLOURS, Plot, legend, panels
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.problem.sources import Split
 
 _MOST_DOTS = 2000
 _ROOM = 0.05  # around a held-out row, as a share of the axis
 
 
-def split_fit(model: Model, split: Split, columns: tuple[str, str]) -> Plot:
+def split_fit(model: Predictor, split: Split, columns: tuple[str, str]) -> Plot:
     old, new = split.training, split.held_out
     assert new is not None
     figure, four = panels(4, columns=2, size=(5.0, 3.4))

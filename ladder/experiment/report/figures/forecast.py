@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 
 from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
+from ladder.experiment.report.figures.bands import band_of
 from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, panels
 from ladder.experiment.report.wording import between, counted, number
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 
 _MOST_DOTS = 2000
 _POINTS = 400
@@ -16,13 +17,14 @@ _BAND_ROOM, _MARGIN = 0.5, 0.05  # as shares of the span of the curves and sampl
 
 def _limit(axes: Axes, shown: Floats, band: Floats) -> bool:
     """Room for all that is `shown`, and some for the band, which may be huge. Returns whether the band is cut."""
+    band = shown if np.isnan(band).all() else band
     span = np.ptp(shown) or 1.0
     low, high = max(band.min(), shown.min() - _BAND_ROOM * span), min(band.max(), shown.max() + _BAND_ROOM * span)
     axes.set_ylim(min(low, shown.min()) - _MARGIN * span, max(high, shown.max()) + _MARGIN * span)
     return bool(band.min() < low or band.max() > high)
 
 
-def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
+def forecast(run: Run, model: Predictor, x: Floats, y: Floats) -> Plot:
     scales, factor = model.scales, run.settings.forecast or 1.0
     figure, (curve, error) = panels(2, size=(4.6, 3.5))
     # One sign of x tells the story, and leaves room for a log axis.
@@ -31,7 +33,7 @@ def forecast(run: Run, model: Model, x: Floats, y: Floats) -> Plot:
     shown = np.random.default_rng(0).permutation(own)[:_MOST_DOTS]
     size = np.geomspace(scales.x_min, factor * scales.x_max, _POINTS, endpoint=False)
     truth, centre = run.target(sign * size), model.predict(sign * size, "extrapolate")
-    lower, upper = model.predict_interval(sign * size, 0.9, "extrapolate")
+    lower, upper = band_of(model, sign * size)
     curve.plot(sign * x[shown], y[shown], ".", color=GREY, alpha=0.4, markeredgewidth=0, label="samples")
     curve.fill_between(size, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval")
     curve.plot(size, centre, color=COLOURS[0], label="model")

@@ -29,7 +29,9 @@ from ladder.experiment.report.summary import Summary, of_run
 from ladder.experiment.report.wording import number
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import Sheet
-from ladder.learning.model import Model
+from ladder.learning.evaluation import Predict, untrained
+from ladder.learning.model import Model, is_stack
+from ladder.learning.predictor import Predictor
 from ladder.problem.rungs import rungs
 from ladder.problem.scales import empty_scales_message
 from ladder.storage.samples import read_samples, read_split
@@ -50,8 +52,8 @@ def plots(sheet: Sheet, summary: Summary, index: int) -> Iterator[Plot]:
     elif np.isfinite(values.get("error_forecast", np.nan)):
         made = [forecast(run, model, *read_samples(each.samples))]
     else:
-        made = [_fit(run, model, values)]
-    if run.recipe.method.needs_target:
+        made = [_fit(run, model, untrained(model, run.task, read_split(each.samples).training), values)]
+    if run.recipe.method.needs_target and is_stack(model):
         made.append(_levels(run, model, values))
     if run.source.truth is not None:
         made.append(_stages(values))
@@ -63,7 +65,7 @@ def plots(sheet: Sheet, summary: Summary, index: int) -> Iterator[Plot]:
         yield plot
 
 
-def _fit(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
+def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -> Plot:
     scales, figure, (fit, error) = model.scales, *panels(2, size=(4.6, 3.3))
     x = np.linspace(-1, 1, 1603)[1:-1] * scales.x_max
     fit.plot(
@@ -79,11 +81,11 @@ def _fit(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
     fit.locator_params(axis="x", nbins=5)
     grid = [scales.band_grid(k, max(16, 1200 // scales.depth)) for k in range(1, scales.depth + 1)]
     x = np.hstack(grid)
-    truth, gamma = run.target(x), scales.gammas[scales.index(x)]
+    truth = run.target(x)
     error.plot(x[1], np.abs(model.predict(x) - truth).mean(axis=0), color=COLOURS[0], linewidth=0.6)
     error.plot(
         x[1],
-        np.abs(gamma * model.base(x / gamma) - truth).mean(axis=0),
+        np.abs(base(x.ravel()).reshape(x.shape) - truth).mean(axis=0),
         color=GREY,
         linestyle="--",
         label="before training",

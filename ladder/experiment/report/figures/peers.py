@@ -16,10 +16,10 @@ from ladder.experiment.report.figures.style import (
     pen,
 )
 from ladder.experiment.report.wording import counted, number
-from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 
 
-def peers(model: Model, values: Mapping[str, Any]) -> Plot:
+def peers(model: Predictor, values: Mapping[str, Any]) -> Plot:
     figure, (scaled, overall) = panels(2, size=(4.6, 3.5))
     seen = np.flatnonzero(values["rows_heldout_by_scale"] > 0)
     middles = model.scales.edges[1:][seen] / np.sqrt(model.scales.beta)

@@ -112,11 +112,13 @@ def forecast(grid: Grid) -> str:
         return ""
     runs = [grid.experiment.runs[i] for i in np.flatnonzero(np.isfinite(grid.column("error_forecast")))]
     factors = [run.settings.forecast for run in runs if run.settings.forecast]
-    return (
+    sentence = (
         f"Beyond its samples, out to {between(min(factors), max(factors))} times as far, the forecast is "
-        f"off by {span(grid, grid.column('error_forecast'))} on average. Its 90% interval holds "
-        f"{shares(grid, 'coverage_forecast')} of the new labels there."
+        f"off by {span(grid, grid.column('error_forecast'))} on average."
     )
+    if not grid.has("coverage_forecast"):
+        return sentence
+    return f"{sentence} Its 90% interval holds {shares(grid, 'coverage_forecast')} of the new labels there."
 
 
 def grown(grid: Grid) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.risk import risk
 from ladder.experiment.report.findings import findings, unfinished
 from ladder.experiment.report.findings.overall import shares
@@ -15,43 +16,42 @@ from ladder.experiment.report.page import write_page
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import gather, identity
 from ladder.experiment.report.tables import mean_table, summary_table
-from ladder.experiment.stages.errors import mean_over
+from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Partial, RunFiles, Sheet
-from ladder.learning.model import Model
-from ladder.problem.sources import Truth
+from ladder.learning.evaluation import risks_by_scale, untrained
+from ladder.learning.predictor import Predictor
+from ladder.problem.samples import Samples
 from ladder.storage.netcdf import Variable
 from ladder.storage.samples import read_split
 
 
-def _against_target(model: Model, truth: Truth, points: int) -> dict[str, float]:
-    sums, mass = np.zeros(2), truth.distribution.probabilities[: model.depth]
-    for k, probability in enumerate(mass, 1):
-        (x, weights), gamma = truth.distribution.quadrature(k, points), model.scales.gammas[k]
-        outputs = gamma * np.array([model.output(x / gamma, k), model.base(x / gamma)])
-        sums += probability * (weights * np.abs(outputs - truth.target(x))).reshape(2, -1).sum(1)
-    trained, untrained = sums / (mass.sum() or np.nan)
-    return {"risk": trained, "risk_untrained": untrained, "share_served": mass.sum()}
+def _against_target(model: Predictor, run: Run, training: Samples) -> dict[str, float]:
+    truth, points = run.truth, run.settings.evaluation_points
+    mass = truth.distribution.probabilities[: model.depth]
+    trained, before = (
+        mass @ risks_by_scale(predict, truth.target, truth.distribution, points, model.depth) / (mass.sum() or np.nan)
+        for predict in (model.predict, untrained(model, run.task, training))
+    )
+    return {"risk": trained, "risk_untrained": before, "share_served": mass.sum()}
 
 
-def _on_held_out(model: Model, samples: Path) -> dict[str, float]:
-    rows = read_split(samples).held_out
-    assert rows is not None
-    served = np.abs(rows.x - model.origin[0]) < model.reach
-    own = rows[served]
-    error = mean_over(np.abs(model.predict(own.x) - own.y), own) if own.size else np.nan
-    return {"error_heldout": error, "rows_heldout": own.size, "share_served": served.mean()}
+def _on_held_out(model: Predictor, training: Samples, rows: Samples) -> dict[str, float]:
+    served = ~model.beyond_reach(rows.x)
+    error = Assessment(model, training, rows[served]).error(relative=False)
+    return {"error_heldout": error, "rows_heldout": served.sum(), "share_served": served.mean()}
 
 
 def _measure(each: RunFiles) -> dict[str, Variable]:
     if each.status != "done":
         return identity(each)
     run, model = each.run, load_model(each.model, each.run.task)
-    if run.settings.data is None:
-        values = _against_target(model, run.truth, run.settings.evaluation_points)
+    split = read_split(each.samples)
+    if split.held_out is None:
+        values = _against_target(model, run, split.training)
     else:
-        values = _on_held_out(model, each.samples)
+        values = _on_held_out(model, split.training, split.held_out)
     return identity(each) | {name: Variable((), value, name) for name, value in values.items()}
 
 

@@ -82,6 +82,6 @@ class Auto(Method):
             )
         return replace(model, scales=task.scales)
 
-    def restore(self, model: Model, state: Mapping[str, np.ndarray]) -> Model:
+    def restore(self, model: Any, state: Mapping[str, np.ndarray]) -> Model:
         parts = {each.name: getattr(model, each.name) for each in fields(model)}
         return replace(CurveModel(**parts), state=State.restored(state))

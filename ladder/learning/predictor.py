@@ -1,0 +1,158 @@
+"""What every trained thing offers, whether or not it is a stack of layers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+from ladder.learning.level import Level
+from ladder.learning.questions import Outside, Questions, unmasked
+from ladder.problem.ruler import Ruler
+from ladder.problem.scales import Scales
+
+
+class Dilations(Protocol):
+    """A model whose prediction in scale k is γ_k·h_k(x/γ_k)."""
+
+    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
+        """h_0, h_1 … h_depth at `position`."""
+
+    def output(self, position: Floats, depth: int) -> Floats:
+        """h_depth at `position`."""
+
+
+def check_interval(coverage: float, of: str = "label") -> None:
+    if of not in ("label", "curve"):
+        raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
+    if not 0 < coverage < 1:
+        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+
+
+class Predictor(Questions, ABC):
+    """A whole model for scales 1 to `depth`, as `train`, `extend` and `load` return it.
+
+    Evaluation, figures and the held-out certificate use `predict` and `truncated`. Intervals and dilations are extras.
+    The methods take numbers or arrays of any shape, and answer in that shape, with NaN for NaN. With several inputs,
+    those lie along the last axis.
+
+    Attributes
+    ----------
+    scales : Scales
+        Their `edges` run from ε to R.
+    levels : tuple of Level
+        The `record` of each level's training, and its layer if it has one.
+    origin : (float, float)
+        The point from which x and y are measured.
+    settings : mapping
+        The config's keys, as it was trained.
+    state : dataclass or None
+        What its method keeps for itself.
+    """
+
+    scales: Scales
+    levels: tuple[Level, ...]
+    origin: tuple[float, float]
+    base_record: Level
+    settings: Mapping[str, Any]
+    state: Any
+
+    @abstractmethod
+    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
+        """The model's y at each x.
+
+        Parameters
+        ----------
+        outside : {"raise", "nan", "extrapolate"}
+            What a point at or beyond `reach` gets: a `LadderError`, NaN, or a forecast.
+        early_exit : bool
+            False sends every point through all of a step network's levels, for timing.
+        """
+
+    @abstractmethod
+    def truncated(self, depth: int) -> Self:
+        """The model as it was after `depth` levels."""
+
+    @abstractmethod
+    def on_scales(self, scales: Scales) -> Self:
+        """The same model, ready for more levels: `scales` has the same ε and β, and another R."""
+
+    def changed(self, **values: Any) -> Self:
+        """A copy in which these attributes have other values. Every predictor is a frozen dataclass."""
+        return replace(self, **values)  # type: ignore[type-var]
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether `predict_interval` answers. A subclass that gives that function has them."""
+        return type(self).predict_interval is not Predictor.predict_interval
+
+    def predict_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
+    ) -> tuple[Floats, Floats]:
+        """Lower and upper limits that should hold a new label with probability `coverage`.
+
+        With ``of="curve"`` they are for the curve itself.
+        """
+        raise LadderError("this model gives no intervals")
+
+    @property
+    def dilations(self) -> Dilations | None:
+        """h_0 … h_d, if its predictions are made of them."""
+        return None
+
+    @property
+    def ruler(self) -> Ruler:
+        """What measures the size of an x."""
+        return Ruler(self.origin[0])
+
+    @property
+    def depth(self) -> int:
+        """The number of levels trained."""
+        return len(self.levels)
+
+    @property
+    def reach(self) -> float:
+        """The trained scales end at this distance from the origin."""
+        return float(self.scales.edges[self.depth])
+
+    @property
+    def records(self) -> tuple[Level, ...]:
+        """What training found for h_0, and then for each level."""
+        return (self.base_record, *self.levels)
+
+    def levels_used(self, x: ArrayLike) -> np.ndarray:
+        """How many levels each prediction passes through."""
+        return np.minimum(self.scales.index(self.ruler.sizes(unmasked(x))), self.depth)
+
+    def beyond_reach(self, x: ArrayLike) -> np.ndarray:
+        """Which points lie beyond the trained scales."""
+        return self.ruler.sizes(unmasked(x)) >= self.reach
+
+    def extrapolates(self, x: ArrayLike) -> np.ndarray:
+        """Which points lie beyond the trained scales, or under `auto` outside the range of the samples."""
+        return self.beyond_reach(x)
+
+    def served(self, x: ArrayLike, outside: Outside) -> Floats:
+        """The points in a list, as `Ruler.rows` gives them, with NaN or an error where `outside` asks for one."""
+        check_outside(outside)
+        points = self.ruler.rows(unmasked(x))
+        if outside == "extrapolate" or not (beyond := self.beyond_reach(points)).any():
+            return points
+        if outside == "raise":
+            place = ", ".join(f"{each:g}" for each in np.ravel(points[beyond][0]))
+            raise LadderError(
+                f"x = {place} is beyond the trained scales, which end at {self.reach:g}; "
+                "pass outside='nan' or outside='extrapolate' to go on"
+            )
+        points = points.copy()
+        points[beyond] = np.nan
+        return points
+
+
+def check_outside(outside: str) -> None:
+    if outside not in ("raise", "nan", "extrapolate"):
+        raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")

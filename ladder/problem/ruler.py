@@ -1,0 +1,41 @@
+"""The size of a sample, which decides its scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.errors import LadderError
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """One variable is measured by its distance from `centre`. Several lie along x's last axis, and have a `norm`."""
+
+    centre: float = 0.0
+    columns: int = 1
+    norm: float = 2.0
+
+    def sizes(self, x: Floats) -> Floats:
+        """The size of each sample. Every scale is found from this."""
+        if self.columns == 1:
+            return np.abs(x - self.centre)
+        return np.linalg.norm(self.rows(x), self.norm, axis=1).reshape(x.shape[:-1])
+
+    def rows(self, x: Floats) -> Floats:
+        """Points in any arrangement, as a list: of shape (n,) for one variable, and (n, columns) for several."""
+        if self.columns == 1:
+            return x.ravel()
+        if x.shape[-1:] != (self.columns,):
+            raise LadderError(f"each point needs {self.columns} values, along the last axis, but x has shape {x.shape}")
+        return x.reshape(-1, self.columns)
+
+    def arrangement(self, x: Floats) -> tuple[int, ...]:
+        """The shape of an array with one number for each point."""
+        return x.shape if self.columns == 1 else x.shape[:-1]
+
+
+def distances(a: Floats, b: Floats) -> Floats:
+    """The error of each row of predictions: absolute for one column, and Euclidean for several."""
+    difference = a - b
+    return np.abs(difference) if difference.ndim == 1 else np.linalg.norm(difference, axis=1)
