@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import ladder
+from ladder.gibbs import step_kernels
 
 PACKAGE = Path(ladder.__file__).parent
 SCRIPT = """
@@ -16,26 +17,22 @@ print(step_kernels._row_start(2, 5), step_kernels._row_start.stats.cache_path)
 """
 
 
-def run_a_copy(folder, writable):
-    """No user, root included, can make a folder where a file is in the way."""
-    shutil.copytree(PACKAGE, folder / "ladder", ignore=shutil.ignore_patterns("__pycache__"))
-    sources = list((folder / "ladder").rglob("*.py"))
-    (folder / "home").touch()
-    if not writable:
-        for source in sources:
-            (source.parent / "__pycache__").touch()
-    with_kernels = [path for path in sources if any(word in path.read_text() for word in ("@compiled", "numba import"))]
-    modules = [".".join(path.relative_to(folder).with_suffix("").parts) for path in with_kernels]
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder / "home"), "PYTHONPATH": str(folder)}
-    said = subprocess.check_output([sys.executable, "-c", SCRIPT, *modules], cwd=folder, env=environment, text=True)
-    *files, last = said.splitlines()
-    assert len(files) >= 3 and all(file.startswith(str(folder)) for file in files)
-    return last
-
-
 def test_every_kernel_file_loads_where_nothing_can_be_written(tmp_path):
-    assert run_a_copy(tmp_path, writable=False) == "11 None"
+    """No user, root included, can make a folder where a file is in the way."""
+    shutil.copytree(PACKAGE, tmp_path / "ladder", ignore=shutil.ignore_patterns("__pycache__"))
+    sources = list((tmp_path / "ladder").rglob("*.py"))
+    (tmp_path / "home").touch()
+    for source in sources:
+        (source.parent / "__pycache__").touch()
+    with_kernels = [path for path in sources if any(word in path.read_text() for word in ("@compiled", "numba import"))]
+    modules = [".".join(path.relative_to(tmp_path).with_suffix("").parts) for path in with_kernels]
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}
+    said = subprocess.check_output([sys.executable, "-c", SCRIPT, *modules], cwd=tmp_path, env=environment, text=True)
+    *files, last = said.splitlines()
+    assert len(files) >= 3 and all(file.startswith(str(tmp_path)) for file in files)
+    assert last == "11 None"
 
 
-def test_kernels_are_cached_where_they_can_be(tmp_path):
-    assert run_a_copy(tmp_path, writable=True) == f"11 {tmp_path}/ladder/gibbs/__pycache__"
+def test_kernels_are_cached_where_they_can_be():
+    assert step_kernels._row_start(2, 5) == 11
+    assert list(Path(step_kernels._row_start.stats.cache_path).glob("step_kernels._row_start-*.nbi"))

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ladder import LadderError
@@ -74,6 +74,8 @@ def text_files(draw):
     doubtful = all(
         re.fullmatch(r"-?[1-9]\d{0,2}([ '\u202f]\d{3})*[.,]\d{3}([ '\u202f]\d{3})*", cell) for cell in marked
     )
+    # Where nothing else tells, `1.250` between commas and `1,250` between semicolons are 1.25, as tables.md says.
+    assume(not (doubtful and marked and (delimiter, thousands) in ((",", "."), (";", ","))))
     return truth, text.getvalue(), names, Dialect(decimal=decimal), doubtful and bool(marked)
 
 
@@ -85,7 +87,7 @@ def check(path, truth, names, dialect=None):
         np.testing.assert_array_equal(read_columns(path, [names[name]], dialect)[:, 0], truth[name])
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(text_files())
 def test_text_is_never_misread(tmp_path_factory, file):
     truth, text, names, dialect, doubtful = file

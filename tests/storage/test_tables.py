@@ -157,6 +157,7 @@ def test_a_column_that_alone_could_have_thousands_is_pointed_out(tmp_path):
         (CLEAN + "4,about 3\n", "row 5, column 'rate' holds 'about 3'"),
         ("title\n\n" + CLEAN + "\n<1,3\n", "row 8, column 'body mass'"),
         (CLEAN + "4,1e999\n", "row 5.*not finite"),
+        ('"body\nmass",rate,"note\n2, 3"\n4,a bit,b\n', "row 4, column 'rate'"),
         ('body mass,rate,note\n1,2,"\n3,6,ok\n4,8,"\n5,9,ok', "row 2 opens a quotation"),
         ('note,body mass,rate\na,1,2\n",3,6\n",4,8\n', "row 3 opens a quotation"),
         ('body mass,rate,note\n1,2,"\n3,6,"\n', "row 2 opens a quotation"),
