@@ -17,11 +17,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public curves that docs/benchmarks-curves.md lists")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the peers' predictions between runs")
-    parser.add_argument("--earlier", type=Path, help="a Python with an earlier ladder installed, to compare with")
     parser.add_argument("--tuned-only", action="store_true", help="leave the untouched public curves unseen")
     parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting, startup or sweeps")
     arguments = parser.parse_args()
-    options = curve_public.Options(arguments.data, arguments.cache, arguments.earlier, arguments.tuned_only)
+    options = curve_public.Options(arguments.data, arguments.cache, arguments.tuned_only)
     benchmarks: dict[str, Callable[[], Iterator[Goal]]] = {
         "kernels": kernels.run,
         "guarantees": guarantees.run,

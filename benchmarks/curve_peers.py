@@ -1,6 +1,5 @@
 """What someone with a curve across scales might use instead. Each peer predicts the held-out rows of many splits."""
 
-import pickle
 import shutil
 import subprocess
 import tempfile
@@ -22,11 +21,6 @@ from ladder.experiment.stages.peers import PEERS, Predictor
 
 Peer = Callable[[Sequence[Split]], list[Floats]]
 _MOST_PROCESS_ROWS = 500  # a Gaussian process takes time as the cube of this
-_EARLIER_LADDER = """
-import pickle, sys, ladder
-splits = pickle.load(sys.stdin.buffer)
-pickle.dump([ladder.LadderRegressor().fit(x, y).predict(new) for x, y, new in splits], sys.stdout.buffer)
-"""
 
 
 def mgcv(splits: Sequence[Split]) -> list[Floats]:
@@ -42,12 +36,6 @@ def mgcv(splits: Sequence[Split]) -> list[Floats]:
         subprocess.run(["Rscript", Path(__file__).with_name("mgcv.R"), rows, out], check=True, capture_output=True)
         predicted = pd.read_csv(out)["y"].to_numpy()
     return np.split(predicted, np.cumsum([split.new_x.size for split in splits])[:-1])
-
-
-def earlier_ladder(python: Path, splits: Sequence[Split]) -> list[Floats]:
-    """`LadderRegressor()` of the version of this package that another interpreter has installed."""
-    given = pickle.dumps([(split.x, split.y, split.new_x) for split in splits])
-    return pickle.loads(subprocess.check_output([python, "-I", "-Wignore", "-c", _EARLIER_LADDER], input=given))
 
 
 def straight_line(u: Floats, v: Floats) -> Predictor:

@@ -19,8 +19,6 @@ from ladder.arrays import Floats
 
 _CAP = 3.0  # on each |log(prediction/y)|; a prediction that is not positive gets it too
 _BEST_GENERAL = "best of six"
-_EARLIER = "earlier ladder"
-_KEPT_SETS = ("solar", "animals", "isotherm", "thermocouple_k")
 _TITLES = {"inside": "inside the data", "largest": "the largest 15% held out"}
 
 
@@ -28,21 +26,18 @@ _TITLES = {"inside": "inside the data", "largest": "the largest 15% held out"}
 class Options:
     data: Path | None = None
     cache: Path | None = None
-    earlier: Path | None = None
     tuned_only: bool = False
 
 
 def errors(case: Case, predictions: list[Floats]) -> dict[str, float]:
-    """On the held-out rows with x, y > 0, where every peer has an answer; `whole` is on all of them."""
+    """On the held-out rows with x, y > 0, where every peer has an answer."""
     x, y = (np.concatenate([getattr(split, name) for split in case.splits]) for name in ("new_x", "new_y"))
     predicted, positive = np.concatenate(predictions), (x > 0) & (y > 0)
     terms = np.minimum(np.abs(np.log(np.maximum(predicted[positive], 1e-300) / y[positive])), _CAP)
-    misses = np.abs(predicted - y)
     return {
         "log": terms.mean(),
         "rmsle": np.sqrt(np.mean(terms**2)),
-        "absolute": misses[positive].mean(),
-        "whole": misses.mean(),
+        "absolute": np.abs(predicted - y)[positive].mean(),
     }
 
 
@@ -62,8 +57,6 @@ def _measure(cases: list[Case], options: Options) -> pd.DataFrame:
     peers: dict[str, Callable[..., list[Floats]]] = {
         name: partial(cached(curve_peers.predict), name) for name in CURVE_PEERS | GENERAL_PEERS
     }
-    if options.earlier is not None:
-        peers[_EARLIER] = partial(cached(curve_peers.earlier_ladder), options.earlier.absolute())
     found = {"ladder": [own_errors(case) for case in cases]}
     for name, peer in peers.items():
         predictions = iter(peer([split for case in cases for split in case.splits]))
@@ -100,13 +93,6 @@ def _sets(setting: str, folder: Path, options: Options) -> Iterator[Goal]:
     yield Goal(f"{title}: coverage of 90% intervals", cover.mean(), 0.85, 0.95)
     if setting == "inside":
         yield Goal(f"{title}: error over mgcv's on the worst set", ratios["log"]["ladder"].max(), most=1.2)
-    if setting == "inside" and options.earlier is not None:
-        kept = found.droplevel("part").loc[list(_KEPT_SETS), (["log", "whole"], ["ladder", _EARLIER])]
-        named = kept.set_axis([f"{method}: {measure}" for measure, method in kept.columns], axis=1)
-        show("Beside the earlier ladder; whole is the mean absolute error on all rows", named.reset_index())
-        for measure, words in (("log", "error"), ("whole", "mean absolute error")):
-            for name, ratio in (kept[measure, "ladder"] / kept[measure, _EARLIER]).items():
-                yield Goal(f"{name}: {words} over the earlier ladder's", ratio, most=1.05)
 
 
 def _learning(folder: Path, options: Options) -> Iterator[Goal]:

@@ -6,13 +6,15 @@ come from the interval for a new label, which makes them wider than they need be
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
+from ladder.curves.inverse import Inverse, SeveralCrossings
 from ladder.errors import LadderError
 
 if TYPE_CHECKING:
@@ -25,7 +27,6 @@ _OFFSETS = np.linspace(-1, 1, 33)
 _, _SLOPE, _BEND = np.linalg.pinv(np.vander(_OFFSETS, 3, increasing=True))  # least squares for a parabola
 _SEARCHED_PER_OCTAVE = 32
 _OCTAVES_BEYOND = 64
-_HALVINGS = 60  # more than a double's digits
 _MOST_LISTED = 8
 
 
@@ -34,12 +35,17 @@ def unmasked(values: ArrayLike) -> Floats:
     return np.asarray(np.ma.asarray(values, float).filled(np.nan))
 
 
-def _edge(holds: Callable[[Floats], np.ndarray], inside: Floats, outside: Floats) -> Floats:
-    """Where `holds` stops being true on the way from each point of `inside` to that of `outside`."""
-    for _ in range(_HALVINGS):
-        halfway = inside / 2 + outside / 2
-        inside, outside = np.where(holds(halfway), [halfway, outside], [inside, halfway])
-    return inside
+@contextmanager
+def listing_crossings(labels: Floats, shift: float = 0.0, advice: str = "") -> Iterator[None]:
+    """Turns `SeveralCrossings` into an error that lists their x, each moved by `shift`."""
+    try:
+        yield
+    except SeveralCrossings as several:
+        count, listed = several.places.size, [f"{place + shift:.6g}" for place in several.places[:_MOST_LISTED]]
+        raise LadderError(
+            f"the curve reaches y = {labels[several.index]:g} at {count} values of x: "
+            f"{', '.join(listed)}{', …' if count > _MOST_LISTED else ''}{advice}"
+        ) from None
 
 
 class Questions:
@@ -99,71 +105,31 @@ class Questions:
         margin = (upper - lower).mean(axis=0) / (2 * half) * np.abs(self._x_over_y(points))
         return exponent - margin, exponent + margin
 
-    def _searched(self) -> Floats:
-        """The x between which crossings are looked for: close in the trained scales, and an octave apart beyond."""
+    def _inverse(self) -> Inverse:
+        """It searches closely in the trained scales, and an octave apart beyond them."""
         least = self.scales.x_min / 2
         count = int(_SEARCHED_PER_OCTAVE * np.log2(self.reach / least)) + 1
-        inside = np.geomspace(least, self.reach * (1 - 1e-12), count)
-        side = np.append(inside, self.reach * 2.0 ** np.arange(1, _OCTAVES_BEYOND))
-        return self.origin[0] + np.concatenate([-side[::-1], [0], side])
-
-    def _crossings(self, grid: Floats, under: np.ndarray) -> list[int]:
-        """The steps of `grid` at which the curve passes a y: those in the trained scales, if it has any there."""
-        steps = np.flatnonzero(np.diff(under))
-        trained = np.abs(grid - self.origin[0]) < self.reach
-        if (inside := steps[trained[steps] & trained[steps + 1]]).size:
-            steps = inside
-        apart = np.diff(grid[steps]) > self._half_window(grid[steps[1:]])
-        found = []
-        for run in filter(len, np.split(steps, np.flatnonzero(apart) + 1)):
-            # An odd number close together are one crossing, made ragged by jumps. An even number are a turn.
-            found += [run[run.size // 2]] if run.size % 2 else [run[0], run[-1]]
-        return found
-
-    def _refined(self, y: Floats, grid: Floats, steps: np.ndarray) -> Floats:
-        under = self.predict(grid[steps], "extrapolate") < y
-        return _edge(lambda x: (self.predict(x, "extrapolate") < y) == under, grid[steps], grid[steps + 1])
+        beyond = self.reach * 2.0 ** np.arange(1, _OCTAVES_BEYOND)
+        side = np.append(np.geomspace(least, self.reach * (1 - 1e-12), count), beyond)
+        grid = self.origin[0] + np.concatenate([-side[::-1], [0], side])
+        trained = range(beyond.size, beyond.size + 2 * count)
+        return Inverse(lambda x: self.predict(x, "extrapolate"), grid, trained, self._half_window(grid))
 
     def invert(self, y: ArrayLike) -> Floats:
         """The x at which the curve is y: in the trained scales if it is there, else beyond them, and NaN if nowhere.
 
         Where there are several, a `LadderError` lists them.
         """
-        labels, grid = unmasked(y).ravel(), self._searched()
-        curve, steps = self.predict(grid, "extrapolate"), np.full(labels.size, -1)
-        for index, label in enumerate(labels):
-            found = self._crossings(grid, curve < label)
-            if len(found) > 1:
-                places = self._refined(labels[[index]], grid, np.array(found[:_MOST_LISTED]))
-                raise LadderError(
-                    f"the curve reaches y = {label:g} at {len(found)} values of x, among them "
-                    + ", ".join(f"{place:.6g}" for place in places)
-                )
-            if found:
-                steps[index] = found[0]
-        x = np.where(steps < 0, np.nan, self._refined(labels, grid, steps))
-        return x.reshape(np.shape(y))
+        labels = unmasked(y).ravel()
+        with listing_crossings(labels):
+            return self._inverse().places(labels).reshape(np.shape(y))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the x of `invert`. One is 0 or infinite if the data set none.
 
         For a stack of layers, they are the stretch around that x in which a label's interval holds y.
         """
-        labels, grid = unmasked(y).ravel(), self._searched()
-        x = self.invert(labels)
-        least, most = self.predict_interval(grid, coverage, "extrapolate")
-        below, above = np.full(x.size, -np.inf), np.full(x.size, np.inf)
-        for index, label in enumerate(labels):
-            ruled_out = grid[(label < least) | (most < label)]
-            below[index] = ruled_out[ruled_out < x[index]].max(initial=-np.inf)
-            above[index] = ruled_out[ruled_out > x[index]].min(initial=np.inf)
-
-        def holds(places: Floats) -> np.ndarray:
-            lower, upper = self.predict_interval(places, coverage, "extrapolate")
-            return (lower <= labels) & (labels <= upper)
-
-        def limit(ruled_out: Floats) -> Floats:
-            endless = np.isinf(ruled_out) & ~np.isnan(x)
-            return np.where(endless, ruled_out, _edge(holds, x, np.where(endless, x, ruled_out))).reshape(np.shape(y))
-
-        return limit(below), limit(above)
+        labels = unmasked(y).ravel()
+        with listing_crossings(labels):
+            lower, upper = self._inverse().interval(labels, lambda x: self.predict_interval(x, coverage, "extrapolate"))
+        return lower.reshape(np.shape(y)), upper.reshape(np.shape(y))

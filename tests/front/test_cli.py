@@ -27,7 +27,9 @@ def test_fit_then_predict(run, tmp_path):
 
 def test_a_negative_origin(run):
     run("fit d.csv --x in --y out -o m.nc --origin -1 -0.76")
-    assert ladder.load("m.nc").predict(-1) == -0.76
+    model, x = ladder.load("m.nc"), np.array([-0.5, 0.5])
+    assert model.origin == (-1, -0.76) and model.predict(x) == pytest.approx(np.tanh(x), rel=0.02)
+    assert model.exponent(x) == pytest.approx((x + 1) / np.cosh(x) ** 2 / (np.tanh(x) + 0.76), rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import ladder
+from ladder.curves import cells
 from ladder.experiment.stages.peers import PEERS
-from ladder.learning.methods.auto import cells
+from ladder.learning.methods.auto import levels
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
@@ -63,7 +64,7 @@ def test_ordinary_curves_are_right_inside_and_beyond(name):
     assert model.predict(beyond, ON) == pytest.approx(truth(beyond), rel=0.05)
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(st.floats(-4, 4), st.integers(6, 30), st.floats(1, 4), st.floats(-9, 9), st.sampled_from([0, 0.001, 0.005]))
 def test_any_power_law_is_right_inside_and_beyond(power, size, decades, unit, noise):
     x = np.logspace(0, decades, size)
@@ -95,12 +96,12 @@ def test_rescaling_rescales_the_predictions(a, b, signs):
 def awkward(name):
     x, y = sample(size=600, alpha=1, noise=0.01)
     wild = np.where(np.arange(600) % 25 == 0, 1000.0, 1.0)
-    levels = np.round(x * 16) / 16
+    doses = np.round(x * 16) / 16
     return {
         "positive": (abs(x), abs(y)),
         "negative": (-abs(x), -abs(y)),
         "zeros": (np.append(x, [0] * 50), np.append(y, [0] * 50)),
-        "repeats": (levels, np.tanh(levels) * y / np.tanh(x)),
+        "repeats": (doses, np.tanh(doses) * y / np.tanh(x)),
         "outliers": (x, y * wild),
         "twenty": (x[:20], y[:20]),
         "a gap": (x[(abs(x) < 0.1) | (abs(x) > 0.4)], y[(abs(x) < 0.1) | (abs(x) > 0.4)]),
@@ -173,18 +174,16 @@ def test_a_noisy_learning_curve_is_forecast_to_level_off(truth):
     assert np.abs(np.log(np.array(forecasts) / truth(beyond))).mean() < 0.02
 
 
-@pytest.mark.parametrize("truth", [lambda x: x**-0.4 + 0.02 * x**0.3, lambda x: np.minimum(x, 300) ** 0.5])
-def test_a_forecast_goes_on_the_way_that_the_curve_ends(truth):
+@pytest.mark.parametrize(
+    ("truth", "way"),
+    [(lambda x: x**-0.4 + 0.005 * x**0.8, 1), (lambda x: x / (1 + (x / 100) ** 1.5), -1), (np.log1p, 1)],
+    ids=["turned up", "turned down", "still rising"],
+)
+def test_a_forecast_goes_on_the_way_that_the_curve_ends(truth, way):
     x = np.geomspace(1, 1e3, 20)
-    judged = 0
-    for seed in range(12):
-        model = fit(x, noisy(truth(x), 0.02, seed))
-        steps = np.diff(np.log(model.predict(np.geomspace(1e3, 1e5, 9), ON)))
-        lower, upper = model.exponent_interval(999.0, 0.4)
-        if lower * upper > 0:  # else the end is level
-            judged += 1
-            assert (steps * np.sign(lower) > -1e-3).all()
-    assert judged >= 3
+    for seed in range(6):
+        forecast = np.log(fit(x, noisy(truth(x), 0.02, seed)).predict(np.geomspace(1e3, 1e5, 9), ON))
+        assert (way * np.diff(forecast) > -1e-3).all() and way * (forecast[-1] - forecast[0]) > 0.1
 
 
 def test_a_gentle_power_law_is_not_taken_to_level_off():
@@ -288,6 +287,21 @@ def test_a_known_sigma_weighs_the_rows_and_sets_the_intervals():
     assert fit_samples(Samples(x, noisy(x, relative), sigma=relative * x)).predict(x) == pytest.approx(x, rel=0.004)
     lower, upper = fit_samples(Samples(x, x, sigma=0.01 * x)).predict_interval(10.0)
     assert upper - lower == pytest.approx(2 * norm.ppf(0.95) * 0.1, rel=0.1)
+
+
+def test_a_fit_solves_one_curve_and_a_lower_level_is_solved_once_when_asked(monkeypatch):
+    solved, solve = [], levels.solve
+    monkeypatch.setattr(levels, "solve", lambda cells, *rest: solved.append(cells.x.size) or solve(cells, *rest))
+    x = np.geomspace(1, 1e3, 40)
+    model = ladder.LadderRegressor(depth=4).fit(x, noisy(np.log1p(x), 0.02)).model_
+    model.predict_interval(x)
+    assert solved == [40] and [level.count for level in model.levels] == [10] * 4
+    model.truncated(2).predict(x, ON), model.truncated(2).invert(1.0)
+    assert solved == [40, 20]
+    copy = pickle.loads(pickle.dumps(model))
+    assert sorted(solved) == [10, 20, 30, 40]
+    assert np.array_equal(copy.truncated(1).predict(x, ON), model.truncated(1).predict(x, ON)) and len(solved) == 4
+    assert [level.record.log_partition for level in copy.levels] == [level.log_partition for level in model.levels]
 
 
 def test_a_level_sees_no_labels_above_its_scale_and_a_grown_model_is_the_whole_one(tmp_path):

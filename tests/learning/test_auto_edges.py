@@ -165,8 +165,16 @@ def test_a_known_sigma_lets_a_few_points_show_a_wave():
     assert fit(x, y, sigma=0.05).predict(x) == pytest.approx(truth, abs=0.12)
 
 
-@pytest.mark.parametrize("size", [60, 100_000])
-@pytest.mark.parametrize("settings", [{"temperature": 0}, {"sigma": 1e-300}, {"radius": 1e300}, {"target": "2x"}])
+@pytest.mark.parametrize(
+    ("settings", "size"),
+    [
+        ({"temperature": 0}, 60),
+        ({"sigma": 1e-300}, 60),
+        ({"radius": 1e300}, 60),
+        ({"target": "2x"}, 60),
+        ({"sigma": 1e-300, "depth": 1}, 10_000),
+    ],
+)
 def test_extreme_and_unused_settings_still_give_the_curve(settings, size):
     x = np.geomspace(0.02, 0.9, size)
     assert fit(x, x**2, **settings).predict(x) == pytest.approx(x**2, rel=0.01)

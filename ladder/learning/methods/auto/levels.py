@@ -1,23 +1,44 @@
-"""Training one level: add its scale's cells to those below, and solve the chain again."""
+"""Training one level: add its scale's cells to those below. Only the last level's curve is solved unasked."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
+from ladder.curves.cells import Cells, summarise
+from ladder.curves.curve import Curve
+from ladder.curves.fitting import Constraints, Solution, solve
+from ladder.curves.mixture import MOST_PIECES
 from ladder.learning.level import Level, Record
-from ladder.learning.methods.auto.cells import Cells, summarise
-from ladder.learning.methods.auto.curve import Curve
-from ladder.learning.methods.auto.mixture import MOST_PIECES
 from ladder.learning.methods.auto.model import CurveModel
-from ladder.learning.methods.auto.state import Stage, State
-from ladder.learning.methods.auto.tabulation import Limits, Solution, solve
+from ladder.learning.methods.auto.state import Snapshot, State
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 
-_SLICES = 96  # shared among the scales by their numbers of samples
-_LEAST_SLICES = 12  # and these for each
 SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
+_NOTHING = Snapshot.solved(Cells.none(), math.inf, -math.inf, Solution(Curve.unknown(), 0.0))
+
+
+class _DeferredLevel(Level):
+    """A level that knows its count, and works out the values that need its curve when one is first read."""
+
+    @classmethod
+    def made_by(cls, make: Callable[[], Level], count: int) -> Level:
+        level = cls()
+        for name in ("width", "radius", "record"):
+            del vars(level)[name]
+        vars(level).update(count=count, _make=cache(make))
+        return level
+
+    width = cached_property(lambda self: self._make().width)  # type: ignore[assignment]
+    radius = cached_property(lambda self: self._make().radius)  # type: ignore[assignment]
+    record = cached_property(lambda self: self._make().record)  # type: ignore[assignment]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Level, (), {each.name: getattr(self, each.name) for each in fields(self)}
 
 
 def _counted(samples: Samples, task: Task) -> Samples:
@@ -34,48 +55,51 @@ def _cells(samples: Samples, task: Task, level: int) -> Cells:
     if sigma is None and temperature is not None and math.isfinite(temperature):
         # The paper's Gibbs measure is the posterior under Laplace noise of scale nλ, which has this deviation.
         sigma = np.full(samples.size, max(math.sqrt(2) * task.size * temperature, np.finfo(float).tiny))
-    slices = _LEAST_SLICES + round(_SLICES * min(samples.size / task.size, 1))
-    return summarise(samples.x, samples.y, samples.weight, sigma, slices)
+    return summarise(samples.x, samples.y, samples.weight, sigma, min(samples.size / task.size, 1))
 
 
-def _limits(task: Task, level: int) -> Limits:
+def _constraints(task: Task, level: int) -> Constraints:
     recipe, level = task.recipe, max(level, 1)
     radius = recipe.value("radius", level, task.scales, task.size)
     pieces = MOST_PIECES if recipe.width is None else min(recipe.width * level, MOST_PIECES)
-    return Limits(pieces, math.inf if radius is None else radius, SIGNS[recipe.monotone])
+    return Constraints(pieces, math.inf if radius is None else radius, SIGNS[recipe.monotone])
 
 
-def _next_stage(
-    below: list[Stage], samples: Samples, task: Task, rng: np.random.Generator | None
-) -> tuple[Stage, Solution | None]:
-    last = below[-1] if below else Stage(Cells.none(), Curve.unknown(), math.inf, -math.inf, 0.0)
+def _next_snapshot(below: list[Snapshot], samples: Samples, task: Task, rng: np.random.Generator | None) -> Snapshot:
+    last = below[-1] if below else _NOTHING
     if not samples.size:
-        return replace(last, cells=Cells.none()), None
-    cells = _cells(samples, task, len(below))
-    solution = solve(Cells.join([*(stage.cells for stage in below), cells]), _limits(task, len(below)), rng)
+        return Snapshot(Cells.none(), last.least_x, last.greatest_x, lambda: last.solution)
+    cells, constraints = _cells(samples, task, len(below)), _constraints(task, len(below))
     least, greatest = min(last.least_x, samples.x.min()), max(last.greatest_x, samples.x.max())
-    return Stage(cells, solution.curve, least, greatest, solution.log_evidence), solution
+    parts = [*(each.cells for each in below), cells]
+    return Snapshot(cells, least, greatest, lambda: solve(Cells.join(parts), constraints, rng))
+
+
+def _level(below: Snapshot, own: Snapshot, count: int, temperature: float) -> Level:
+    solution, cells = own.solution, own.cells
+    # Z_k is the density of this scale's labels given those below.
+    log_partition = solution.log_evidence - below.solution.log_evidence
+    record = Record(count=count, log_partition=log_partition, log_evidence=log_partition)
+    if not count:
+        return Level(record=record)
+    loss = float(np.average(np.abs(solution.curve.predict(cells.x) - cells.y), weights=cells.weight))
+    record = replace(record, training_loss=loss, temperature=temperature)
+    return Level(width=solution.pieces, radius=solution.push, record=record)
 
 
 def start(task: Task, samples: Samples) -> CurveModel:
     """h_0 is the curve through the samples below the first scale, and 0 if there are none."""
     lowest = _counted(samples[np.abs(samples.x - task.recipe.origin[0]) < task.scales.x_min], task)
-    stage, _ = _next_stage([], lowest, task, None)
-    return CurveModel(
-        task.scales, 0.0, origin=task.recipe.origin, base_record=Level(count=lowest.size), state=State.of([stage])
-    )
+    state = State.of([_next_snapshot([], lowest, task, None)])
+    return CurveModel(task.scales, 0.0, origin=task.recipe.origin, base_record=Level(count=lowest.size), state=state)
 
 
 def train_level(model: CurveModel, samples: Samples, task: Task, rng: np.random.Generator) -> CurveModel:
-    samples = _counted(samples, task)
-    stage, solution = _next_stage(model.stages, samples, task, rng if task.recipe.predictor == "draw" else None)
-    # Z_k is the density of this scale's labels given those below.
-    log_partition = stage.log_evidence - model.stages[-1].log_evidence
-    level = Level(record=Record(count=samples.size, log_partition=log_partition, log_evidence=log_partition))
-    if solution is not None:
-        temperature = task.recipe.value("temperature", model.depth + 1, task.scales, task.size)
-        cells = stage.cells
-        loss = float(np.average(np.abs(stage.curve.predict(cells.x) - cells.y), weights=cells.weight))
-        record = replace(level.record, training_loss=loss, temperature=math.nan if temperature is None else temperature)
-        level = Level(width=solution.pieces, radius=solution.push, record=record)
-    return replace(model, levels=(*model.levels, level), state=State.of([*model.stages, stage]))
+    samples, below = _counted(samples, task), model.state.snapshots
+    own = _next_snapshot(below, samples, task, rng if task.recipe.predictor == "draw" else None)
+    if len(below) == task.scales.depth:
+        _ = own.solution  # so that training, and not the first prediction, takes the time and raises any error
+    temperature = task.recipe.value("temperature", len(below), task.scales, task.size)
+    make = partial(_level, below[-1], own, samples.size, math.nan if temperature is None else temperature)
+    levels = (*model.levels, _DeferredLevel.made_by(make, samples.size))
+    return replace(model, levels=levels, state=State.of([*below, own]))

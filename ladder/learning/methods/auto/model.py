@@ -2,21 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
+from ladder.curves.curve import Curve
+from ladder.curves.transforms import Kind
 from ladder.errors import LadderError
-from ladder.learning.methods.auto import inverse
-from ladder.learning.methods.auto.axes import Kind
-from ladder.learning.methods.auto.curve import Curve
-from ladder.learning.methods.auto.state import Stage, State
+from ladder.learning.methods.auto.state import Snapshot, State
 from ladder.learning.model import Model, Outside
-from ladder.learning.questions import unmasked
-
-_MOST_LISTED = 8
+from ladder.learning.questions import listing_crossings, unmasked
 
 
 def _check_coverage(coverage: float) -> None:
@@ -28,29 +24,29 @@ def _check_coverage(coverage: float) -> None:
 class CurveModel(Model):
     """Its `state` is a `State`. h_k is the dilation at γ_k of the curve that the last level left."""
 
-    @cached_property
-    def stages(self) -> list[Stage]:
-        return self.state.stages()
+    @property
+    def _last(self) -> Snapshot:
+        return self.state.snapshots[-1]
 
     @property
     def _curve(self) -> Curve:
-        return self.stages[-1].curve
+        return self._last.solution.curve
 
     @property
     def _informed_curve(self) -> Curve:
-        if self.stages[-1].least_x > self.stages[-1].greatest_x:
+        if self._last.least_x > self._last.greatest_x:
             raise LadderError("this model has seen no samples, so it has no intervals and no inverse")
         return self._curve
 
     @property
     def _starts_at_origin(self) -> bool:
         """Whether there are samples at (0, 0), which a curve on log axes never quite reaches."""
-        seen = self.stages[-1]
+        seen = self._last
         return bool(self._curve.x_kind == Kind.LOG and 0 in (seen.least_x, seen.greatest_x))
 
     def truncated(self, depth: int) -> "CurveModel":
         levels = self.levels[:depth]
-        return replace(self, levels=levels, state=State.of(self.stages[: len(levels) + 1]))
+        return replace(self, levels=levels, state=State.of(self.state.snapshots[: len(levels) + 1]))
 
     def base(self, position: Floats) -> Floats:
         return self.output(position, 0)
@@ -64,7 +60,7 @@ class CurveModel(Model):
 
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie outside the range of the training samples."""
-        shifted, seen = unmasked(x) - self.origin[0], self.stages[-1]
+        shifted, seen = unmasked(x) - self.origin[0], self._last
         return (shifted < seen.least_x) | (shifted > seen.greatest_x)
 
     def _points(self, x: ArrayLike, outside: Outside) -> Floats:
@@ -129,14 +125,8 @@ class CurveModel(Model):
         Where there are several, a `ValueError` lists them.
         """
         labels = unmasked(y).ravel()
-        try:
-            x = inverse.invert(self._informed_curve, labels - self.origin[1])
-        except inverse.SeveralCrossings as several:
-            listed = ", ".join(f"{each + self.origin[0]:.6g}" for each in several.x[:_MOST_LISTED])
-            raise LadderError(
-                f"the curve reaches y = {labels[several.index]:g} at {several.x.size} values of x: {listed}"
-                f"{', …' if several.x.size > _MOST_LISTED else ''}; fit one branch, or set monotone"
-            ) from None
+        with listing_crossings(labels, self.origin[0], "; fit one branch, or set monotone"):
+            x = self._informed_curve.invert(labels - self.origin[1])
         return (self._with_zero(labels, x) + self.origin[0]).reshape(np.shape(y))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
@@ -144,7 +134,7 @@ class CurveModel(Model):
         _check_coverage(coverage)
         self.invert(y)  # for its error where there are several
         labels = unmasked(y).ravel()
-        ends = inverse.invert_interval(self._curve, labels - self.origin[1], coverage)
+        ends = self._curve.invert_interval(labels - self.origin[1], coverage)
         lower, upper = ((self._with_zero(labels, end) + self.origin[0]).reshape(np.shape(y)) for end in ends)
         return lower, upper
 

@@ -8,7 +8,7 @@ from ladder.arrays import Floats
 from ladder.errors import MAX_DEPTH, LadderError
 from ladder.problem.scales import Scales
 
-# Each level solves the whole chain again, so more levels cost time and leave the last one's curve as it is.
+# A saved model holds a curve for each level, so more levels cost time and leave the last one's curve as it is.
 _SAMPLES_PER_SCALE = 64
 _MOST_LEVELS = 6
 

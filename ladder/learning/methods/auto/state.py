@@ -1,29 +1,44 @@
 """What an `auto` model holds: the cells so far, and the curve as it stood after each level."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.learning.methods.auto.cells import Cells
-from ladder.learning.methods.auto.curve import Curve
+from ladder.curves.cells import Cells
+from ladder.curves.curve import Curve
+from ladder.curves.fitting import Solution
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
-    """What h_0 or one level added, and the curve that it left."""
+class Snapshot:
+    """What h_0 or one level added, and the curve through all the samples so far, solved when it is asked for."""
 
     cells: Cells
-    curve: Curve
     least_x: float  # of all the samples so far, from the origin; ∞ if there are none
     greatest_x: float
-    log_evidence: float  # of all the samples so far
+    solve: Callable[[], Solution]
+
+    @classmethod
+    def solved(cls, cells: Cells, least_x: float, greatest_x: float, solution: Solution) -> "Snapshot":
+        return cls(cells, least_x, greatest_x, lambda: solution)
+
+    @cached_property
+    def solution(self) -> Solution:
+        return self.solve()
+
+
+Stage = Snapshot  # the name that pickles hold
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """The stages laid end to end, as a file holds them. The fields of `Cells` and `Curve` keep their meanings."""
+    """The snapshots, and the same laid end to end as a file holds them. Each form is made from the other on demand.
+
+    A file calls a snapshot a stage. The fields of `Cells` and `Curve` keep their meanings.
+    """
 
     cells: Floats = described("number of cells that the stage added; stage 0 is h_0", "stage")
     cell_x: Floats = described("x of the cell, from the origin", "cell")
@@ -51,24 +66,28 @@ class State:
     noise: Floats = described("standard deviation of a label's z", "node")
 
     @classmethod
-    def of(cls, stages: "list[Stage]") -> "State":
-        cells = Cells.join([stage.cells for stage in stages])
-        arrays = {f"cell_{name}": values for name, values in vars(cells).items()}
-        arrays["cells"] = np.array([stage.cells.x.size for stage in stages])
-        arrays["node_count"] = np.array([stage.curve.nodes.size for stage in stages])
-        for name in ("least_x", "greatest_x", "log_evidence"):
-            arrays[name] = np.array([getattr(stage, name) for stage in stages])
-        for each in fields(Curve):
-            parts = [getattr(stage.curve, each.name) for stage in stages]
-            arrays[each.name] = np.concatenate(parts) if each.name in _BY_NODE else np.array(parts)
-        return cls(**arrays)
+    def of(cls, snapshots: list[Snapshot]) -> "State":
+        state = object.__new__(cls)
+        vars(state)["snapshots"] = snapshots
+        return state
 
     @classmethod
     def restored(cls, arrays: Mapping[str, np.ndarray]) -> "State":
         """A file leaves out empty arrays."""
         return cls(**{f"cell_{each.name}": np.empty(0) for each in fields(Cells)} | dict(arrays))
 
-    def stages(self) -> list[Stage]:
+    def __getattr__(self, name: str) -> Floats:
+        if name not in self.__dataclass_fields__:
+            raise AttributeError(name)
+        vars(self).update(_end_to_end(self.snapshots))
+        return vars(self)[name]
+
+    def __getstate__(self) -> dict[str, Floats]:
+        """A pickle holds every curve solved, so that its answers do not depend on the version that opens it."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def snapshots(self) -> list[Snapshot]:
         cells = Cells(*(getattr(self, f"cell_{each.name}") for each in fields(Cells)))
         cell_edges, node_edges = (np.append(0, np.cumsum(each)).astype(int) for each in (self.cells, self.node_count))
         found = []
@@ -77,9 +96,23 @@ class State:
             table = {
                 each.name: getattr(self, each.name)[nodes if each.name in _BY_NODE else k] for each in fields(Curve)
             }
-            own = cells[slice(*cell_edges[k : k + 2])]
-            found.append(Stage(own, Curve(**table), self.least_x[k], self.greatest_x[k], self.log_evidence[k]))
+            own, solution = cells[slice(*cell_edges[k : k + 2])], Solution(Curve(**table), self.log_evidence[k])
+            found.append(Snapshot.solved(own, self.least_x[k], self.greatest_x[k], solution))
         return found
 
 
 _BY_NODE = {each.name for each in fields(State) if each.metadata["dims"] == ("node",)}
+
+
+def _end_to_end(snapshots: list[Snapshot]) -> dict[str, Floats]:
+    cells, curves = Cells.join([each.cells for each in snapshots]), [each.solution.curve for each in snapshots]
+    arrays = {f"cell_{name}": values for name, values in vars(cells).items()}
+    arrays["cells"] = np.array([each.cells.x.size for each in snapshots])
+    arrays["node_count"] = np.array([curve.nodes.size for curve in curves])
+    arrays["least_x"] = np.array([each.least_x for each in snapshots])
+    arrays["greatest_x"] = np.array([each.greatest_x for each in snapshots])
+    arrays["log_evidence"] = np.array([each.solution.log_evidence for each in snapshots])
+    for each in fields(Curve):
+        parts = [getattr(curve, each.name) for curve in curves]
+        arrays[each.name] = np.concatenate(parts) if each.name in _BY_NODE else np.array(parts)
+    return arrays

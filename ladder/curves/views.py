@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import Axis, Kind
-from ladder.learning.methods.auto.chain import MOST_DAMPING, Prior
+from ladder.curves.chain import MOST_DAMPING, Prior
+from ladder.curves.transforms import Kind, Transform
 
 _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
 _PLAIN_DAMPINGS = (0.0, 3.0)  # per range of the data
@@ -22,16 +22,16 @@ _FEW_PLACES = 4
 
 
 @dataclass(frozen=True)
-class Ruler:
+class Coordinate:
     """An axis for x, or for |x| if `mirrored`, scaled so that the data run from 0 to 1."""
 
-    axis: Axis
+    axis: Transform
     mirrored: bool
     start: float
     span: float
 
     @classmethod
-    def over(cls, x: Floats, axis: Axis, mirrored: bool = False) -> "Ruler":
+    def over(cls, x: Floats, axis: Transform, mirrored: bool = False) -> "Coordinate":
         places = axis(np.abs(x) if mirrored else x)
         return cls(axis, mirrored, float(places.min()), float(np.ptp(places)) or 1.0)
 
@@ -54,10 +54,10 @@ class Ruler:
 
 @dataclass(frozen=True)
 class View:
-    """The chain runs along `ruler`, and its value is `axis` of y, or of y/x if `ratio`."""
+    """The chain runs along `coordinate`, and its value is `axis` of y, or of y/x if `ratio`."""
 
-    ruler: Ruler
-    axis: Axis
+    coordinate: Coordinate
+    axis: Transform
     ratio: bool = False
     log_prior: float = 0.0
 
@@ -65,41 +65,43 @@ class View:
         return x if self.ratio else 1.0
 
 
-PLAIN, LOG = Axis(Kind.LINEAR), Axis(Kind.LOG)
+PLAIN, LOG = Transform(Kind.LINEAR), Transform(Kind.LOG)
 
 
-def rulers(x: Floats) -> dict[Ruler, float]:
+def coordinates(x: Floats) -> dict[Coordinate, float]:
     """With the log of each one's prior weight. x is sorted, and has a positive value unless it is all 0."""
     size = np.abs(x[x != 0])
     if x[0] == x[-1]:
-        return {Ruler.over(x, LOG if size.size else PLAIN): 0.0}
-    found = {Ruler.over(x, PLAIN): _PLAIN_X_PRIOR}
+        return {Coordinate.over(x, LOG if size.size else PLAIN): 0.0}
+    found = {Coordinate.over(x, PLAIN): _PLAIN_X_PRIOR}
     if x[0] > 0:
-        found[Ruler.over(x, LOG)] = 0.0
+        found[Coordinate.over(x, LOG)] = 0.0
         if x[0] > _SHIFT * (x[-1] - x[0]):
-            found[Ruler.over(x, Axis(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _SHIFTED_PRIOR
+            found[Coordinate.over(x, Transform(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _SHIFTED_PRIOR
         return found
     for unit in {size.min(), np.sqrt(size.min() * size.max())}:
-        found[Ruler.over(x, Axis(Kind.ASINH, unit))] = -0.5
+        found[Coordinate.over(x, Transform(Kind.ASINH, unit))] = -0.5
     if x[0] < 0 and np.ptp(size) > 0:
-        found[Ruler.over(x, PLAIN, mirrored=True)] = -1.0
-        found[Ruler.over(x, LOG if size.size == x.size else Axis(Kind.ASINH, size.min()), mirrored=True)] = -1.0
+        found[Coordinate.over(x, PLAIN, mirrored=True)] = -1.0
+        found[
+            Coordinate.over(x, LOG if size.size == x.size else Transform(Kind.ASINH, size.min()), mirrored=True)
+        ] = -1.0
     return found
 
 
-def label_axes(y: Floats) -> list[Axis]:
+def label_axes(y: Floats) -> list[Transform]:
     """The axes on which the noise of labels of both signs, or with zeros, might be even."""
     size = np.abs(y[y != 0])
     if not size.size or size.max() < 10 * (unit := float(np.quantile(size, 0.1))):
         return [PLAIN]
-    return [PLAIN, Axis(Kind.ASINH, unit)]
+    return [PLAIN, Transform(Kind.ASINH, unit)]
 
 
 def views(x: Floats, y: Floats) -> list[View]:
     """y is positive, or has the sign of x, if either can be had by changing its sign."""
     size = np.abs(y)
     through_zero = x[0] < 0 and bool(x.all())
-    forms: list[tuple[Axis, bool, float]] = []
+    forms: list[tuple[Transform, bool, float]] = []
     if y.min() > 0:
         forms.append((LOG, False, 0.0))
         if size.max() < _MOST_PLAIN_RANGE * size.min():
@@ -115,7 +117,7 @@ def views(x: Floats, y: Floats) -> list[View]:
     # Any view fits a few places, so there the evidence says less than it seems to, and the prior must say more.
     emphasis = 1 + (_FEW_PLACES / np.unique(x).size) ** 2
     return [
-        View(ruler, axis, ratio, emphasis * (ruler_prior + form_prior))
-        for ruler, ruler_prior in rulers(x).items()
+        View(coordinate, axis, ratio, emphasis * (coordinate_prior + form_prior))
+        for coordinate, coordinate_prior in coordinates(x).items()
         for axis, ratio, form_prior in forms
     ]

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import Axis, Kind, slopes_at
-from ladder.learning.methods.auto.lookup import WORTHWHILE, Lookup
-from ladder.learning.methods.auto.noise import SCORES
+from ladder.curves.inverse import Inverse, SeveralCrossings
+from ladder.curves.lookup import WORTHWHILE, Lookup
+from ladder.curves.noise import SCORES
+from ladder.curves.transforms import Kind, Transform, slopes_at
 
 _FARTHEST = 1000.0  # in t; no finite x lies beyond it
+_FLAT = 1e-9  # on the axis of y, whose unit is the largest |y|
 TAIL_NODES = 48  # beyond each end of the data
 
 
@@ -36,7 +38,7 @@ class Curve:
     direction: int = 0  # the sign that dz/dt is known to have, or 0
 
     @classmethod
-    def on(cls, x_axis: Axis, y_axis: Axis, **table: Any) -> "Curve":
+    def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":
         return cls(int(x_axis.kind), x_axis.unit, int(y_axis.kind), y_axis.unit, **table)
 
     @classmethod
@@ -46,12 +48,12 @@ class Curve:
         return cls(Kind.ASINH, 1.0, Kind.LINEAR, 1.0, np.array([-1.0, 1.0]), *[zeros] * 6, SCORES, 1.0)  # type: ignore[call-arg, arg-type]
 
     @property
-    def x_axis(self) -> Axis:
-        return Axis(Kind(self.x_kind), self.x_unit)
+    def x_axis(self) -> Transform:
+        return Transform(Kind(self.x_kind), self.x_unit)
 
     @property
-    def y_axis(self) -> Axis:
-        return Axis(Kind(self.y_kind), self.y_unit)
+    def y_axis(self) -> Transform:
+        return Transform(Kind(self.y_kind), self.y_unit)
 
     def through(self, values: Floats) -> "Curve":
         return replace(self, values=values, slopes=slopes_at(self.nodes, values))
@@ -187,3 +189,32 @@ class Curve:
         lower, upper = np.where(unseen, -np.inf, lower), np.where(unseen, np.inf, upper)
         sign = self.direction * np.sign(x) * np.sign(self.x_unit) * np.sign(self._predict(x)) * np.sign(self.y_unit)
         return np.where(sign > 0, np.maximum(lower, 0), lower), np.where(sign < 0, np.minimum(upper, 0), upper)
+
+    def _inverse(self, y: Floats) -> tuple[Inverse, Floats]:
+        """The inverse of z as a function of t, and the z of each y, which is NaN if the curve cannot reach it."""
+        with np.errstate(over="ignore"):
+            z = self.y_axis(y)
+        if self.y_kind == Kind.LOG:
+            z = np.where(np.sign(y) == np.sign(self.y_unit), z, np.nan)
+        known = self.values[TAIL_NODES:-TAIL_NODES]
+        if known.size > 1 and np.ptp(known) < _FLAT:  # rounding would decide where a level curve crosses
+            if (level := np.flatnonzero(np.abs(z - known[0]) < _FLAT)).size:
+                raise SeveralCrossings(level[0], self.nodes[TAIL_NODES:-TAIL_NODES])
+            z = np.full(z.size, np.nan)
+        return Inverse(self.height, self.nodes, range(TAIL_NODES, TAIL_NODES + known.size - 1)), z
+
+    def invert(self, y: Floats) -> Floats:
+        """The x at which the curve is y, or NaN. Raises `SeveralCrossings`, with values of x."""
+        try:
+            inverse, z = self._inverse(y)
+            return self.x_axis.invert(inverse.places(z))
+        except SeveralCrossings as several:
+            raise SeveralCrossings(several.index, np.sort(self.x_axis.invert(several.places))) from None
+
+    def invert_interval(self, y: Floats, coverage: float) -> tuple[Floats, Floats]:
+        """The stretch of x around that of `invert` in which the curve's interval holds y. It may have no end."""
+        inverse, z = self._inverse(y)
+        t = np.array(inverse.interval(z, lambda t: self.limits(t, coverage, "curve")))
+        endless = np.maximum(t, 0) if self.x_kind == Kind.LOG else t
+        one, other = np.where(np.isinf(t), endless * self.x_unit + 0.0, self.x_axis.invert(t))
+        return (one, other) if self.x_unit > 0 else (other, one)

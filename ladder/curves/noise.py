@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import sums, weighted_quantile
+from ladder.curves.transforms import sums, weighted_quantile
 
 SCORES = np.linspace(-4, 4, 33)  # the normal scores at which the noise's quantiles are kept
 _SHARES = np.array([NormalDist().cdf(score) for score in SCORES])
@@ -24,7 +24,7 @@ _WILD = 5.0  # standard deviations
 _NEIGHBOURS = 7
 _SPIKE = 10.0  # times the usual step between neighbours
 _MOST_WAVE = 2.0  # in log noise either way, or a corner in exact data would pass for noise
-_FORESEEN = 0.3  # of its residual
+_CORROBORATED = 0.3  # of its residual
 _ISOLATED = 0.25  # of the data's range
 _LEAST_BEND = 0.25
 _BEND_SCALE = 0.1
@@ -71,7 +71,7 @@ def growth(residual: Floats, trust: Floats, rank: Floats, log_size: Floats, blan
     return shape()
 
 
-def tameness(residual: Floats, copies: Floats, least: float = 0.0) -> Floats:
+def robust_weights(residual: Floats, copies: Floats, least: float = 0.0) -> Floats:
     """Near 1, but near 0 for a residual far beyond the noise, which is at least `least`, and beyond its neighbours."""
     size = np.abs(residual)
     if size.size < _NEIGHBOURS:
@@ -113,14 +113,14 @@ class Sites:
         shared = float(scores[1:] @ scores[:-1])
         return shared / float(scores @ scores + 1e-300), shared / float(weight @ residual**2 + 1e-300)
 
-    def beyond_doubt(self, labels: Floats, places: Floats) -> np.ndarray:
+    def exempt(self, labels: Floats, places: Floats) -> np.ndarray:
         """Which labels are alone at their x, and are either in step with their neighbours or have none near."""
         at, means = (self.means(each, np.ones(each.size)) for each in (places, labels))
         alone = np.bincount(self.index) == 1
         isolated = _isolated(at) if (np.diff(at) >= 0).all() else False
         return (alone & (isolated | _in_step(at, means)))[self.index]
 
-    def foreseen(self, labels: Floats, places: Floats, error: Floats, weight: Floats) -> np.ndarray:
+    def corroborated(self, labels: Floats, places: Floats, error: Floats, weight: Floats) -> np.ndarray:
         """Which labels, for all their `error`, are borne out by many replicates, or by the two sites on one side.
 
         They lie on a corner, a step or a peak that the fit has yet to follow.
@@ -132,7 +132,7 @@ class Sites:
             gaps = np.maximum(np.diff(at), 1e-12)
             slopes = np.diff(means) / gaps
             guesses[1, 2:], guesses[2, :-2] = means[1:-1] + slopes[:-1] * gaps[1:], means[1:-1] - slopes[1:] * gaps[:-1]
-        return (np.abs(guesses[:, self.index] - labels) < _FORESEEN * np.abs(error)).any(axis=0)
+        return (np.abs(guesses[:, self.index] - labels) < _CORROBORATED * np.abs(error)).any(axis=0)
 
 
 def _isolated(places: Floats) -> np.ndarray:

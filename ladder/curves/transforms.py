@@ -21,7 +21,7 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Axis:
+class Transform:
     """The map from a value to kind((value − shift)/unit). A log axis puts all that is not positive at −∞."""
 
     kind: Kind

@@ -1,18 +1,17 @@
-"""From cells to the solved curve: the mixture's centre and spread at nodes in the data and far beyond."""
+"""The mixture's centre and spread at nodes in the data and far beyond."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto import forecast
-from ladder.learning.methods.auto.axes import Axis, Kind, slopes_at
-from ladder.learning.methods.auto.cells import Cells
-from ladder.learning.methods.auto.chain import Design, glide
-from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
-from ladder.learning.methods.auto.mixture import MOST_PIECES, Member, Mixture, Problem, mix
-from ladder.learning.methods.auto.views import LOG, PLAIN
+from ladder.curves import forecast
+from ladder.curves.chain import Basis, glide
+from ladder.curves.curve import TAIL_NODES, Curve
+from ladder.curves.mixture import Member, Mixture, Problem
+from ladder.curves.transforms import Kind, Transform, slopes_at
+from ladder.curves.views import LOG, PLAIN
 
 _TRIM = 0.2  # the share of the mixture left out at each end of its mean, where a member has run away
 _KEPT = 0.95  # the share of the mixture, narrowest first, whose standard errors are averaged
@@ -22,57 +21,20 @@ _CENTRE_ROUNDS = 4
 _LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
 _FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain axis is kept from reaching 0
 _ROUGH = 2.0  # effective parameters beyond a law's
-_SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
 _EVEN_NODES = 96
 _FARTHEST = 30.0  # in log x: thirteen decades
 _LEAST_SIDE = 1.5  # on an asinh axis, which is nearly logarithmic from here on
-_LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
 
 
-@dataclass(frozen=True)
-class Limits:
-    """What the user has fixed."""
-
-    pieces: int = MOST_PIECES
-    push: float = math.inf
-    monotone: int = 0  # the sign of dy/dx
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    curve: Curve
-    log_evidence: float
-    pieces: int
-    push: float
-
-
-def _pinned(cells: Cells) -> bool:
-    """Whether the rows at x = 0 only say that a curve of one sign starts from (0, 0), as a power law does."""
-    blank = cells.x == 0
-    x, y = cells.x[~blank], cells.y[~blank]
-    if not blank.any() or cells.y[blank].any() or np.unique(x).size < 3:
-        return False
-    one_sign = abs(np.sign(y).sum()) == y.size or abs(np.sign(x) @ np.sign(y)) == y.size
-    return one_sign and abs(y[np.abs(x).argmin()]) < np.median(np.abs(y))
-
-
-def _units(x: Floats, y: Floats) -> tuple[float, float]:
-    """Signed units in which x is positive if it has one sign, and y is positive or has x's sign if it can."""
-    x_unit = (float(np.abs(x).max()) or 1.0) * (-1 if np.sign(x).sum() + np.sign(x.min() + x.max()) / 2 < 0 else 1)
-    agreement = np.sign(x / x_unit) @ np.sign(y)
-    lean = agreement if abs(agreement) == y.size else np.sign(y).sum() + np.sign(y.min() + y.max()) / 2
-    return x_unit, (float(np.abs(y).max()) or 1.0) * (-1 if lean < 0 else 1)
-
-
-def _nodes(problem: Problem, mixture: Mixture, axis: Axis) -> Floats:
+def _nodes(problem: Problem, mixture: Mixture, axis: Transform) -> Floats:
     """Places on `axis`: even ones, more where the best member has its knots, and ever sparser ones beyond the data."""
     low, high = axis(problem.x[[0, -1]])
     span = (high - low) or 1.0
     best = mixture.members[0]
-    ruler, knots = best.view.ruler, best.design.knots
+    coordinate, knots = best.view.coordinate, best.basis.knots
     fine = np.interp(np.arange(3 * knots.size - 2) / 3, np.arange(knots.size), knots)
-    x = ruler.axis.invert(ruler.start + ruler.span * fine)
-    places = np.concatenate([axis(np.append(-x, x) if ruler.mirrored else x), np.linspace(low, high, _EVEN_NODES)])
+    x = coordinate.axis.invert(coordinate.start + coordinate.span * fine)
+    places = np.concatenate([axis(np.append(-x, x) if coordinate.mirrored else x), np.linspace(low, high, _EVEN_NODES)])
     places = np.unique(places.clip(low, high))
     if places.size == 1:
         inside, steps = places, np.array([0.01, 0.01])
@@ -87,20 +49,20 @@ def _nodes(problem: Problem, mixture: Mixture, axis: Axis) -> Floats:
 
 
 class _Reader:
-    """Reads the states on one ruler's knots at the table's x."""
+    """Reads the states on one coordinate's knots at the table's x."""
 
     def __init__(self, member: Member, x: Floats) -> None:
-        places, knots = member.view.ruler(x), member.design.knots
-        design = Design(knots, places.clip(0, 1))
-        self.matrix = np.zeros((x.size, design.size))
-        np.put_along_axis(self.matrix, design.columns, design.basis, axis=1)
+        places, knots = member.view.coordinate(x), member.basis.knots
+        basis = Basis(knots, places.clip(0, 1))
+        self.matrix = np.zeros((x.size, basis.size))
+        np.put_along_axis(self.matrix, basis.columns, basis.weights, axis=1)
         self.beyond = {-1: np.flatnonzero(places < 0), 1: np.flatnonzero(places > 1)}
         self.distances = {-1: -places[self.beyond[-1]], 1: places[self.beyond[1]] - 1}
 
 
 def _follow(member: Member, states: Floats, reader: _Reader) -> tuple[Floats, Floats]:
     """The value of each column of `states`, and beyond each end the spread that pushes still to come will add."""
-    knots, prior = member.design.knots, member.posterior.prior
+    knots, prior = member.basis.knots, member.posterior.prior
     values = reader.matrix @ states
     unseen = np.zeros(len(values))
     for outward, end, near in ((-1, 0, 1), (1, knots.size - 1, knots.size - 2)):
@@ -120,7 +82,7 @@ def _follow(member: Member, states: Floats, reader: _Reader) -> tuple[Floats, Fl
     return values, member.posterior.push * unseen
 
 
-def _on_axis(member: Member, z: Floats, x: Floats, axis: Axis, least: float) -> tuple[Floats, Floats]:
+def _on_axis(member: Member, z: Floats, x: Floats, axis: Transform, least: float) -> tuple[Floats, Floats]:
     """A member's values on the table's axis, and the derivative of that axis by the member's."""
     view = member.view
     if view.axis == axis and not view.ratio:
@@ -172,7 +134,7 @@ def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
     return trend + np.convolve(log_noise - trend, window, "same") / np.convolve(np.ones(size.size), window, "same")
 
 
-def _logarithmic_ends(x: Floats, x_axis: Axis, log_y: bool, signed_log: bool) -> list[forecast.End]:
+def _logarithmic_ends(x: Floats, x_axis: Transform, log_y: bool, signed_log: bool) -> list[forecast.End]:
     """The ends beyond which a power law is a straight line on the table's axes."""
     low, high = x_axis(x[[0, -1]]).tolist()
     if low == high or not (log_y or signed_log):
@@ -183,21 +145,21 @@ def _logarithmic_ends(x: Floats, x_axis: Axis, log_y: bool, signed_log: bool) ->
     return [end for end in sides if end.span > _LEAST_SIDE]
 
 
-def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) -> Curve:
+def tabulate(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) -> Curve:
     x, y = problem.x, problem.y
-    x_axis = LOG if x[0] > 0 else Axis(Kind.ASINH, float(np.abs(x[x != 0]).min(initial=1.0)))
+    x_axis = LOG if x[0] > 0 else Transform(Kind.ASINH, float(np.abs(x[x != 0]).min(initial=1.0)))
     least = float(np.abs(y).min())
     signed_log = mixture.axis == LOG and y.min() < 0
-    y_axis = Axis(Kind.ASINH, least) if signed_log else mixture.axis
+    y_axis = Transform(Kind.ASINH, least) if signed_log else mixture.axis
     nodes = _nodes(problem, mixture, x_axis)
     at = x_axis.invert(nodes)
 
-    by_ruler = {member.view.ruler: member for member in mixture.members}
-    readers = {ruler: _Reader(member, at) for ruler, member in by_ruler.items()}
+    by_coordinate = {member.view.coordinate: member for member in mixture.members}
+    readers = {coordinate: _Reader(member, at) for coordinate, member in by_coordinate.items()}
     means, moments = [], []
     for member in mixture.members:
         states = np.column_stack([member.posterior.mean, member.posterior.factor])
-        values, unseen = _follow(member, states, readers[member.view.ruler])
+        values, unseen = _follow(member, states, readers[member.view.coordinate])
         mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least * _FLOOR)
         values[:, 0] = unseen
         means.append(mean.clip(-1e30, 1e30))
@@ -236,46 +198,11 @@ def _table(problem: Problem, mixture: Mixture, rng: np.random.Generator | None) 
     extra = np.array([member.posterior.parameters - 2 for member in mixture.members])
     roughness = 1 - float(weights @ np.exp(-((extra / _ROUGH) ** 2)))
     for end in _logarithmic_ends(x, x_axis, y_axis == LOG, signed_log):
-        curve = forecast.temper(curve, end, roughness)
+        curve = forecast.extrapolate(curve, end, roughness)
     curve = forecast.widening(replace(curve, slope_spread=_SLOPE_CALIBRATION * curve.slope_spread))
     if rng is not None:
         member = mixture.members[rng.choice(weights.size, p=weights)]
-        values, unseen = _follow(member, member.posterior.draw(rng)[:, None], readers[member.view.ruler])
+        values, unseen = _follow(member, member.posterior.draw(rng)[:, None], readers[member.view.coordinate])
         drawn = _on_axis(member, values[:, 0] + rng.normal() * unseen, at, y_axis, least * _FLOOR)[0]
         curve = curve.through(drawn.clip(-1e30, 1e30))
     return curve
-
-
-def _from_zero(curve: Curve, first: float) -> Curve:
-    """Below the first x, go down to 0 at least as fast as a weak power law."""
-    start = int(np.searchsorted(curve.nodes, math.log(first) - 1e-12))
-    exponent = max(float(curve.slopes[start]), _LEAST_EXPONENT)
-    line = curve.values[start] + exponent * (curve.nodes - curve.nodes[start])
-    return curve.through(np.where(curve.nodes < curve.nodes[start], line, curve.values))
-
-
-def solve(cells: Cells, limits: Limits, rng: np.random.Generator | None = None) -> Solution:
-    """The curve through at least one cell: the mixture's centre, or with `rng` one draw from it."""
-    if pinned := _pinned(cells):
-        cells = cells[cells.x != 0]
-    x_unit, y_unit = _units(cells.x, cells.y)
-    if not cells.y.any() and cells.sigma.max() > 0:
-        y_unit = float(cells.sigma.max())
-    cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
-    sigma = None if np.isnan(cells.sigma).any() else (cells.sigma / abs(y_unit)).clip(*_SIGMAS)
-    problem = Problem(cells.x / x_unit, cells.y / y_unit, cells.copies(), sigma, limits.pieces, limits.push)
-    mixture = mix(problem)
-    curve = _table(problem, mixture, rng)
-    if pinned and problem.x[0] > 0:
-        curve = _from_zero(curve, problem.x[0])
-    if limits.monotone:
-        inside = np.zeros(curve.nodes.size, bool)
-        inside[TAIL_NODES:-TAIL_NODES] = True
-        curve = curve.monotone(limits.monotone * int(np.sign(x_unit) * np.sign(y_unit)), inside)
-    best = mixture.members[0]
-    return Solution(
-        replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit),
-        mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
-        best.design.knots.size - 1,
-        best.posterior.push / best.view.ruler.span**1.5,
-    )

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.chain import MOST_DAMPING, Design, Observations, Prior, glide
+from ladder.curves.chain import MOST_DAMPING, Basis, Observations, Prior, glide
 
 _ZOOMED = np.linspace(-1, 1, 33)
 _SEARCHED = _ZOOMED * math.asinh(MOST_DAMPING)  # asinh κ
@@ -22,19 +22,19 @@ _LEAST_COUNT = 5
 _HOPELESS = 30.0  # in the sum of squares, over the noise's variance
 
 
-def priors(design: Design, seen: Observations, noise: float) -> list[Prior]:
+def priors(basis: Basis, seen: Observations, noise: float) -> list[Prior]:
     """Around the best κ, if its law fits about as well as a curve that leaves this `noise`."""
     count, weight = seen.copies.sum(), seen.precision * seen.copies
     if count < _LEAST_COUNT:
         return []
     z = seen.z - weight @ seen.z / weight.sum()
-    gram, pull, total = design.gram(weight), design.gather(weight * z), weight @ z**2
-    shares = design.gather(weight) / weight.sum()
+    gram, pull, total = basis.gram(weight), basis.gather(weight * z), weight @ z**2
+    shares = basis.gather(weight) / weight.sum()
 
     def squares(dampings: Floats) -> Floats:
         column = dampings[:, None]
-        values = glide(column, design.knots - (column < 0))  # from the end at which nothing grows
-        states = np.empty((dampings.size, design.size))
+        values = glide(column, basis.knots - (column < 0))  # from the end at which nothing grows
+        states = np.empty((dampings.size, basis.size))
         states[:, ::2], states[:, 1::2] = values, 1 - column * values
         states[:, ::2] -= (states @ shares)[:, None]
         return total - (states @ pull) ** 2 / (np.vecdot(states @ gram, states) + 1e-300)

@@ -1,4 +1,4 @@
-"""What a level keeps of its scale's samples: all of them if they are few, and a few thousand cells if not."""
+"""What a fit keeps of its samples: all of them if they are few, and a few thousand cells if not."""
 
 import itertools
 import math
@@ -7,9 +7,11 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import sums
+from ladder.curves.transforms import sums
 
-_KEPT_WHOLE = 2048  # different samples in a scale
+_KEPT_WHOLE = 2048  # different samples
+_SLICES = 96  # shared among the batches of samples by their sizes,
+_LEAST_SLICES = 12  # beside these for each
 _BANDS = 21  # of a slice; those near its trend are a third of the noise wide, which hides 1% of its variance
 _BANDS_PER_UNIT = 3.0
 _GLANCE = 256  # rows of a slice, which place its line and size its noise well enough
@@ -55,8 +57,9 @@ class Cells:
         return weight * (self.count.sum() / weight.sum())
 
 
-def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None, slices: int) -> Cells:
-    """The samples as cells in order of x, about 30 for each of `slices`. Weights must be above 0."""
+def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None, share: float = 1.0) -> Cells:
+    """A batch of samples, which is this `share` of them all, as cells in order of x. Weights must be above 0."""
+    slices = _LEAST_SLICES + round(_SLICES * share)
     order = np.argsort(x)
     ascending = x[order]
     if tied := (ascending[1:] == ascending[:-1]).any():

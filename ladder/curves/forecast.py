@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.chain import glide
-from ladder.learning.methods.auto.curve import TAIL_NODES, Curve
+from ladder.curves.chain import glide
+from ladder.curves.curve import TAIL_NODES, Curve
 
 # Lengths are shares of the data's range in log x.
 _WINDOW = 0.07  # the plain exponent is the chord over this length
@@ -159,7 +159,7 @@ def _capped(spread: Floats, most: Floats | float) -> Floats:
     return spread[0] + growth / np.hypot(1, growth / (most + 1e-100))
 
 
-def temper(curve: Curve, end: End, roughness: float) -> Curve:
+def extrapolate(curve: Curve, end: End, roughness: float) -> Curve:
     """`roughness` is near 0 where the data follow a law with no push, and near 1 where they clearly do not."""
     node, tail, from_end = end.node, end.tail, slice(end.node, None, end.outward)
     values, noise = curve.values.copy(), curve.noise.copy()

@@ -11,11 +11,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.learning.methods.auto.axes import hermite, sums
+from ladder.curves.transforms import hermite, sums
 
 # The push's variance over the noise's, in units of the best-measured mode: from a bare trend to the limit of rounding.
 _RATIOS = np.append(1e-30, np.logspace(-1, 13, 43))
-_RATIO_DECAY = 0.08  # a prior against nearly noiseless readings of a few points, which always fit
+_RATIO_DECAY = 0.08  # a prior against nearly noiseless fits to a few points, which always fit
 _NOISE_LEAN = 0.5  # the power of the noise in its prior, for the same reason
 # A wiggle is the standard deviation that the pushes add to the trend, over that of z. Its prior falls
 _USUAL_WIGGLE = 0.1  # from this
@@ -55,19 +55,19 @@ class Prior:
     log_weight: float = 0.0
 
 
-class Design:
+class Basis:
     """The samples' places among the knots. A state is a vector of the value and the slope at each knot in turn."""
 
     def __init__(self, knots: Floats, places: Floats) -> None:
         self.knots, self.size = knots, 2 * knots.size
-        piece, self.basis = hermite(knots, places)
+        piece, self.weights = hermite(knots, places)
         self.columns = 2 * piece[:, None] + np.arange(4)
         self._responses: dict[tuple[float, float], Floats] = {}
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, Floats]:
         index = self.columns[:, :, None] * self.size + self.columns[:, None, :]
-        return index.reshape(-1, 16), (self.basis[:, :, None] * self.basis[:, None, :]).reshape(-1, 16)
+        return index.reshape(-1, 16), (self.weights[:, :, None] * self.weights[:, None, :]).reshape(-1, 16)
 
     def gram(self, weight: Floats) -> Floats:
         index, products = self._pairs
@@ -75,13 +75,13 @@ class Design:
 
     @cached_property
     def plain_gram(self) -> Floats:
-        return self.gram(np.ones(len(self.basis)))
+        return self.gram(np.ones(len(self.weights)))
 
     def gather(self, values: Floats) -> Floats:
-        return sums(self.columns, self.basis * values[:, None], self.size)
+        return sums(self.columns, self.weights * values[:, None], self.size)
 
     def values(self, state: Floats) -> Floats:
-        return np.einsum("ij,ij...->i...", self.basis, state[self.columns])
+        return np.einsum("ij,ij...->i...", self.weights, state[self.columns])
 
     def variances(self, covariance: Floats) -> Floats:
         index, products = self._pairs
@@ -150,7 +150,7 @@ class _Walk:
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """Cell i has `copies[i]` readings near z[i], each with variance σ²/precision[i]. σ is 1 if `known`."""
+    """Cell i has `copies[i]` observations near z[i], each with variance σ²/precision[i]. σ is 1 if `known`."""
 
     z: Floats
     precision: Floats
@@ -198,7 +198,7 @@ class Posterior:
 
     @property
     def smoother(self) -> Floats:
-        """The matrix that takes `Design.gather` of weighted readings to their mean state."""
+        """The matrix that takes `Basis.gather` of weighted observations to their mean state."""
         return self.trend_factor @ self.trend_factor.T + (self.modes * (self.chances @ self._shrunk)) @ self.modes.T
 
     @property
@@ -233,20 +233,20 @@ class _Spectra:
     wiggle: Floats  # the variance that unit pushes add to the trend, on average over the knots
 
 
-def _spectra(design: Design, z: Floats, weight: Floats, priors: list[Prior]) -> _Spectra:
+def _spectra(basis: Basis, z: Floats, weight: Floats, priors: list[Prior]) -> _Spectra:
     """z has a weighted mean of 0."""
-    responses = np.array([design.response(prior) for prior in priors])
+    responses = np.array([basis.response(prior) for prior in priors])
     level, slopes, pushes = responses[0, :, 0], responses[:, :, 1], responses[:, :, 2:]
-    gram, pull, mass = design.gram(weight), design.gather(weight * z), weight.sum()
+    gram, pull, mass = basis.gram(weight), basis.gather(weight * z), weight.sum()
 
     def centred_mass(matrix: Floats) -> tuple[Floats, Floats]:
         masses = matrix @ level
         centred = slopes - (slopes @ masses / (level @ masses))[:, None] * level
         return centred, np.einsum("ij,ij->i", centred @ matrix, centred)
 
-    variance = np.maximum(centred_mass(design.plain_gram)[1] / z.size, 1e-24)
+    variance = np.maximum(centred_mass(basis.plain_gram)[1] / z.size, 1e-24)
     slopes, slope_mass = centred_mass(gram)
-    # With one distinct x nothing measures the slope, and it is left about as uncertain as a reading.
+    # With one distinct x nothing measures the slope, and it is left about as uncertain as an observation.
     slope_mass = np.where(slope_mass > 1e-24 * mass, slope_mass, mass / z.size)
     trend_factor = np.empty((*slopes.shape, 2))
     trend_factor[:, :, 0], trend_factor[:, :, 1] = level / math.sqrt(mass), slopes / np.sqrt(slope_mass)[:, None]
@@ -260,7 +260,7 @@ def _spectra(design: Design, z: Floats, weight: Floats, priors: list[Prior]) -> 
     loads = ((pull - trend @ gram)[:, None] @ modes)[:, 0]
     squares = weight @ z**2 - rises**2 * slope_mass
     log_volume = np.log(variance / (mass * slope_mass)) / 2
-    wiggle = np.einsum("ijk,ijk->i", pushes[:, ::2], pushes[:, ::2]) / design.knots.size
+    wiggle = np.einsum("ijk,ijk->i", pushes[:, ::2], pushes[:, ::2]) / basis.knots.size
     return _Spectra(trend, trend_factor, log_volume, squares, modes, strengths * measured, loads * measured, wiggle)
 
 
@@ -293,7 +293,7 @@ def _log_prior(noise: Floats, wiggle: Floats, count: float) -> Floats:
     )
 
 
-def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Posterior]:
+def solve(basis: Basis, seen: Observations, priors: list[Prior]) -> list[Posterior]:
     """The posterior under each prior. The evidence is a density of z, in which σ has the prior dσ/σ.
 
     The first value and slope have flat priors, of height 1/spread(z) for each standard deviation that they add to z.
@@ -303,7 +303,7 @@ def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Poste
     centre = weight @ seen.z / mass
     z = seen.z - centre
     spread = max(math.sqrt(seen.copies @ (z - seen.copies @ z / count) ** 2 / count), 1e-6 * abs(centre), 1e-60)
-    found = _spectra(design, z, weight, priors)
+    found = _spectra(basis, z, weight, priors)
 
     ratios = _RATIOS / np.maximum(found.strengths[:, -1:], 0.1 * mass * found.wiggle[:, None] + 1e-12 * mass)
     gains = 1 + ratios[:, :, None] * found.strengths[:, None]
@@ -323,7 +323,7 @@ def solve(design: Design, seen: Observations, priors: list[Prior]) -> list[Poste
     shared = seen.copies @ np.log(seen.precision) / 2 - 2 * math.log(spread)
     evidences = peaks + np.log(chances.sum(axis=1)) + found.log_volume + shared
     chances /= chances.sum(axis=1, keepdims=True)
-    level = design.response(priors[0])[:, 0]
+    level = basis.response(priors[0])[:, 0]
     return [
         Posterior(
             prior,

@@ -1,0 +1,1 @@
+"""Fitting curves and laws: arrays in, a fitted curve out. docs/auto.md describes the method."""
