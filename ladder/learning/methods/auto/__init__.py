@@ -1,34 +1,34 @@
 """The preset `auto`, which knows only the data. docs/auto.md describes the method."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import asdict
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.compat.moves import old_modules
 from ladder.errors import LadderError
 from ladder.learning.methods.auto import levels
 from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.auto.scales import choose_scales
 from ladder.learning.methods.auto.state import State
 from ladder.learning.methods.protocol import Method
+from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.learning.recipe import NAMED_TEMPERATURES, SCHEDULES
+from ladder.learning.task import Task
+from ladder.problem.samples import Samples
+from ladder.problem.scales import GivenScales, Scales
 
-if TYPE_CHECKING:
-    from ladder.learning.model import Model
-    from ladder.learning.task import Task
-    from ladder.problem.samples import Samples
-    from ladder.problem.scales import GivenScales, Scales
+__path__.append(old_modules(__name__))
 
 _CURVE = "ramp"  # the default layer, under which the model is one smooth curve
 _COMPARED_ROWS = 300
 _CONTRARY = 0.5  # Kendall's τ against the stated direction: three pairs of rows in four
 
 
-class Auto(Method):
+class Auto(Method[CurveModel | Model]):
     defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
     ignores = ("base",)
     revision = 1
@@ -58,7 +58,7 @@ class Auto(Method):
         trend = "falls" if monotone == "increasing" else "rises"
         return [f"monotone is {monotone}, but y mostly {trend} with x, so the curve will be nearly flat"]
 
-    def start(self, task: Task, samples: Samples | None) -> Model:
+    def start(self, task: Task, samples: Samples | None) -> CurveModel | Model:
         assert samples is not None
         if task.recipe.layer_name == _CURVE:
             return levels.start(task, samples)
@@ -66,22 +66,23 @@ class Auto(Method):
 
         return any_family.start(task, samples)
 
-    def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
+    def train_level(
+        self, model: CurveModel | Model, samples: Samples, task: Task, rng: np.random.Generator
+    ) -> CurveModel | Model:
         if isinstance(model, CurveModel):
             return levels.train_level(model, samples, task, rng)
         from ladder.learning.methods.auto import any_family
 
         return any_family.train_level(model, samples, task, rng)
 
-    def grow(self, model: Model, task: Task, samples: Samples) -> Model:
+    def grow(self, model: CurveModel | Model, task: Task, samples: Samples) -> CurveModel | Model:
         """Cells and curves are in the data's own units, so only the scales change."""
         if not isinstance(model, CurveModel):
             raise LadderError(
                 "this auto model holds layers and no cells, as it is from an earlier release or has another layer "
                 "family, so it cannot grow: fit it again on all the samples"
             )
-        return replace(model, scales=task.scales)
+        return model.on_scales(task.scales)
 
-    def restore(self, model: Any, state: Mapping[str, np.ndarray]) -> Model:
-        parts = {each.name: getattr(model, each.name) for each in fields(model)}
-        return replace(CurveModel(**parts), state=State.restored(state))
+    def restore(self, model: Predictor, state: Mapping[str, np.ndarray]) -> CurveModel:
+        return CurveModel.of(model, State.restored(state))

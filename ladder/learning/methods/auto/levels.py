@@ -16,6 +16,7 @@ from ladder.learning.level import Level, Record
 from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.auto.state import Snapshot, State
 from ladder.learning.task import Task
+from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 
 SIGNS = {None: 0, "increasing": 1, "decreasing": -1}
@@ -33,9 +34,9 @@ class _DeferredLevel(Level):
         vars(level).update(count=count, _make=cache(make))
         return level
 
-    width = cached_property(lambda self: self._make().width)  # type: ignore[assignment]
-    radius = cached_property(lambda self: self._make().radius)  # type: ignore[assignment]
-    record = cached_property(lambda self: self._make().record)  # type: ignore[assignment]
+    width = cached_property(lambda self: self._make().width)
+    radius = cached_property(lambda self: self._make().radius)
+    record = cached_property(lambda self: self._make().record)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Level, (), {each.name: getattr(self, each.name) for each in fields(self)}
@@ -89,9 +90,9 @@ def _level(below: Snapshot, own: Snapshot, count: int, temperature: float) -> Le
 
 def start(task: Task, samples: Samples) -> CurveModel:
     """h_0 is the curve through the samples below the first scale, and 0 if there are none."""
-    lowest = _counted(samples[np.abs(samples.x - task.recipe.origin[0]) < task.scales.x_min], task)
+    lowest = _counted(samples[Ruler(task.recipe.origin[0]).sizes(samples.x) < task.scales.x_min], task)
     state = State.of([_next_snapshot([], lowest, task, None)])
-    return CurveModel(task.scales, 0.0, origin=task.recipe.origin, base_record=Level(count=lowest.size), state=state)
+    return CurveModel(task.scales, state, origin=task.recipe.origin, base_record=Level(count=lowest.size))
 
 
 def train_level(model: CurveModel, samples: Samples, task: Task, rng: np.random.Generator) -> CurveModel:
@@ -101,5 +102,4 @@ def train_level(model: CurveModel, samples: Samples, task: Task, rng: np.random.
         _ = own.solution  # so that training, and not the first prediction, takes the time and raises any error
     temperature = task.recipe.value("temperature", len(below), task.scales, task.size)
     make = partial(_level, below[-1], own, samples.size, math.nan if temperature is None else temperature)
-    levels = (*model.levels, _DeferredLevel.made_by(make, samples.size))
-    return replace(model, levels=levels, state=State.of([*below, own]))
+    return model.advanced(State.of([*below, own]), _DeferredLevel.made_by(make, samples.size))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +12,13 @@ from ladder.curves.curve import Curve
 from ladder.curves.transforms import Kind
 from ladder.errors import LadderError
 from ladder.learning.methods.auto.state import Snapshot, State
-from ladder.learning.model import Model, Outside
-from ladder.learning.questions import listing_crossings, unmasked
-
-
-def _check_coverage(coverage: float) -> None:
-    if not 0 < coverage < 1:
-        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+from ladder.learning.predictor import Dilations, check_interval
+from ladder.learning.questions import Outside, listing_crossings, unmasked
+from ladder.learning.state_model import StateModel
 
 
 @dataclass(frozen=True, eq=False)
-class CurveModel(Model):
+class CurveModel(StateModel):
     """Its `state` is a `State`. h_k is the dilation at γ_k of the curve that the last level left."""
 
     @property
@@ -44,9 +41,13 @@ class CurveModel(Model):
         seen = self._last
         return bool(self._curve.x_kind == Kind.LOG and 0 in (seen.least_x, seen.greatest_x))
 
-    def truncated(self, depth: int) -> "CurveModel":
+    def truncated(self, depth: int) -> Self:
         levels = self.levels[:depth]
         return replace(self, levels=levels, state=State.of(self.state.snapshots[: len(levels) + 1]))
+
+    @property
+    def dilations(self) -> Dilations:
+        return self
 
     def base(self, position: Floats) -> Floats:
         return self.output(position, 0)
@@ -65,38 +66,19 @@ class CurveModel(Model):
 
     def _points(self, x: ArrayLike, outside: Outside) -> Floats:
         """x from the origin and in one row, with NaN where `outside` asks for it."""
-        if outside not in ("raise", "nan", "extrapolate"):
-            raise LadderError(f"outside must be 'raise', 'nan' or 'extrapolate', not {outside!r}")
-        points = unmasked(x).ravel()
-        shifted = points - self.origin[0] if self.origin[0] else points
-        if outside == "extrapolate" or not shifted.size or max(shifted.max(), -shifted.min()) < self.reach:
-            return shifted
-        beyond = np.abs(shifted) >= self.reach
-        if outside == "raise" and beyond.any():
-            raise LadderError(
-                f"x = {points[beyond][0]:g} is beyond the trained scales, which end at "
-                f"{self.reach:g}; pass outside='nan' or outside='extrapolate' to go on"
-            )
-        return np.where(beyond, np.nan, shifted)
+        return self.served(x, outside) - self.origin[0]
 
-    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
-        """The curve, in the shape of `x`; NaN gives NaN.
-
-        At |x| ≥ `reach` this raises `ValueError`, unless `outside` is ``"nan"``, or ``"extrapolate"`` for the forecast.
-        """
-        points = self._points(x, outside)
-        y = self._curve.predict(points)
+    def values(self, x: Floats) -> Floats:
+        y = self._curve.predict(x)
         if self._starts_at_origin:
-            y[points == 0] = 0
-        return (y + self.origin[1] if self.origin[1] else y).reshape(np.shape(x))
+            y[x == 0] = 0
+        return y
 
     def predict_interval(
         self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
     ) -> tuple[Floats, Floats]:
         """Limits that should hold a new label, or with ``of="curve"`` the curve itself, with probability `coverage`."""
-        _check_coverage(coverage)
-        if of not in ("label", "curve"):
-            raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
+        check_interval(coverage, of)
         points = self._points(x, outside)
         lower, upper = self._informed_curve.interval(points, coverage, of)
         if self._starts_at_origin:
@@ -115,7 +97,7 @@ class CurveModel(Model):
         self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
     ) -> tuple[Floats, Floats]:
         """Limits that should hold the exponent with probability `coverage`."""
-        _check_coverage(coverage)
+        check_interval(coverage)
         lower, upper = self._informed_curve.exponent_interval(self._points(x, outside), coverage)
         return lower.reshape(np.shape(x)), upper.reshape(np.shape(x))
 
@@ -131,7 +113,7 @@ class CurveModel(Model):
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Limits that should hold that x with probability `coverage`. One is 0 or infinite if the data set none."""
-        _check_coverage(coverage)
+        check_interval(coverage)
         self.invert(y)  # for its error where there are several
         labels = unmasked(y).ravel()
         ends = self._curve.invert_interval(labels - self.origin[1], coverage)

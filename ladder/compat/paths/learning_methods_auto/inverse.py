@@ -1,0 +1,3 @@
+from ladder.compat.moves import forward
+
+forward(__name__, "ladder.curves.inverse")
