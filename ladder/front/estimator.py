@@ -15,7 +15,6 @@ from ladder.errors import LadderError
 from ladder.front.api import train
 from ladder.learning.level import Level
 from ladder.learning.methods import FOR_DATA
-from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.model import is_stack
 from ladder.learning.questions import unmasked
 
@@ -186,9 +185,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         x, model = self._points(X), self.model_
         for depth in range(1, model.depth + 1):
             stage = model.truncated(depth)
-            if is_stack(stage) and not isinstance(
-                stage, CurveModel
-            ):  # in a stack of layers, those to come are the identity
+            if is_stack(stage):  # the layers still to come are the identity
                 stage = stage.changed(levels=stage.levels + (Level(),) * (model.depth - depth))
             yield stage.predict(x, outside="extrapolate")
 
