@@ -4,12 +4,15 @@ There is no `configfile:` directive, as it would merge the shipped experiments i
 """
 
 from ladder.experiment.engine import batches
+from ladder.experiment.engine.adapter import Snakemake
 from ladder.experiment.engine.driver import Driver
 
+process = Snakemake(workflow)
 
-if not batches.is_submitted(workflow):
-    driver = Driver(workflow, config)
+if not batches.is_submitted(process.is_main):
+    driver = Driver(process, config)
     needs, result = driver.needs, driver.result
+    megabytes, minutes = driver.megabytes, driver.minutes
 
     wildcard_constraints:
         data="[0-9a-f]{12}",

@@ -1,4 +1,5 @@
 # From the runs to the report. A section.json lists the figures and tables beside it, with their captions.
+# A stage is the module of its name in ladder/experiment/report/stages/. Each takes one core where Snakemake runs.
 
 
 rule summarise:
@@ -10,8 +11,9 @@ rule summarise:
     log:
         driver.log("{experiment}/summary.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("summarise", wildcards, input)
 
 
 rule table:
@@ -23,8 +25,9 @@ rule table:
     log:
         driver.log("{experiment}/{table}.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("table", wildcards, input)
 
 
 rule figures:
@@ -37,8 +40,9 @@ rule figures:
     log:
         driver.log("{experiment}/section.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("figures", wildcards, input)
 
 
 rule claims:
@@ -50,8 +54,9 @@ rule claims:
     log:
         driver.log("paper/claims.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("claims", wildcards, input)
 
 
 rule paper:
@@ -65,8 +70,9 @@ rule paper:
     log:
         driver.log("paper/section.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("paper", wildcards, input)
 
 
 rule report_page:
@@ -80,5 +86,6 @@ rule report_page:
     log:
         driver.log("report.log"),
     localrule: True
+    threads: 1
     run:
-        driver.run(input, output)
+        driver.run("report", wildcards, input)

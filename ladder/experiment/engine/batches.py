@@ -1,18 +1,17 @@
 """Runs packed into a few cluster submissions, each of which does many jobs without a start-up for each."""
 
 import json
-import math
 import os
 import re
 import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
 from ladder.experiment.config.run import Run
+from ladder.experiment.engine.costs import Cost, estimate
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import lock
 from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, run_nodes, upstream
@@ -25,31 +24,9 @@ SUBMITTED = "LADDER_SUBMITTED"  # set for the processes that a submitter of batc
 _FILE = re.compile(r"[0-9a-f]{12}\.(json|log|done)")
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    bytes: float
-
-
-def is_submitted(workflow: Any) -> bool:
+def is_submitted(is_main: bool) -> bool:
     """Whether this process is a batch, which has all that it needs in its manifest and reads no config."""
-    return not workflow.is_main_process and SUBMITTED in os.environ
-
-
-def estimate(run: Run) -> Cost:
-    """Generous guesses for one core."""
-    from ladder.gibbs import recursion, tilting  # Numba is slow to load
-
-    depth, tables, plans = run.scales.depth, 2e8, run.task.planned().plans or ()
-    seconds = 0.1 * depth + 1e-3 * depth**2 + (1e-6 + 5e-8 * depth if plans else 3e-5) * run.size
-    for plan in plans:
-        width, budget = plan.design.knots.size, plan.design.budget
-        tables = max(tables, tilting.table_bytes(width, budget))
-        seconds += 2e-6 * width * budget
-        if recursion.affordable(width, budget):
-            tables = max(tables, recursion.table_bytes(width, budget))
-            seconds += 4e-8 * recursion.states(width, budget)
-    return Cost(seconds * (2 + depth if run.settings.timing else 1), tables + 300 * run.size)
+    return not is_main and SUBMITTED in os.environ
 
 
 def _describe(node: Node) -> dict[str, Any]:
@@ -103,13 +80,17 @@ def _read(manifest: str | Path) -> dict[str, Any]:
     return json.loads(Path(manifest).read_bytes())
 
 
+def _cost(manifest: str) -> Cost:
+    stored = _read(manifest)
+    return Cost(stored["seconds"], stored["bytes"])
+
+
 def megabytes(wildcards: Any, input: Sequence[str], threads: int, attempt: int = 1) -> int:
-    """Each retry doubles it, as it does the minutes."""
-    return 2 ** (attempt - 1) * math.ceil(600 + threads * (500 + 1.5 * _read(input[0])["bytes"] / 1e6))
+    return _cost(input[0]).megabytes(threads, attempt)
 
 
 def minutes(wildcards: Any, input: Sequence[str], attempt: int = 1) -> int:
-    return 2 ** (attempt - 1) * math.ceil(10 + 3 * _read(input[0])["seconds"] / 60)
+    return _cost(input[0]).minutes(attempt)
 
 
 class _Batch:

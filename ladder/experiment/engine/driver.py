@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import os
 import re
 import signal
@@ -16,19 +15,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from snakemake.exceptions import WorkflowError
-from snakemake.logging import logger
-from snakemake.utils import available_cpu_count
-
 from ladder.errors import LadderError
 from ladder.experiment.engine import batches, gallery, housekeeping
+from ladder.experiment.engine.adapter import Snakemake, WorkflowError
+from ladder.experiment.engine.costs import Cost, estimate
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import end_with_parent
 from ladder.experiment.engine.orders import prepare
 from ladder.experiment.engine.plan import PATTERNS, RUN_STAGES, STATE, Node
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
-from ladder.experiment.engine.request import is_imported, load_plan
+from ladder.experiment.engine.request import load_plan
 from ladder.experiment.engine.schedule import Schedule, bring_to_present
 from ladder.experiment.engine.worker import Outcome, collect_seldom
 
@@ -49,33 +46,30 @@ def _leaving_on_error() -> Iterator[None]:
 
 
 class Driver:
-    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+    def __init__(self, snakemake: Snakemake, config: dict[str, Any]) -> None:
         """Load and check the config, or leave with one message before any job starts."""
-        self._workflow, self._pool, self._progress = workflow, Pool(), Progress(0)
-        self._imported, self._interrupted = is_imported(workflow), False
-        if workflow.is_main_process and not self._imported:
+        self._snakemake, self._pool, self._progress = snakemake, Pool(), Progress(0)
+        self._interrupted = False
+        if snakemake.is_main and not snakemake.is_module:
             self._take_charge()
         with _leaving_on_error():
-            self.plan = load_plan(workflow, config)
-        for note in self.plan.config.notes if workflow.is_main_process else ():
+            self.plan = load_plan(snakemake, config)
+        for note in self.plan.config.notes if snakemake.is_main else ():
             say(f"Warning: {note}")
 
     def _take_charge(self) -> None:
-        workflow = self._workflow
         collect_seldom()
         atexit.register(gc.freeze)  # or Python walks the whole graph of jobs once more before it leaves
         if os.environ.get("LADDER_PARENT") == str(os.getppid()):
             end_with_parent(os.getppid())
         signal.signal(signal.SIGINT, self._interrupt)
-        # `cores: all` in a profile would also cap the threads of cluster jobs, which always come with --jobs.
-        if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
-            workflow.resource_settings.cores = workflow.global_resources["_cores"] = available_cpu_count()
-        if not workflow.output_settings.dryrun:
+        self._snakemake.use_all_cores_by_default()
+        if not self._snakemake.is_dry_run:
             self._pool.warm_up()
 
     def _interrupt(self, *_: Any) -> None:
         self._interrupted = True
-        if self._workflow.executor_plugin is not None and self._workflow.non_local_exec:
+        if self._snakemake.uses_cluster:
             raise KeyboardInterrupt  # Snakemake cancels the cluster's jobs, and then calls `salvage`
         self._leave_interrupted()
 
@@ -87,7 +81,7 @@ class Driver:
     @cached_property
     def _schedule(self) -> Schedule:
         with _leaving_on_error():
-            return Schedule(self._workflow, self.plan, self._imported)
+            return Schedule(self._snakemake, self.plan)
 
     @cached_property
     def _captions(self) -> "tempfile.TemporaryDirectory[str]":
@@ -111,11 +105,25 @@ class Driver:
         """The input function for the stage's input of that name. A stage with no inputs gives no name."""
 
         def inputs(wildcards: Any) -> list[Any]:
-            with _leaving_on_error():
-                node = self._schedule.node(PATTERNS[stage].format_map(dict(wildcards.items())))
-            return self._schedule.inputs(node.inputs.get(name or "", ()))
+            return self._schedule.inputs(self._node(stage, wildcards).inputs.get(name or "", ()))
 
         return inputs
+
+    def _node(self, stage: str, wildcards: Any) -> Node:
+        with _leaving_on_error():
+            return self._schedule.node(PATTERNS[stage].format_map(dict(wildcards.items())))
+
+    def megabytes(self, stage: str) -> Any:
+        return self._resource(stage, lambda cost, attempt: cost.megabytes(attempt=attempt))
+
+    def minutes(self, stage: str) -> Any:
+        return self._resource(stage, Cost.minutes)
+
+    def _resource(self, stage: str, amount: Callable[[Cost, int], int]) -> Any:
+        """A job may take what its whole run takes. Where nothing limits it, a sweep is spared the estimates."""
+        if not self._snakemake.limits_resources:
+            return amount(Cost(), 1)
+        return lambda wildcards, attempt: amount(estimate(self._node(stage, wildcards).subject), attempt)
 
     def figures(self, wildcards: Any) -> list[Any]:
         """Inputs that matter only to `snakemake --report`."""
@@ -123,11 +131,11 @@ class Driver:
         paths = [Path(self._schedule.path(each)) for each in sections if self._schedule.survey.is_current(each)]
         return [figure for path in paths for figure in gallery.flagged_figures(path, Path(self._captions.name))]
 
-    def run(self, input: Sequence[str], output: Sequence[str]) -> None:
-        """Run the job that makes `output` in a worker."""
-        node = self._schedule.node(os.path.relpath(output[0], self.plan.results))
+    def run(self, stage: str, wildcards: Any, input: Sequence[str]) -> None:
+        """Have a worker call `execute` in the stage's module."""
+        node = self._node(stage, wildcards)
         bring_to_present(input)
-        outcome = self._perform(node, patience=self._workflow.execution_settings.latency_wait)
+        outcome = self._perform(node, patience=self._snakemake.latency)
         if not self._schedule.markers:
             self._progress.advance()
         for message in outcome.warnings:
@@ -146,19 +154,17 @@ class Driver:
         schedule = self._schedule
         if not schedule.writing:
             return
-        if not (self._workflow.non_local_exec or self._workflow.output_settings.verbose):
+        if not (self._snakemake.uses_cluster or self._snakemake.is_verbose):
             # A dozen lines for each of thousands of jobs would bury the progress, and `salvage` names the failures.
-            logger.addFilter(
-                lambda record: record.levelno >= logging.WARNING and getattr(record, "event", "") != "job_error"
-            )
-        if self.plan.until_level is None and not self._workflow.dag_settings.targets:
+            self._snakemake.hide_job_messages()
+        if self.plan.until_level is None and not self._snakemake.targets:
             housekeeping.remove_stale_reports(self.plan, schedule.survey.stale(schedule.nodes.values()))
         if schedule.markers:
             self._progress = Progress(len(schedule.pending), "runs")
             say(f"Submitting {len(schedule.pending):,} runs in {len(schedule.markers)} batches.")
             threading.Thread(target=self._watch_batches, daemon=True).start()
         else:
-            jobs = sum(job.rule.name != "all" for job in self._workflow.dag.needrun_jobs())
+            jobs = self._snakemake.count_jobs()
             self._progress = Progress(jobs)
             say(f"Running {jobs:,} jobs; results go to {self.plan.results}.")
 

@@ -8,9 +8,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ladder.experiment.engine import fingerprint, format_1, ownership, records
+from ladder.compat.format_1_folders import format_1_in
+from ladder.experiment.engine import fingerprint, ownership, records
 from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, upstream
-from ladder.experiment.engine.records import Record
+from ladder.experiment.engine.records import OutputRecord
 from ladder.experiment.stages.sheet import RunFiles, Sheet
 
 
@@ -20,12 +21,12 @@ class Survey:
     def __init__(self, results: Path) -> None:
         self.results = results
         self.damaged: list[str] = []  # files on record that are missing, or not as they were written
-        self.adopted: list[Record] = []  # records, not yet written, for files of format 1 that can stay
-        self._current: dict[Node, Record | None] = {}
+        self.adopted: list[OutputRecord] = []  # records, not yet written, for files of format 1 that can stay
+        self._current: dict[Node, OutputRecord | None] = {}
         fingerprint.load_cache(results / STATE)
-        self._format_1 = format_1.is_used_in(results)
+        self._format_1 = format_1_in(results).exist()
 
-    def record(self, node: Node) -> Record | None:
+    def record(self, node: Node) -> OutputRecord | None:
         """The output's record, if the output is current."""
         for each in () if node in self._current else upstream([node], self._current):
             self._current[each] = self._judge(each, [self._current[needed] for needed in each.needs])
@@ -38,7 +39,7 @@ class Survey:
     def is_current(self, node: Node) -> bool:
         return self.record(node) is not None
 
-    def _judge(self, node: Node, inputs: list[Record | None]) -> Record | None:
+    def _judge(self, node: Node, inputs: list[OutputRecord | None]) -> OutputRecord | None:
         if (record := records.read(self.results, node.output)) is None:
             return self._adopt(node, inputs) if self._format_1 and all(inputs) else None
         folder = node.output[: node.output.rfind("/") + 1]
@@ -52,12 +53,12 @@ class Survey:
             self.damaged += [path for path in broken if fits or (self.results / path).exists()]
         return record if fits and not broken else None
 
-    def _adopt(self, node: Node, inputs: list[Record | None]) -> Record | None:
-        if not format_1.can_keep(self.results, node):
+    def _adopt(self, node: Node, inputs: list[OutputRecord | None]) -> OutputRecord | None:
+        if not format_1_in(self.results).can_keep(node):
             return None
         path = self.results / node.output
         content = records.with_time(path, records.content_of(path))
-        self.adopted.append(Record(node.output, node.key, records.inputs_hash(inputs), {path.name: content}))
+        self.adopted.append(OutputRecord(node.output, node.key, records.inputs_hash(inputs), {path.name: content}))
         return self.adopted[-1]
 
     def stale(self, nodes: Iterable[Node]) -> list[Node]:

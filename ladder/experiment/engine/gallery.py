@@ -5,8 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import report
-from snakemake.sourcecache import LocalSourceFile
+from ladder.experiment.engine.adapter import for_report
 
 
 def _plain(caption: str) -> str:
@@ -21,6 +20,5 @@ def flagged_figures(section: Path, captions: Path) -> list[Any]:
         caption = captions / f"{section.parent.name}.{figure['file']}.rst"
         caption.write_text(_plain(figure["caption"]), encoding="utf-8")
         path = section.with_name(figure["file"])
-        source, labels = LocalSourceFile(str(caption)), {"figure": path.stem}
-        flagged.append(report(str(path), caption=source, category=section.parent.name, labels=labels))
+        flagged.append(for_report(path, caption, section.parent.name, {"figure": path.stem}))
     return flagged

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladder.experiment.engine import format_1, ownership, records
+from ladder.compat.format_1_folders import format_1_in
+from ladder.experiment.engine import ownership, records
 from ladder.experiment.engine.plan import PAPER, RUN_STAGES, STATE, Node, Plan
 from ladder.storage.files import remove_leftovers
 
@@ -28,7 +29,7 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
     results, found = plan.results, Orphans(folder, whole)
     kept = [record for record in records.in_folder(results, folder) if record.output in plan.nodes]
     kept_paths = {path for record in kept for path in record.paths} | plan.nodes.keys()
-    paths = format_1.reporting_files(results, folder) if whole else []
+    paths = format_1_in(results).reporting_files(folder) if whole else []
     for output in records.recorded_outputs(results, folder):
         if output in plan.nodes or (results / output).resolve() in spare:
             continue
@@ -45,14 +46,14 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
             paths.insert(0, name)
     found.paths = [results / path for path in dict.fromkeys(paths) if path not in kept_paths]
     found.paths = [path for path in found.paths if path.is_file() and path.resolve() not in spare]
-    found.paths += format_1.stamps(results / folder) if whole else []
+    found.paths += format_1_in(results).stamps(folder) if whole else []
     return found
 
 
 def _folders(results: Path) -> list[str]:
     runs = [f"runs/{path.name}" for path in results.glob("runs/*") if re.fullmatch("[0-9a-f]{12}", path.name)]
     recorded = [path.parent.name for path in results.glob(f"*/.*{records.SUFFIX}")]
-    names = {*runs, "data", PAPER, *recorded, *format_1.experiments(results)}
+    names = {*runs, "data", PAPER, *recorded, *format_1_in(results).experiments()}
     return sorted(name for name in names if (results / name).is_dir())
 
 
@@ -68,7 +69,7 @@ def remove(results: Path, found: Orphans) -> None:
     for path in found.paths:
         path.unlink(missing_ok=True)
     if found.whole:
-        format_1.remove_reporting_files(results, found.folder)
+        format_1_in(results).remove_reporting_files(found.folder)
         remove_leftovers([results / found.folder])
         shutil.rmtree(results / STATE / "logs" / found.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # the user's own files keep it
@@ -77,7 +78,7 @@ def remove(results: Path, found: Orphans) -> None:
 
 def remove_obsolete(plan: Plan, folder: str) -> None:
     """What an experiment of that name wrote when it had another shape, or belonged to another config."""
-    format_1.remove_reporting_files(plan.results, folder)
+    format_1_in(plan.results).remove_reporting_files(folder)
     found = records.in_folder(plan.results, folder)
     kept = {path for record in found if record.output in plan.nodes for path in record.paths}
     for output in records.recorded_outputs(plan.results, folder):
@@ -93,7 +94,7 @@ def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> None:
             ownership.remove_output(plan.results, node.output)
             folders.add(node.output.rpartition("/")[0])
     if "" in folders:
-        format_1.remove_reporting_files(plan.results, "")
+        format_1_in(plan.results).remove_reporting_files("")
     for folder in folders - {""}:
         remove_obsolete(plan, folder)
         with contextlib.suppress(OSError):  # it is not empty

@@ -8,9 +8,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from ladder.compat.format_1_folders import format_1_in
 from ladder.errors import LadderError
 from ladder.experiment.config.outputs import FIGURE_FORMS, TABLE_FORMS
-from ladder.experiment.engine import format_1, records
+from ladder.experiment.engine import records
 from ladder.experiment.engine.plan import STATE, Node
 
 _ID = "[0-9a-f]{12}"
@@ -26,7 +27,7 @@ def is_signed(results: Path, path: str) -> bool:
         return False
     with (results / path).open("rb") as file:
         head = file.read(_HEADER_BYTES)
-    cut_short = len(head) < _HEADER_BYTES and _CLASSIC.startswith(head[:4]) and format_1.is_used_in(results)
+    cut_short = len(head) < _HEADER_BYTES and _CLASSIC.startswith(head[:4]) and format_1_in(results).exist()
     return cut_short or (head.startswith(_CLASSIC) and b"ladder_version" in head)
 
 
@@ -41,7 +42,7 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     there = [path for path in there if path not in ours and not is_signed(results, path)]
     if there:  # a name can pass from one job to another
         others = {path for record in records.in_folder(results, folder) for path in record.paths}
-        others.update(format_1.reporting_files(results, folder))
+        others.update(format_1_in(results).reporting_files(folder))
         there = [path for path in there if path not in others]
     return there
 
@@ -80,7 +81,7 @@ def refuse_clashes(results: Path, nodes: Iterable[Node]) -> None:
     refuse(results, clashes + sorted(folder for folder in folders if (results / folder).is_file()))
 
 
-def altered(results: Path, record: records.Record) -> list[str]:
+def altered(results: Path, record: records.OutputRecord) -> list[str]:
     """The record's tables, figures or page that differ from what was written: the user may have edited them."""
     folder = Path(record.output).parent
     paths = {str(folder / name): content for name, content in record.files.items() if not name.endswith(".nc")}

@@ -37,12 +37,14 @@ def carry_out(order: Order) -> None:
     try:
         import_module(stage_module(job.stage)).execute(replace(job, output=staging / job.output.name))
         files = {path.name: records.content_of(path) for path in sorted(staging.iterdir())}
-        _publish(staging, results, records.Record(order.output, order.key, inputs, files, records.library_versions()))
+        _publish(
+            staging, results, records.OutputRecord(order.output, order.key, inputs, files, records.library_versions())
+        )
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _publish(staging: Path, results: Path, record: records.Record) -> None:
+def _publish(staging: Path, results: Path, record: records.OutputRecord) -> None:
     """The record goes first, so that a kill at any point leaves no file of ours without one."""
     folder = (results / record.output).parent
     ownership.refuse(results, ownership.foreign(results, record.output, record.files))

@@ -26,7 +26,7 @@ class Content(NamedTuple):
 
 
 @dataclass
-class Record:
+class OutputRecord:
     output: str  # relative to the results folder, so that a user's copy of a folder is not taken for ours
     key: str  # of the code and the settings
     inputs: str  # a hash of the inputs' checksums
@@ -71,7 +71,7 @@ def is_whole(path: str, content: Content) -> bool:
         return False
 
 
-def inputs_hash(records: Iterable[Record | None]) -> str:
+def inputs_hash(records: Iterable[OutputRecord | None]) -> str:
     return hashlib.sha256(" ".join(each.checksum if each else "" for each in records).encode()).hexdigest()[:20]
 
 
@@ -81,11 +81,11 @@ def place(output: str) -> str:
     return f"{folder}{slash}.{name}{SUFFIX}"
 
 
-def read(results: Path, output: str) -> Record | None:
+def read(results: Path, output: str) -> OutputRecord | None:
     """None if there is none, or if it is damaged or was copied from elsewhere."""
     try:
         with open(f"{results}/{place(output)}", "rb", buffering=0) as file:  # noqa: PTH123
-            record = Record(**json.loads(file.readall()))
+            record = OutputRecord(**json.loads(file.readall()))
         record.files = {name: Content(*content) for name, content in record.files.items()}
     except (OSError, ValueError, TypeError, AttributeError):
         return None
@@ -93,7 +93,7 @@ def read(results: Path, output: str) -> Record | None:
     return record if record.output == output and beside else None
 
 
-def write(results: Path, record: Record) -> None:
+def write(results: Path, record: OutputRecord) -> None:
     write_text(results / place(record.output), json.dumps(vars(record)))
 
 
@@ -103,5 +103,5 @@ def recorded_outputs(results: Path, folder: str) -> list[str]:
     return [f"{folder}/{name}" if folder else name for name in names]
 
 
-def in_folder(results: Path, folder: str) -> list[Record]:
+def in_folder(results: Path, folder: str) -> list[OutputRecord]:
     return [record for output in recorded_outputs(results, folder) if (record := read(results, output))]

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
-from snakemake.settings.enums import RerunTrigger
-
 from ladder.errors import LadderError
 from ladder.experiment.engine import batches, fingerprint, housekeeping, ownership, records
+from ladder.experiment.engine.adapter import Snakemake, ancient
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import lock_results
 from ladder.experiment.engine.plan import RUN_STAGES, STATE, Node, Plan, RunNodes, upstream
@@ -20,22 +18,22 @@ from ladder.experiment.engine.status import first_notes
 
 _DEFAULT_SUBMISSIONS = 4
 _MAX_SUBMISSIONS = 1000
-_UNLIMITED_JOBS = 100_000  # as in profiles/default
 
 
 class Schedule:
     """Made when Snakemake first asks for a job's inputs. Only then is it known what kind of command this is."""
 
-    def __init__(self, workflow: Any, plan: Plan, imported: bool) -> None:
-        self._workflow, self._plan = workflow, plan
-        asked, executor = workflow.dag_settings, workflow.executor_plugin
-        self.executing = executor is not None  # as against drawing a graph or writing a report
-        self.touching = self.executing and executor.common_settings.touch_exec
-        self.writing = self.executing and workflow.is_main_process and not (workflow.dryrun or self.touching)
+    def __init__(self, snakemake: Snakemake, plan: Plan) -> None:
+        self._snakemake, self._plan = snakemake, plan
+        self.executing, self.touching, self.writing = (
+            snakemake.is_executing,
+            snakemake.is_touching,
+            snakemake.is_writing,
+        )
         # With only stale jobs in its graph, Snakemake has nothing to misjudge, and a large finished sweep costs
         # nothing. It needs the whole graph to force jobs, or if it compares each job's inputs with last time's.
-        self._forcing = bool(asked.forceall or asked.forcerun or asked.forcetargets)
-        self._lean = self.executing and not self._forcing and RerunTrigger.INPUT not in workflow.rerun_triggers
+        self._forcing = snakemake.is_forcing
+        self._lean = self.executing and not self._forcing and not snakemake.compares_inputs
         self._lock = lock_results(plan.results) if self.writing else None
         self.survey = Survey(plan.results)
         self.report = self.survey.report(plan)
@@ -46,15 +44,15 @@ class Schedule:
         self.markers: list[Path] = []
         self.pending: list[RunNodes] = []
         self.batched: set[Node] = set()
-        if workflow.is_main_process and not self.touching:
-            self._instruct(imported)
+        if snakemake.is_main and not self.touching:
+            self._instruct()
 
     def path(self, node: Node) -> str:
         return str(self._plan.results / node.output)
 
     def _targets(self) -> list[Node]:
         """The files of ours that the command names."""
-        named = (os.path.relpath(target, self._plan.results) for target in self._workflow.dag_settings.targets)
+        named = (os.path.relpath(target, self._plan.results) for target in self._snakemake.targets)
         return [self.nodes[name] for name in named if name in self.nodes]
 
     def _is_past_limit(self, node: Node) -> bool:
@@ -62,21 +60,21 @@ class Schedule:
             return False
         return node.stage != "train" or node.level > self._plan.until_level
 
-    def _instruct(self, imported: bool) -> None:
-        plan, dag = self._plan, self._workflow.dag
+    def _instruct(self) -> None:
+        plan, snakemake = self._plan, self._snakemake
         stale = self.survey.stale(self.nodes.values())
         if self.executing:
             # A parent's rules, or a rule named as a target, can ask for any of our files.
-            anything = imported or len(self.targets) < len(self._workflow.dag_settings.targets)
+            anything = snakemake.is_module or len(self.targets) < len(snakemake.targets)
             ownership.refuse_clashes(plan.results, stale if anything else self.survey.stale(self.wanted))
             for note in first_notes(self.survey.damage_notes(keep_copies=self.writing)):
                 say(note)
         if self.writing:
             self._prepare_folder()
-            self._lift_rate_limit()
-        dag.forcefiles.update(map(self.path, stale))
+            snakemake.lift_rate_limit()
+        snakemake.force(map(self.path, stale))
         if self.targets:
-            dag.omitfiles.update(self.path(node) for node in self.nodes.values() if self._is_past_limit(node))
+            snakemake.omit(self.path(node) for node in self.nodes.values() if self._is_past_limit(node))
         if self.writing and self._wants_batches():
             self._pack()
 
@@ -90,23 +88,15 @@ class Schedule:
         batches.withdraw(results)
         self.tidy()
 
-    def _lift_rate_limit(self) -> None:
-        """Under any limit, each round of jobs starts a timer thread that starts another round, and these pile up."""
-        scheduling, resources = self._workflow.scheduling_settings, self._workflow.resource_settings
-        if scheduling.max_jobs_per_timespan and scheduling.max_jobs_per_timespan.max_jobs == _UNLIMITED_JOBS:
-            scheduling.max_jobs_per_timespan = None
-        if scheduling.subsample:  # one round must be able to fill every core
-            scheduling.subsample = max(scheduling.subsample, resources.cores or 0, resources.nodes or 0)
-
     def tidy(self) -> None:
         housekeeping.tidy(self._plan.results, {STATE, *(node.output.rpartition("/")[0] for node in self.wanted)})
 
     def _wants_batches(self) -> bool:
         """A run's file that is asked for by name, or forced, has to be a job that Snakemake knows."""
-        asked = str(self._workflow.config_settings.config.get(BATCHED)).lower()
+        asked = str(self._snakemake.config_values.get(BATCHED)).lower()
         if self._forcing or any(node.stage in RUN_STAGES for node in self.targets):
             return False
-        return asked == "true" or (self._workflow.non_local_exec and asked != "false")
+        return asked == "true" or (self._snakemake.uses_cluster and asked != "false")
 
     def _pack(self) -> None:
         plan, wanted = self._plan, set(self.survey.stale(self.wanted))
@@ -114,7 +104,7 @@ class Schedule:
         self.pending = [
             each for each in runs if wanted.intersection(each.until(plan.until_level)[-2:]) - {each.samples}
         ]
-        submissions = min(self._workflow.resource_settings.nodes or _DEFAULT_SUBMISSIONS, _MAX_SUBMISSIONS)
+        submissions = min(self._snakemake.submissions or _DEFAULT_SUBMISSIONS, _MAX_SUBMISSIONS)
         self.markers = batches.pack(plan, self.pending, submissions)
         os.environ[batches.SUBMITTED] = "1"
         self.batched = {node for each in self.pending for node in each.until(plan.until_level) if node in wanted}
