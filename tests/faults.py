@@ -14,7 +14,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from commands import command, launch
+from commands import launch
+from forked import forked
+from inline import ask, finished
 
 SHAPES = ["", "sweep: {seed: [0, 1]}", "sweep: {width: [3, 4]}", "sweep: {width: [3, 4], seed: [0, 1]}"]
 CHOICES = {"delta": [0.05, 0.01], "points": [64, 128], "depth": [2, 3], "name": ["a", "b"], "shape": SHAPES}
@@ -98,14 +100,13 @@ class Trial:
         if (key := CONFIG.format(**self.state)) not in self.fresh:
             (folder := self.root / f"fresh-{len(self.fresh)}").mkdir()
             self.configure(folder)
-            command(folder, "run", "--cores", 2)
-            self.fresh[key] = outcome(folder)
+            self.fresh[key] = outcome(finished(folder))
         return self.fresh[key]
 
     def check(self):
-        command(self.folder, "run", "--cores", 2)
-        assert "Nothing to be done" in command(self.folder, "run", "-n")
-        said = command(self.folder, "clean", "--delete")
+        forked(self.folder, "run", "--cores", 2)
+        assert "Nothing to be done" in ask(self.folder, "run", "-n")
+        said = ask(self.folder, "clean", "--delete")
         for path in re.findall(r"(.*) has been edited, so it stays", said):  # it cannot tell damage from an edit
             (self.folder / path).unlink()
         (files, tables), (fresh_files, fresh_tables) = outcome(self.folder), self.expected()
@@ -117,7 +118,7 @@ def mistreat(root, seed, faults, at_a_time):
     """Returns how often each fault was applied."""
     trial, counts = Trial(root, seed), Counter()
     kinds = [trial.edit, trial.kill, trial.truncate, trial.overwrite, trial.delete, trial.copy, trial.scramble_times]
-    command(trial.folder, "run", "--cores", 2)
+    finished(trial.folder)
     while counts.total() < faults:
         for fault in trial.rng.choices(kinds, [3, 1, 3, 1, 1, 1, 2], k=at_a_time):
             fault()

@@ -1,7 +1,12 @@
 """A config's run jobs done in this process, which spares a test the start of Snakemake and its workers."""
 
+import contextlib
+import io
 import warnings
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 from ladder import LadderWarning
 from ladder.experiment.config import load_config
@@ -10,6 +15,7 @@ from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.orders import prepare
 from ladder.experiment.engine.plan import RUN_STAGES, Plan
 from ladder.experiment.engine.publishing import Order, carry_out
+from ladder.front.cli import main
 from ladder.storage import netcdf
 
 
@@ -38,6 +44,29 @@ def run_all(plan):
         for node in stale:
             carry_out(prepare(node, plan))
     housekeeping.tidy(plan.results, {node.output.rpartition("/")[0] for node in stale})
+
+
+def finished(folder, *overrides):
+    """The folder, with all that its config.yaml asks for."""
+    with contextlib.chdir(folder):
+        run_all(Plan(load_config(Path("config.yaml"), overrides)))
+    return folder
+
+
+def ask(folder, *arguments, status=0):
+    """What a command prints that starts no Snakemake, such as `status`, `clean` or `run -n`."""
+    said = io.StringIO()
+    with (
+        contextlib.chdir(folder),
+        contextlib.redirect_stdout(said),
+        contextlib.redirect_stderr(said),
+        mock.patch("sys.argv", ["ladder", *map(str, arguments)]),
+        mock.patch("warnings.formatwarning", warnings.formatwarning),
+        pytest.raises(SystemExit) as left,
+    ):
+        main()
+    assert left.value.code == status, said.getvalue()
+    return said.getvalue()
 
 
 def measured(plan, name):

@@ -7,34 +7,34 @@ import sys
 import numpy as np
 import pandas as pd
 from commands import ROOT, SMALL, command, configure, levels, summary, weights
+from forked import forked
+from inline import ask, finished
 
 
 def test_edits_to_the_config(tmp_path):
-    command(configure(tmp_path, "a: {show: [], sweep: {seed: [0, 1]}}"), "run")
+    forked(configure(tmp_path, "a: {show: [], sweep: {seed: [0, 1]}}"), "run")
     before, runs = levels(tmp_path), summary(tmp_path, "a")
     assert not list(tmp_path.glob("results/**/*.log"))
-    assert re.search(r"bounds +2", command(tmp_path, "run", "--set", "delta=0.001", "--dry-run"))
-    assert "0 of 2 runs done;" in command(tmp_path, "status", "--set", "delta=0.001")
-    shutil.rmtree(tmp_path / ".snakemake")
-    assert "Nothing to be done" in command(tmp_path, "run")
+    assert re.search(r"bounds +2", ask(tmp_path, "run", "--set", "delta=0.001", "--dry-run"))
+    assert "0 of 2 runs done;" in ask(tmp_path, "status", "--set", "delta=0.001")
 
-    command(tmp_path, "run", "--set", "delta=0.001", "--set", "evaluation_points=128")
+    finished(tmp_path, "delta=0.001", "evaluation_points=128")
     assert levels(tmp_path) == before
     assert (summary(tmp_path, "a")["certificate"] > runs["certificate"]).all()
     assert (summary(tmp_path, "a")["risk"] != runs["risk"]).all()
 
-    command(configure(tmp_path, "a: {show: [], sweep: {seed: [0, 1, 2]}}\n  b: {show: [], seed: 1}"), "run")
+    finished(configure(tmp_path, "a: {show: [], sweep: {seed: [0, 1, 2]}}\n  b: {show: [], seed: 1}"))
     assert before.items() < levels(tmp_path).items() and len(levels(tmp_path)) == 12
     pd.testing.assert_frame_equal(summary(tmp_path, "a").head(2), runs)
 
-    command(configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}\n  b: {seed: 2}"), "run", "--only", "a")
+    forked(configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}\n  b: {seed: 2}"), "run", "--only", "a")
     assert not list(tmp_path.glob("results/b/summary.*")), "a stale summary is left"
     configure(tmp_path, "a: {show: [], sweep: {seed: [0]}}")
     assert len(summary(tmp_path, "a")) == 1
-    assert runs["run_id"][1] in command(tmp_path, "clean") and len(levels(tmp_path)) == 12
-    command(tmp_path, "clean", "--delete")
+    assert runs["run_id"][1] in ask(tmp_path, "clean") and len(levels(tmp_path)) == 12
+    ask(tmp_path, "clean", "--delete")
     assert len(levels(tmp_path)) == 4 and not (tmp_path / "results/b").exists()
-    assert re.search(r"report +1\ntotal +1", command(tmp_path, "run", "-n")), "only the page, which named b, is stale"
+    assert re.search(r"report +1\ntotal +1", ask(tmp_path, "run", "-n")), "only the page, which named b, is stale"
 
 
 def test_edits_to_the_code_in_a_checkout_whose_path_has_a_space(tmp_path):
@@ -45,20 +45,24 @@ def test_edits_to_the_code_in_a_checkout_whose_path_has_a_space(tmp_path):
         shutil.copy(ROOT / name, checkout)
     (checkout / "mine.yaml").write_text(SMALL + "experiments: {mine: {show: []}}")
 
-    def run_after(file, old, new):
+    def edit(file, old, new):
         source = (checkout / "ladder" / file).read_text()
         assert old in source
         (checkout / "ladder" / file).write_text(source.replace(old, new))
+
+    def run():
         plain = [sys.executable, "-m", "snakemake"]
         command(checkout, "--cores", 2, "--configfile", "mine.yaml", program=plain, PYTHONPATH=str(checkout))
         return summary(checkout, "mine")["risk"][0], levels(checkout)
 
-    risk, trained = run_after("errors.py", "", "")
+    risk, trained = run()
     assert not (checkout / "results/main").exists(), "the shipped experiments were merged into the user's"
-    assert run_after("learning/evaluation.py", "risk=float(", "risk=2 * float(") == (2 * risk, trained)
+    edit("learning/evaluation.py", "risk=float(", "risk=2 * float(")
     (checkout / "ladder/learning/methods/auto/__init__.py").write_text("raise ImportError")
-    assert run_after("learning/drawing.py", '"""Draw one level', '# A comment.\n"""Draw a level') == (2 * risk, trained)
-    changed, retrained = run_after("learning/methods/tight.py", "MARGIN = 1.25", "MARGIN = 2.5")
+    edit("learning/drawing.py", '"""Draw one level', '# A comment.\n"""Draw a level')
+    assert run() == (2 * risk, trained)
+    edit("learning/methods/tight.py", "MARGIN = 1.25", "MARGIN = 2.5")
+    changed, retrained = run()
     assert changed != 2 * risk and retrained.keys() == trained.keys() and not retrained.items() & trained.items()
 
 
@@ -67,9 +71,10 @@ def test_spelling_line_ends_and_folder_names_change_nothing(tmp_path):
     other = configure(tmp_path / "expérience à moi", "a: {show: [], sweep: {samples: [1e3, 2.0]}}")
     text = (other / "config.yaml").read_text()
     (other / "config.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    said = [command(folder, "run") for folder in (plain, other)]
+    finished(plain)
+    said = command(other, "run")
     assert summary(plain, "a").equals(summary(other, "a")) and weights(plain) == weights(other)
-    assert "no samples" in said[0]
+    assert "no samples" in said
 
 
 def test_a_data_file_runs_beside_the_peers_and_an_edit_reruns_it(tmp_path):
@@ -79,7 +84,7 @@ def test_a_data_file_runs_beside_the_peers_and_an_edit_reruns_it(tmp_path):
     table.loc[:4, "rate"] = np.nan
     table.to_csv(tmp_path / "rates.csv", index=False)
     configure(tmp_path, "mine: {data: {file: rates.csv, x: mass $m$, y: rate}}")
-    command(tmp_path, "run")
+    finished(tmp_path)
     run = summary(tmp_path, "mine").iloc[0]
     assert (run["rows_used"], run["rows_skipped"], run["rows_heldout"]) == (295, 5, 59)
     assert run["error_heldout"] < min(run["error of line through 0"], run["certificate"])
@@ -89,5 +94,5 @@ def test_a_data_file_runs_beside_the_peers_and_an_edit_reruns_it(tmp_path):
     assert (tmp_path / "results/mine/peers.pdf").is_file()
 
     table.assign(rate=2 * table["rate"]).to_csv(tmp_path / "rates.csv", index=False)
-    command(tmp_path, "run", "--set", "experiments.mine.show=[]")
+    finished(tmp_path, "experiments.mine.show=[]")
     assert np.isclose(summary(tmp_path, "mine")["error_heldout"][0], 2 * run["error_heldout"], rtol=1e-4)

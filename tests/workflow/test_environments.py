@@ -9,6 +9,7 @@ import time
 
 import pytest
 from commands import LADDER, command, configure, launch, levels, summary, wait_for
+from inline import ask
 from snakemake.cli import parse_args
 
 from ladder import LadderError
@@ -35,7 +36,7 @@ def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
     assert process.wait() == 130 and max(threads) < 30
     said = (tmp_path / "launched.log").read_text()
     assert "Interrupted" in said and not any(word in said for word in ("Failed", "Error", "Traceback"))
-    assert "failed" not in command(tmp_path, "status")
+    assert "failed" not in ask(tmp_path, "status")
 
 
 def test_every_core_gets_a_job_and_the_scheduler_rests_while_they_run(tmp_path):

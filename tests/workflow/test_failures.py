@@ -1,5 +1,6 @@
 import pytest
 from commands import command, configure, levels, register_layer, summary
+from forked import forked
 
 FAULTY = """
 import os, signal
@@ -37,7 +38,7 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
 
     (tmp_path / "broken").unlink()
     kept = levels(tmp_path)
-    command(tmp_path, "run", **site)
+    command(tmp_path, "run", "--cores", 1, **site)
     assert set(summary(tmp_path, "widths")["status"]) == {"done"}
     assert kept.items() < levels(tmp_path).items()
 
@@ -47,6 +48,6 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
     [("main: {smaples: 10}", "Did you mean 'samples'?"), ("main: {target: x**3}", "derivative")],
 )
 def test_a_bad_config_gets_one_message_and_starts_nothing(tmp_path, experiment, cause):
-    said = command(configure(tmp_path, experiment), "run", status=2)
+    said = forked(configure(tmp_path, experiment), "run", status=2)
     assert cause in said and said.count("Error") == 1 and "Traceback" not in said
     assert not (tmp_path / "results").exists()

@@ -8,6 +8,8 @@ import zipfile
 
 import pytest
 from commands import ROOT, command, levels, summary
+from forked import forked
+from snakemake import cli
 
 SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
 
@@ -36,9 +38,9 @@ def test_a_parent_workflow_passes_its_config_and_depends_on_our_tables(tmp_path,
 
     snakemake("--force-use-threads")
     assert (folder / "narrowest.txt").read_text() == "32\n" and not (folder / "results/main").exists()
-    assert "Nothing to be done" in snakemake()
+    assert "Nothing to be done" in forked(folder, "--cores", 2, program=cli.main)
 
-    snakemake("--report", "all.zip")
+    forked(folder, "--report", "all.zip", program=cli.main)
     with zipfile.ZipFile(folder / "all.zip") as report:
         assert [name for name in report.namelist() if name.endswith("risk.png")]
         page = report.read(next(name for name in report.namelist() if name.endswith("report.html"))).decode()

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 import xarray as xr
 from commands import command, configure, summary
+from forked import forked
+from inline import ask
 
 import ladder
 from ladder.storage.samples import read_samples
@@ -16,7 +18,7 @@ from ladder.storage.samples import read_samples
 @pytest.fixture(scope="module")
 def shipped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shipped")
-    command(folder, "init")
+    ask(folder, "init")
     command(folder, "run")
     return folder
 
@@ -71,7 +73,7 @@ def test_every_view_and_kind_of_axis_is_drawn_and_users_text_stays_text(tmp_path
     sweep: {depth: [1, 3], target: [-tanh(x), x]}}
   warm: {show: [risk], sweep: {temperature: [0, 1e-6, 1e-4, corrected, {per_level: [4e-6, 3e-6, 2e-6, 1e-6]}]}}
   free: {preset: auto, noise: 0.02, sweep: {distribution: ["1", exp(-abs(x))]}}"""
-    command(configure(tmp_path, experiments), "run")
+    forked(configure(tmp_path, experiments), "run")
     page = (tmp_path / "results/report.html").read_text()
     assert "<script>" not in page and "<B>" not in page and "&lt;B&gt;a&amp;b $x" in page
     drawn = {path.stem for path in (tmp_path / "results/<B>a&b $x").glob("*.png")}

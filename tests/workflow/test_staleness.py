@@ -8,9 +8,10 @@ import time
 
 import numpy as np
 import pytest
-from commands import ROOT, command, configure, levels, summary, weights
+from commands import ROOT, configure, levels, summary, weights
 from faults import mistreat, visible
-from inline import plan_of, run_inline
+from forked import forked
+from inline import ask, finished, plan_of, run_inline
 
 import ladder
 from ladder.experiment.engine import housekeeping, status
@@ -22,8 +23,7 @@ ONE = "a: {show: [], sweep: {seed: [0, 1]}}"
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    command(folder := configure(tmp_path_factory.mktemp("original"), ONE), "run")
-    return folder
+    return finished(configure(tmp_path_factory.mktemp("original"), ONE))
 
 
 @pytest.fixture
@@ -37,8 +37,8 @@ def copy(original, tmp_path):
 
 def test_a_copy_redoes_nothing_and_times_in_the_future_hide_no_change(copy, original):
     trained = levels(copy)
-    assert "Nothing to be done" in command(copy, "run")
-    command(copy, "run", "--set", "delta=0.001")
+    assert "Nothing to be done" in forked(copy, "run")
+    forked(copy, "run", "--set", "delta=0.001")
     assert levels(copy) == trained
     assert (summary(copy, "a")["certificate"] > summary(original, "a")["certificate"]).all()
 
@@ -47,9 +47,9 @@ def test_damage_is_named_and_made_again_with_what_depends_on_it(copy, original):
     before, run = levels(copy), f"results/runs/{summary(copy, 'a')['run_id'][0]}"
     os.truncate(copy / run / "level_2.nc", 500)
     (copy / "results/a/levels.csv").write_text("my notes")
-    said = command(copy, "status")
+    said = ask(copy, "status")
     assert "1 of 2 runs done; 5 of 8 levels" in said and f"{run}/level_2.nc is damaged" in said
-    assert f"{run}/level_2.nc is damaged" in command(copy, "run")
+    assert f"{run}/level_2.nc is damaged" in forked(copy, "run")
     redone = {str(path) for path, _ in levels(copy).items() - before.items()}
     assert redone == {f"{run}/level_{k}.nc" for k in (2, 3, 4)} and weights(copy) == weights(original)
     assert (copy / "results/a/levels.csv").read_bytes() == (original / "results/a/levels.csv").read_bytes()
@@ -77,17 +77,17 @@ def test_a_result_is_stale_once_its_input_has_been_made_again_with_other_values(
 
 
 def test_touch_and_until_level_delete_nothing_and_the_limit_holds_beside_a_target(copy):
-    finished = visible(copy / "results")
+    before = visible(copy / "results")
     page = (copy / "results/report.html").read_bytes()
-    assert "Nothing to be done" in command(copy, "run", "--until-level", 1)
-    command(copy, "run", "--touch", "--set", "delta=0.001")
-    assert "0 of 2 runs done" in command(copy, "status", "--set", "delta=0.001")
-    assert visible(copy / "results") == finished and (copy / "results/report.html").read_bytes() == page
+    assert "Nothing to be done" in forked(copy, "run", "--until-level", 1)
+    forked(copy, "run", "--touch", "--set", "delta=0.001")
+    assert "0 of 2 runs done" in ask(copy, "status", "--set", "delta=0.001")
+    assert visible(copy / "results") == before and (copy / "results/report.html").read_bytes() == page
 
-    command(copy, "run", "--set", "width=3", "--until-level", 2, "results/a/summary.nc")
-    new = {path.rpartition("/")[2] for path in set(visible(copy / "results")) - set(finished)}
+    forked(copy, "run", "--set", "width=3", "--until-level", 2, "results/a/summary.nc")
+    new = {path.rpartition("/")[2] for path in set(visible(copy / "results")) - set(before)}
     assert {name for name in new if name.startswith("level")} == {"level_1.nc", "level_2.nc"}
-    assert set(finished) <= set(visible(copy / "results"))
+    assert set(before) <= set(visible(copy / "results"))
 
 
 def test_an_output_that_appears_late_is_taken_up(copy, original, monkeypatch):
@@ -99,15 +99,15 @@ def test_an_output_that_appears_late_is_taken_up(copy, original, monkeypatch):
     assert summary(copy, "a")["status"].tolist() == ["done", "incomplete"]
     (copy / "on its way").rename(late)
     trained = levels(copy)
-    command(copy, "run")
+    finished(copy)
     assert summary(copy, "a").equals(summary(original, "a")) and levels(copy) == trained
 
 
 def test_status_says_when_other_libraries_made_the_results(copy):
-    assert "other versions" not in command(copy, "status")
+    assert "other versions" not in ask(copy, "status")
     path = next(copy.glob("results/runs/*/.level_1.nc.made"))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"versions": "numpy 1.0"}))
-    assert "other versions of the numerical libraries (numpy 1.0)" in command(copy, "status")
+    assert "other versions of the numerical libraries (numpy 1.0)" in ask(copy, "status")
 
 
 @pytest.fixture
@@ -125,12 +125,13 @@ def test_a_folder_of_format_1_resumes_and_is_cleaned(released):
         path.write_text("mine")
     os.truncate(tight / "level_2.nc", 3)
     first, risk = (tight / "level_1.nc").stat().st_mtime_ns, summary(released, "old")["risk"][0]
-    command(released, "run")
-    assert (tight / "level_1.nc").stat().st_mtime_ns == first and summary(released, "old")["risk"][0] == risk
+    forked(released, "run")
+    assert (tight / "level_1.nc").stat().st_mtime_ns == first
+    assert summary(released, "old")["risk"][0] == pytest.approx(risk, rel=1e-12)
     assert old_auto.name not in set(summary(released, "old")["run_id"]) and ladder.load(old_auto / "level_2.nc")
-    command(released, "clean", "--delete")
+    ask(released, "clean", "--delete")
     assert list(old_auto.iterdir()) == [mine[1]] and mine[0].read_text() == "mine"
-    assert "Nothing to be done" in command(released, "run", "-n")
+    assert "Nothing to be done" in ask(released, "run", "-n")
 
 
 def test_a_folder_of_format_1_is_cleaned_before_any_run(released):

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import command, configure
-from inline import plan_of, run_all
+from commands import configure
+from forked import forked
+from inline import ask, finished, plan_of, run_all
 
 from ladder import LadderError
 from ladder.experiment.engine import housekeeping
@@ -30,15 +31,15 @@ def test_a_clash_is_refused_by_name_and_clean_spares_the_data(tmp_path):
     (tmp_path / "plants/summary.csv").write_text("mine")
     body = "{show: [], data: {file: plants/data.csv, x: x, y: y}}"
     configure(tmp_path, f"plants: {body}", top="results: .\n")
-    assert "plants/summary.csv, which ladder has no record" in command(tmp_path, "run", status=2)
+    assert "plants/summary.csv, which ladder has no record" in forked(tmp_path, "run", status=2)
     assert not (tmp_path / "runs").exists() and (tmp_path / "plants/summary.csv").read_text() == "mine"
 
     (tmp_path / "plants/summary.csv").rename(tmp_path / "plants/summary.log")
-    command(tmp_path, "run")
+    finished(tmp_path)
     shutil.copytree(tmp_path / "plants", tmp_path / "backup")
     backup = sorted((tmp_path / "backup").iterdir())
     (tmp_path / "plants/levels.csv").write_text("edited")
-    command(configure(tmp_path, f"renamed: {body}", top="results: .\n"), "clean", "--delete")
+    ask(configure(tmp_path, f"renamed: {body}", top="results: .\n"), "clean", "--delete")
     assert {path.name for path in (tmp_path / "plants").iterdir()} == {"data.csv", "summary.log", "levels.csv"}
     assert sorted((tmp_path / "backup").iterdir()) == backup
 
@@ -46,7 +47,7 @@ def test_a_clash_is_refused_by_name_and_clean_spares_the_data(tmp_path):
 @pytest.mark.parametrize("seed", range(2))
 def test_planted_files_outlive_runs_renames_sweeps_and_cleans(tmp_path, monkeypatch, seed):
     monkeypatch.chdir(tmp_path)
-    rng, planted, state, finished = random.Random(seed), {}, {"name": "a", "sweep": "{}"}, 0
+    rng, planted, state, runs = random.Random(seed), {}, {"name": "a", "sweep": "{}"}, 0
     for step in range(60):
         action = rng.choice(["plant", "plant", "run", "run", "rename", "sweep", "clean"])
         if action == "plant":
@@ -62,10 +63,10 @@ def test_planted_files_outlive_runs_renames_sweeps_and_cleans(tmp_path, monkeypa
         elif action == "run":
             with contextlib.suppress(LadderError):  # a clash
                 run_all(plan_of(CONFIG.format(**state)))
-                finished += 1
+                runs += 1
         else:
             plan = plan_of(CONFIG.format(**state))
             for found in housekeeping.orphans(plan):
                 housekeeping.remove(plan.results, found)
         assert {path: path.read_text() for path in planted} == planted
-    assert finished >= 5 and len(planted) >= 8
+    assert runs >= 5 and len(planted) >= 8

@@ -1,0 +1,57 @@
+"""A command run in a fork of this process. Snakemake and the Snakefile are real, and the libraries are loaded already.
+
+Jobs are done in the fork itself, so a test of workers, signals or the environment needs `commands.command`.
+"""
+
+import multiprocessing
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import warnings
+
+import snakemake.cli
+
+from ladder.experiment.engine.pool import Pool
+from ladder.experiment.engine.worker import perform
+from ladder.front.cli import main
+
+_ONE_AT_A_TIME = threading.Lock()  # netCDF4 and matplotlib are not safe under threads
+
+
+def _run_here(pool, order):
+    (log := order.results / order.log).unlink(missing_ok=True)
+    with _ONE_AT_A_TIME:
+        outcome = perform(pickle.dumps(order))
+    return pool.fail(log, outcome) if outcome.error else outcome
+
+
+def _become_snakemake(program, arguments, environment):
+    os.environ.clear()
+    os.environ.update(environment)
+    snakemake.cli.main(arguments[arguments.index("snakemake") + 1 :])
+
+
+def _child(folder, program, arguments, said):
+    os.chdir(folder)
+    for stream in (1, 2):
+        os.dup2(said.fileno(), stream)
+    sys.stdout = sys.stderr = said
+    Pool.run, Pool.warm_up, os.execve = _run_here, lambda pool: None, _become_snakemake
+    sys.argv = [program.__module__, *map(str, arguments)]
+    program()
+
+
+def forked(folder, *arguments, status=0, program=main):
+    """`ladder ARGUMENTS`, or with `program=snakemake.cli.main`, `snakemake ARGUMENTS`. Returns what it printed."""
+    with tempfile.TemporaryFile("w+", buffering=1, encoding="utf-8") as said:
+        child = multiprocessing.get_context("fork").Process(target=_child, args=(folder, program, arguments, said))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of pytest's idle threads
+            child.start()
+        child.join(600)
+        child.kill()
+        said.seek(0)
+        text = said.read()
+    assert child.exitcode == status, text
+    return text
