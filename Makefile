@@ -3,7 +3,7 @@ RUN := .venv/bin/python -m
 # The workflow ends when make does, even if make is killed outright.
 WORKFLOW := LADDER_PARENT=$$PPID exec $(RUN) ladder run
 # One worker a core. A file's tests share their fixtures, so they stay together.
-PYTEST := pytest -n auto --dist loadfile
+PYTEST := pytest -n auto --dist loadfile --no-loadscope-reorder
 # The lock's versions have wheels up to this Python. A later one gets the newest versions that have wheels.
 LOCKED_UP_TO := 3, 14
 LOCK := import sys; print("--constraint requirements.lock" if sys.version_info[:2] <= ($(LOCKED_UP_TO)) else "--prefer-binary")

@@ -43,6 +43,7 @@ def extend(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from ladder import train
     >>> x = np.linspace(-0.99, 0.99, 2001)
     >>> small = train(x / 4, np.tanh(x / 4), x_max=0.25, depth=3)

@@ -148,9 +148,10 @@ def evaluate(
         climb = _through_truncation(model, base, target, distribution, points)
     else:
         climb = _through_dilations(dilations, target, distribution, points)
+    climb.staged[-1] = by_scale
     risks, chained = climb.staged @ p, p * (climb.staged[-1] - climb.comparator)
     return Evaluation(
-        risk=float(by_scale @ p),
+        risk=float(risks[-1]),
         risk_untrained=float(risks[0]),
         chained_risk=float(chained.sum()),
         levels_per_prediction=float(p @ np.arange(1, scales.depth + 1)),

@@ -171,7 +171,7 @@ def test_a_huge_interval_does_not_flatten_the_forecast(build, monkeypatch):
     experiment = {"far": {"preset": "auto", "noise": 0.01, "forecast": 2}}
     (run_id,) = build(experiment).table("summary")["run_id"]
     kind = type(ladder.load(f"results/runs/{run_id}/level_3.nc"))
-    monkeypatch.setattr(kind, "predict_interval", lambda self, x, *_: (x - 1e6, x + 1e6))
+    monkeypatch.setattr(kind, "predict_interval", lambda self, x, *_, **__: (x - 1e6, x + 1e6))
     report = build(experiment)
     assert all(np.abs(axes.get_ylim()).max() < 5 for axes in report.figures["fit"].axes)
     assert "The interval runs off the figure" in report.caption("fit")
