@@ -6,7 +6,7 @@ The text is parsed, not evaluated; only the nodes named here become SymPy expres
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -99,9 +99,13 @@ def _parse(text: str, names: Mapping[str, Any]) -> Any:
         raise LadderError(f"part of the formula {text!r} is not a finite real number") from None
 
 
+def expression_in(text: str, names: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    return _symbolic(_parse(text, names))
+
+
 def expression(text: str) -> sympy.Expr:
     """A formula in x."""
-    return _symbolic(_parse(text, {"x": X}))
+    return expression_in(text, {"x": X})
 
 
 def evaluate(text: str, **values: float) -> float:
@@ -109,18 +113,23 @@ def evaluate(text: str, **values: float) -> float:
     return float(_parse(text, {name: float(value) for name, value in values.items()}))
 
 
-def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
-    """The expression as a function of arrays, NaN where it is undefined."""
-    smooth = formula.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
-    modules = ["scipy", "numpy"] if smooth.has(sympy.erf) else ["numpy"]
+def compiled(arguments: Sequence[sympy.Symbol], formulas: Sequence[sympy.Expr]) -> Callable[..., list[Any]]:
+    """A function of arrays that gives the value of each formula."""
+    smooth = [formula.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero) for formula in formulas]
+    modules = ["scipy", "numpy"] if any(formula.has(sympy.erf) for formula in smooth) else ["numpy"]
     # With sign(0) = 0, sign(x)*log1p(abs(x)) would have no slope at 0.
     own = dict.fromkeys(("sign", "RealSign"), lambda value: np.copysign(1.0, value)) | {"RealAbs": np.abs}
-    function = sympy.lambdify(X, smooth, [own, *modules], cse=True)
+    return sympy.lambdify(arguments, smooth, [own, *modules], cse=True)
+
+
+def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
+    """The expression as a function of arrays, NaN where it is undefined."""
+    function = compiled([X], [formula])
 
     def apply(x: ArrayLike) -> Floats:
         points = np.asarray(x, float)
         with np.errstate(all="ignore"):
-            values = np.asarray(function(points))
+            values = np.asarray(function(points)[0])
         if np.iscomplexobj(values):
             values = np.where(values.imag == 0, values.real, np.nan)
         return values if values.shape == points.shape else np.full(points.shape, values, float)

@@ -1,0 +1,65 @@
+"""What a law with unknown constants offers to the code that fits it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from keyword import iskeyword
+
+from ladder.arrays import Floats
+
+
+def numbered(count: int) -> list[str]:
+    """The names of inputs that have none of their own."""
+    return ["x"] if count == 1 else [f"x{number}" for number in range(1, count + 1)]
+
+
+def symbols_of(inputs: Sequence[str]) -> list[str]:
+    """What a formula calls each input: its name, unless that is not one word."""
+    pairs = zip(inputs, numbered(len(inputs)), strict=True)
+    return [name if name.isidentifier() and not iskeyword(name) else other for name, other in pairs]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A Gaussian on a law's point. `root` times a standard normal vector is a draw's distance from `mean`."""
+
+    mean: Floats
+    root: Floats
+
+
+class Law(ABC):
+    """y as a function of the inputs, seen on y's axis.
+
+    The optimiser moves a *point*, which has one coordinate for each constant. A coordinate is the constant itself or
+    an increasing function of it, such as the logarithm of an amplitude.
+    """
+
+    @property
+    @abstractmethod
+    def text(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def names(self) -> tuple[str, ...]:
+        """Those of the constants."""
+
+    @property
+    def prior(self) -> Prior | None:
+        """Without one, the rows alone decide."""
+        return None
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats] | None:
+        """The least and the greatest point."""
+        return None
+
+    @abstractmethod
+    def evaluate(self, point: Floats, x: Floats) -> tuple[Floats, Floats]:
+        """The law at each row of x, and its derivatives by the point, (n, constants). NaN where it is undefined."""
+
+    @abstractmethod
+    def constants(self, point: Floats) -> Floats: ...
+
+    def beyond_axis(self) -> "Law | None":
+        """The same law in y's own units, if it may cross 0 where its axis cannot."""
+        return None
