@@ -47,6 +47,8 @@ class Asked:
             return self._read(self.data, groups)
         if self.column is not None:
             raise LadderError(f"--{self.axis} names a column of a file, and has no use with --at")
+        if self.dialect.where is not None:
+            raise LadderError("--where chooses rows of a file, and has no use with --at")
         if not np.isfinite(self.at).all():
             raise LadderError("--at takes finite numbers")
         labels = [each for each in groups for _ in self.at]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_FILE = "A CSV, TSV, text, xlsx or netCDF file."
+_FILE = "A CSV, TSV, text, xlsx, JSON or netCDF file."
 ModelPath = Annotated[Path, Argument(metavar="MODEL.nc", help="From `ladder fit`, or any level_k.nc.")]
 Questions = Annotated[Path | None, Argument(metavar="[DATA]", help=f"{_FILE} Or give --at.")]
 Interval = Annotated[
@@ -14,10 +14,16 @@ Interval = Annotated[
 Allow = Annotated[
     list[str] | None, Option(metavar="MODULE:CLASS", help="Let the model import this code of yours; may be repeated.")
 ]
-Sheet = Annotated[str | None, Option(help="The workbook's sheet, if several have the columns.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet or the JSON file's list, if several have the columns.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
 Delimiter = Annotated[str | None, Option(help="The delimiter: one character, 'tab' or 'space'.")]
 Encoding = Annotated[str | None, Option(help="The text's encoding, if it is not UTF-8.")]
+Missing = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="A further word or number for a missing value; may be repeated.")
+]
+Where = Annotated[
+    str | None, Option(metavar="CONDITION", help="Keep only the rows that meet it, such as 'step > 500'.")
+]
 
 
 def fit(
@@ -48,6 +54,8 @@ def fit(
     decimal: Decimal = None,
     delimiter: Delimiter = None,
     encoding: Encoding = None,
+    missing: Missing = None,
+    where: Where = None,
 ) -> None:
     """Fit a curve to a file, and say how far to trust it.
 
@@ -60,7 +68,7 @@ def fit(
     fit_file(
         data,
         (x, y),
-        Dialect(sheet, decimal, delimiter, encoding),
+        Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where),
         settings | {"holdout": holdout, "split": split},
         output,
         plot,
@@ -89,6 +97,8 @@ def predict(
     decimal: Decimal = None,
     delimiter: Delimiter = None,
     encoding: Encoding = None,
+    missing: Missing = None,
+    where: Where = None,
 ) -> None:
     """Write the curve's y at each x, as CSV.
 
@@ -97,7 +107,9 @@ def predict(
     from ladder.front import answers
     from ladder.storage.tables import Dialect
 
-    asked = answers.Asked("x", data, x, at or (), Dialect(sheet, decimal, delimiter, encoding))
+    asked = answers.Asked(
+        "x", data, x, at or (), Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where)
+    )
     answers.predict(
         model, asked, allow or (), coverage=interval, of=of, exponent=exponent, derivative=derivative, with_x=with_x
     )
@@ -115,6 +127,8 @@ def invert(
     decimal: Decimal = None,
     delimiter: Delimiter = None,
     encoding: Encoding = None,
+    missing: Missing = None,
+    where: Where = None,
 ) -> None:
     """Write the x at which the curve reaches each y, as CSV.
 
@@ -123,7 +137,9 @@ def invert(
     from ladder.front import answers
     from ladder.storage.tables import Dialect
 
-    asked = answers.Asked("y", data, y, at or (), Dialect(sheet, decimal, delimiter, encoding))
+    asked = answers.Asked(
+        "y", data, y, at or (), Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where)
+    )
     answers.invert(model, asked, allow or (), coverage=interval, with_y=with_y)
 
 

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.front.api import train
+from ladder.front.times import in_unit, time_unit
 from ladder.learning.level import Level
 from ladder.learning.methods import FOR_DATA
 from ladder.learning.model import is_stack
@@ -29,7 +30,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     """A smooth curve through one feature, learned scale by scale by the `auto` preset.
 
     Every `X` has shape (n, 1) or (n,), and may be a pandas column. The methods answer beyond the data too. A
-    parameter of None is chosen from the data, which suits nearly every curve.
+    parameter of None is chosen from the data, which suits nearly every curve. Dates and durations are counted in
+    the unit that they have in `fit`, whichever they have later; slopes and `invert` are in that unit too.
 
     Parameters
     ----------
@@ -64,6 +66,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     """
 
     monotone: str | None = None  # for pickles from before it was a parameter
+    _x_unit: np.dtype | None = None  # if the fit had dates or durations
+    _y_unit: np.dtype | None = None
 
     def __init__(
         self,
@@ -95,7 +99,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
             check_is_fitted(self)
-        values = check_array(X, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
+        numbers = in_unit(X, self._x_unit, "X")
+        values = check_array(numbers, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
         validate_data(self, X if values.ndim == 2 else values.reshape(-1, 1), reset=reset, skip_check_array=True)
         if values.ndim == 2 and values.shape[1] != 1:
             raise LadderError(f"X must have shape (n,) or (n, 1), but has {values.shape[1]} features")
@@ -122,10 +127,13 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         sigma : float or array_like, optional
             The known standard deviation of each y, in y's own units.
         """
+        self.__dict__.pop("model_", None)  # a fit that fails must not leave the last one's curve to answer for it
+        self._x_unit, self._y_unit = time_unit(X), time_unit(y)
         for name, values in {"X": X, "y": y}.items():
             if np.ma.is_masked(_keeping_masks(values)):
                 raise LadderError(f"{name} has masked values: leave those rows out")
         x = self._feature(X, reset=True)
+        y = in_unit(y, self._y_unit, "y")
         labels = check_array(column_or_1d(y, warn=True), dtype=np.float64, ensure_2d=False, input_name="y")
         check_consistent_length(x, labels)
         settings = self.get_params()
@@ -173,12 +181,12 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         An x among the data is preferred to one beyond them. Where there are several, a `LadderError` lists them.
         """
         check_is_fitted(self)
-        return self.model_.invert(unmasked(y))
+        return self.model_.invert(unmasked(in_unit(y, self._y_unit, "y")))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the x of `invert` with probability `coverage`."""
         check_is_fitted(self)
-        return self.model_.invert_interval(unmasked(y), coverage)
+        return self.model_.invert_interval(unmasked(in_unit(y, self._y_unit, "y")), coverage)
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Floats]:
         """The predictions after each level: what the scales so far say of the rest."""
@@ -188,6 +196,9 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             if is_stack(stage):  # the layers still to come are the identity
                 stage = stage.changed(levels=stage.levels + (Level(),) * (model.depth - depth))
             yield stage.predict(x, outside="extrapolate")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -157,7 +157,8 @@ def fit_file(
             "in a group not fitted": len(read) > len(fitted),
         }
         others = f", {idle:,} " + " or ".join(cause for cause, possible in causes.items() if possible)
-    print(f"Rows: {used:,} used, {skipped:,} skipped for a missing value{others}.")
+    among = f", of those where {dialect.where}" if dialect.where else ""
+    print(f"Rows: {used:,} used, {skipped:,} skipped for a missing value{others}{among}.")
     print(*(lines_for_groups(fitted, earlier.by) if earlier.by else lines_for_one(fitted[()], checked.delta)), sep="\n")
     what = counted(len({**earlier, **curves}), "curve") if earlier.by else "the model"
     print(f"\nSaved {what}, {f'grown from {start} with' if start else 'trained on'} all the rows used, as {output}.")

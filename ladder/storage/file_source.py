@@ -1,13 +1,14 @@
 """A user's table as the source of a run's samples."""
 
 import hashlib
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from ladder.errors import MAX_SAMPLES, LadderError
+from ladder.errors import MAX_SAMPLES, LadderError, LadderWarning
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
@@ -30,6 +31,8 @@ class Columns:
     sigma: str | None = None
     weight: str | None = None
     by: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    where: str | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
     roles = {role: name for role in ("x", "y", "weight", "sigma") if (name := getattr(columns, role)) is not None}
     if len({*roles.values(), *columns.by}) < len(roles) + len(columns.by):
         raise LadderError("x, y, sigma, weight and by must each name another column")
-    dialect = Dialect(columns.sheet, columns.decimal, columns.delimiter, columns.encoding)
+    dialect = Dialect(**{field.name: getattr(columns, field.name) for field in fields(Dialect)})
     table = read_table(path, list(roles.values()), columns.by, dialect)
     if len(table) > MAX_SAMPLES:
         raise LadderError(f"{columns.file} has {len(table):,} rows; the limit is {MAX_SAMPLES:,}")
@@ -91,6 +94,10 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
         raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
     if columns.weight and (table[columns.weight] < 0).any():
         raise LadderError(f"{columns.file}: the weights in {columns.weight!r} cannot be negative")
+    for name in columns.by:
+        if (table.dropna(subset=list(roles.values()))[name] == "").any():
+            advice = "if a label holds for the rows below it, write it in each"
+            warnings.warn(f"the rows with no {name!r} form a group of their own; {advice}", LadderWarning, stacklevel=2)
     groups = {}
     for name, part in table.groupby(list(columns.by), sort=False) if columns.by else [((), table)]:
         whole = part[list(roles.values())].dropna()

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,15 +49,33 @@ def _decimal_mark(text: pd.Series, readable: pd.DataFrame, table: pd.DataFrame, 
     return usual
 
 
-def column_of_numbers(text: pd.Series, table: pd.DataFrame, decimal: str | None, delimiter: str | None) -> Floats:
-    """A column of `table` as floats, NaN where missing. The index holds the row numbers that errors name."""
+def are_missing(text: pd.Series) -> np.ndarray:
+    return _readable(text)["missing"].to_numpy()
+
+
+def column_of_numbers(
+    text: pd.Series, table: pd.DataFrame, decimal: str | None, delimiter: str | None, unused: np.ndarray
+) -> Floats:
+    """A column of `table` as floats, NaN where missing. The index holds the row numbers that errors name.
+
+    The `unused` rows may hold any text, which counts as missing.
+    """
     readable = _readable(text)
     mark = decimal or _decimal_mark(text, readable, table, delimiter)
-    if (wrong := ~readable[mark] & ~readable["missing"]).any():
+    if (wrong := ~readable[mark] & ~readable["missing"] & ~unused).any():
         row = wrong.idxmax()
-        hint = f" with {mark!r} as the decimal mark (see --decimal)" if is_number(text[row]) else ""
+        hint = ". If it stands for a missing value, name it with --missing (in a config, data.missing)"
+        if is_number(text[row]):
+            hint = f" with {mark!r} as the decimal mark (see --decimal)"
         if _is_date(text[row]):
             hint = ". Give dates and times as numbers, such as the days since a start"
         raise LadderError(f"row {row}, column {text.name!r} holds {text[row][:60]!r}, which is not a number{hint}")
     plain = "\0".join(text.tolist()).translate(str.maketrans(f"{mark}{SURE_MARK}−", "..-", _GROUPING[mark]))
-    return np.where(readable["missing"], np.nan, np.fromiter(plain.split("\0"), object)).astype(float)
+    return np.where(readable[mark], np.fromiter(plain.split("\0"), object), np.nan).astype(float)
+
+
+def without_values(values: Floats, missing: Sequence[str]) -> Floats:
+    """With NaN for the numbers among `missing`, however the file spells them, and in single precision too."""
+    codes = pd.to_numeric(pd.Series(missing, dtype=object), errors="coerce").to_numpy(float)
+    with np.errstate(over="ignore"):
+        return np.where(np.isin(values, [*codes, *codes.astype(np.float32)]), np.nan, values)

@@ -1,11 +1,11 @@
-"""Columns of users' files: delimited text, xlsx and netCDF. The names asked for tell which row is the header."""
+"""Columns of users' files: delimited text, xlsx, JSON and netCDF."""
 
 import csv
 import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,24 +15,29 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
-from ladder.storage.numbers import SURE_MARK, column_of_numbers, is_number, is_word
+from ladder.storage.condition import Condition
+from ladder.storage.header import HEADER_ROWS, Header, UnknownColumn, find_header
+from ladder.storage.numbers import SURE_MARK, are_missing, column_of_numbers, is_number, is_word, without_values
+from ladder.storage.sheets import as_text, json_sheets, workbook_sheets
 
-HEADER_ROWS = 500  # the header is looked for this far down
 _HEADING_LINES = 20  # a quoted heading may take this many
 _UNIT_ROWS = 2  # data loggers write the units, and below them how each value was taken
 _VALUE = re.compile(r"[^\w(\[]*\d(?!/|0\^)")  # how `<1` and `3 mg` start, but not the units `1/s` and `10^3 kg`
+_RDB_FORMAT = re.compile(r"\d*[sdnSDN]")  # the USGS puts each column's width and type below the header, such as `12s`
 _GIVE_DELIMITER = "give --delimiter (in a config, data.delimiter)"
 _note = partial(warnings.warn, category=LadderWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """What settles an ambiguous file; None is worked out from the file."""
+    """What settles an ambiguous file, where None is worked out from the file, and which of its values to use."""
 
     sheet: str | None = None
     decimal: str | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    missing: tuple[str, ...] = ()  # further words or numbers that stand for a missing value
+    where: str | None = None  # a condition on the rows to keep
 
 
 def read_table(
@@ -47,17 +52,7 @@ def read_table(
             raise LadderError(f"the decimal mark must be '.' or ',', not {dialect.decimal!r}")
         if suffix in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
             raise LadderError(f"{suffix} files are not read; save the table as CSV or xlsx")
-        if suffix in (".nc", ".nc4", ".netcdf", ".cdf"):
-            table = _read_netcdf(path, numbers, labels)
-        else:
-            read = _read_workbook if suffix in (".xlsx", ".xlsm") else _read_text
-            header, cells, delimiter = read(path, [*numbers, *labels], dialect)
-            cells = _data_rows(cells, header, [header.position(name) for name in numbers], delimiter)
-            table = pd.DataFrame({name: cells[header.position(name)] for name in (*numbers, *labels)})
-            for name in dict.fromkeys(numbers):
-                table[name] = column_of_numbers(table[name], cells, dialect.decimal, delimiter)
-            if header.start and all(map(str.isdigit, numbers)):
-                _note(f"from row {header.start + 1} on, columns go by {'position' if header.numbered else 'name'}")
+        table = _read(path, numbers, labels, dialect)
         if infinite := [name for name in numbers if np.isinf(table[name]).any()]:
             raise LadderError(f"row {table[infinite[0]].abs().idxmax()}, column {infinite[0]!r} is not finite")
     except Exception as error:  # on a damaged file zip, zlib, XML, HDF5 and their callers each raise their own
@@ -66,9 +61,24 @@ def read_table(
     pair = table[list(numbers[:2])].to_numpy()
     if len(numbers) > 1 and len(pair) > 3 and np.allclose(np.nansum(pair[:-1], axis=0), pair[-1], rtol=1e-3, atol=0):
         _note(f"the last row of {path.name} is the sum of the others: if it is a total, remove it")
-    for name in labels:  # an accented letter can be stored in two ways, which look alike
-        table[name] = [unicodedata.normalize("NFC", label.replace(SURE_MARK, ".")) for label in table[name]]
     return table.reset_index(drop=True)
+
+
+def _read(path: Path, numbers: Sequence[str], labels: Sequence[str], dialect: Dialect) -> pd.DataFrame:
+    condition = Condition(dialect.where) if dialect.where else None
+    names = [*numbers, *labels, *(condition.numbers + condition.labels if condition else ())]
+    kind = _Variables if path.suffix.lower() in (".nc", ".nc4", ".netcdf", ".cdf") else _Cells
+    try:
+        file = kind(path, numbers, list(dict.fromkeys(names)), dialect)
+    except UnknownColumn as error:
+        if error.name in (*numbers, *labels):
+            raise
+        raise LadderError(f'{error}. In where, text goes in quotes, as in site == "north"') from None
+    kept = np.broadcast_to(condition.holds(file.number, file.label) if condition else True, len(file.rows))
+    if condition and not kept.any():
+        raise LadderError(f"none of its {len(kept):,} rows meets the condition {dialect.where}")
+    columns = {name: file.label(name) for name in labels} | {name: file.number(name, kept) for name in numbers}
+    return pd.DataFrame({name: columns[name] for name in (*numbers, *labels)}, file.rows)[kept]
 
 
 def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = None) -> Floats:
@@ -87,73 +97,26 @@ def read_pairs(path: Path, x: str, y: str, dialect: Dialect | None = None) -> tu
     return columns[whole, 0], columns[whole, 1], int((~whole).sum())
 
 
-@dataclass(frozen=True)
-class _Header:
-    names: list[str]
-    start: int = 0  # the index of the first row below it
-    numbered: bool = False  # the file has no header, and the names are "1", "2", …
-    matches: int = -1  # how many of the names asked for it has
-    rank: tuple[int, ...] = ()  # greater for the likelier header
-
-    def position(self, name: str) -> int:
-        exact = [i for i, cell in enumerate(self.names) if cell == name.strip()]
-        found = exact or [i for i, cell in enumerate(self.names) if _key(cell) == _key(name)]
-        if len(found) > 1:
-            raise LadderError(f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}: rename one")
-        if found:
-            return found[0]
-        known = "the columns are " + (", ".join(repr(cell[:60]) for cell in self.names[:200] if cell) or "none")
-        if self.numbered:
-            known = f"there is no header, so choose among the {len(self.names)} columns by position, as in --x 1 --y 2"
-        elif "\ufffd" in known:
-            known += ". The text is not UTF-8: give --encoding (in a config, data.encoding), such as cp1252 or utf-16"
-        raise LadderError(f"no column is named {name!r}; {known}")
+def _section_end(cells: pd.DataFrame, header: Header, positions: list[int]) -> int | None:
+    """The empty row, below some data, after which another table's header comes before any number does."""
+    rows, width = cells.to_numpy(), len(header.names)
+    first = next((index for index, row in enumerate(rows) if any(map(is_number, row))), len(rows))
+    own_headings = [header.names, *rows[:first, :width].tolist()]
+    for gap in first + np.flatnonzero((rows[first:] == "").all(axis=1)):
+        for row in rows[gap + 1 : gap + _HEADING_LINES].tolist():
+            if not any(row) or any(map(is_number, row)) or row[:width] in own_headings:
+                break
+            words = {at: cell for at, cell in enumerate(row) if is_word(cell)}
+            if len(set(words.values())) > 1 and words.keys() >= set(positions) and not row[0].startswith("#"):
+                return int(cells.index[gap])
+    return None
 
 
-def _key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).replace(SURE_MARK, ".").split()).casefold()
-
-
-def _find_header(rows: list[list[str]], names: Sequence[str]) -> _Header:
-    """The row with most of the names that best suits the rows below it, or else positions in place of names."""
-    wanted = set(map(_key, names))
-    numeric = [index for index, row in enumerate(rows) if any(map(is_number, row)) and row[0].partition(" ")[0] != "#"]
-    words = {at: sum(len(cell.replace(" ", "")) + 1 for cell in rows[at] if is_word(cell)) for at in numeric}
-
-    def aligned(row: list[str], cells: list[str]) -> bool:  # a delimiter may end either line
-        return len(row) == len(cells) or len(row) - (row[-1] == "") == len(cells) - (cells[-1:] == [""])
-
-    def rated(cells: list[str], start: int, numbered: bool = False) -> _Header:
-        matches = len(wanted & set(map(_key, cells)))
-        below = [words[at] for at in numeric if at >= start and aligned(rows[at], cells)]  # less text is likelier
-        filled = 0 if numbered else sum(cell != "" and '"' not in cell for cell in cells)  # a quote: half a heading
-        return _Header(cells, start, numbered, matches, (matches, len(below), -sum(below), filled))
-
-    def is_data(index: int, cells: list[str]) -> bool:
-        x = [cell for name, cell in zip(cells, rows[index], strict=False) if _key(name) == _key(names[0])]
-        return (index in words or any(x)) and not any(map(is_word, x))
-
-    best = _Header([])
-    for index, row in enumerate(rows):
-        if best.matches == len(wanted) and len(row) >= len(wanted) and index in words and is_data(index, best.names):
-            break
-        options = [rated(row, index + 1)] if any(row) and not words.get(index) == words.get(index - 1) == 0 else []
-        if options and row[0].startswith("#"):  # numpy.savetxt and gnuplot put a comment mark before the header
-            options.append(rated(row[1:] if row[0] == "#" else [row[0][1:].strip(' "'), *row[1:]], index + 1))
-        positions = [str(place + 1) for place in range(len(row))]
-        # The rows `id,1,2`, pandas' `0,1,2` and `1,2,sum` above bare numbers name their columns. `1,2,a` holds values.
-        counts = list(filter(is_number, row))[:2] == (["1", "2"] if row and is_word(row[0]) else ["0", "1"])
-        named = wanted <= set(row) and (counts or (words.get(index) and words.get(index + 1) == 0))
-        if is_data(index, positions) and not named:
-            options = [option for option in options if option.matches] + [rated(positions, index, numbered=True)]
-        for option in options:  # a title may use the names too, so of equals the last is taken
-            if option.rank > best.rank or (option.rank == best.rank and option.matches):
-                best = option
-    return best
-
-
-def _data_rows(cells: pd.DataFrame, header: _Header, positions: list[int], delimiter: str | None) -> pd.DataFrame:
-    """The rows below the header, less empty ones, comments, the line of units and repeats of the header."""
+def _data_rows(cells: pd.DataFrame, header: Header, positions: list[int], delimiter: str | None) -> pd.DataFrame:
+    """The rows below the header, less empty ones, comments, units, repeats of the header and later sections."""
+    if (end := _section_end(cells, header, positions)) is not None:
+        _note(f"the table ends at row {end - 1}, as another section starts below it; the rest is left out")
+        cells = cells.loc[:end]
     cells, width = cells[(cells.to_numpy() != "").any(axis=1)], len(header.names)
     marked = cells.loc[[cell[:1] == "#" and bool(is_word(cell)) for cell in cells[0].tolist()]]
     comments = [row for row, *texts in marked.itertuples() if 0 in positions or not any(map(is_number, texts))]
@@ -164,7 +127,8 @@ def _data_rows(cells: pd.DataFrame, header: _Header, positions: list[int], delim
     for row, *texts in cells.head(_UNIT_ROWS).itertuples():
         dashes = sum(map(bool, texts)) > 1 and not "".join(texts).strip("-")  # an underline, or no dimensions
         units = any(is_word(texts[at]) and not _VALUE.match(texts[at]) for at in numeric)
-        if any(map(is_number, texts)) or not (units or dashes):
+        formats = width > 1 and all(map(_RDB_FORMAT.fullmatch, texts[:width]))
+        if any(map(is_number, texts)) or not (units or dashes or formats):
             break
         _note(f"row {row} is taken for units, not data: {', '.join(filter(None, texts))[:100]}")
         cells, headings = cells.drop(row), [*headings, texts[:width]]
@@ -187,7 +151,7 @@ def _split(text: str, delimiter: str) -> list[str]:
     return [cell.strip(" \t\u00a0") for cell in row]  # line breaks stay, to be counted
 
 
-def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Header, pd.DataFrame, str | None]:
+def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame, str | None]:
     text = path.read_text(encoding=dialect.encoding or "utf-8", errors="replace")
     lines = text.replace("\ufeff", "").replace("\0", "\ufffd").split("\n", HEADER_ROWS)
     given = {"tab": "\t", "\\t": "\t", "space": " "}.get(dialect.delimiter or "", dialect.delimiter)
@@ -195,7 +159,7 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Hea
         raise LadderError(f"the delimiter must be one character, 'tab' or 'space', not {given!r}")
     starts = ["\n".join(lines[:HEADER_ROWS][index : index + _HEADING_LINES]) for index in range(len(lines))]
     heads = {each: [_split(start, each) for start in starts] for each in given or "\t;,| "}
-    headers = {each: _find_header(rows, names) for each, rows in heads.items()}
+    headers = {each: find_header(rows, names) for each, rows in heads.items()}
     delimiter, header = max(headers.items(), key=lambda item: item[1].rank)
     header.position(names[0])  # what cannot be a table is refused before it is parsed
     if header.numbered and any(each.rank == header.rank and each.names != header.names for each in headers.values()):
@@ -215,49 +179,90 @@ def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Hea
     return header, pd.DataFrame(cells.to_numpy(object), cells.index + start + 1, dtype=object), delimiter
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float | np.floating):
-        return str(cell).removesuffix(".0").replace(".", SURE_MARK)
-    return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip().removesuffix(" 00:00:00")
+def _choose_sheet(sheets: Mapping[str, Header], names: Sequence[str], asked: str | None, noun: str) -> str:
+    if asked is not None:
+        if asked not in sheets:
+            raise LadderError(f"no {noun} is named {asked!r}; the {noun}s are {', '.join(map(repr, sheets))}")
+        return asked
+    if len(complete := [repr(name) for name, header in sheets.items() if header.matches == len(set(names))]) > 1:
+        raise LadderError(f"the {noun}s {', '.join(complete)} all have these columns: give --sheet (or data.sheet)")
+    return max(sheets, key=lambda name: sheets[name].rank)
 
 
-def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[_Header, pd.DataFrame, str | None]:
-    book = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    sheets = {name: sheet.map(_as_text) for name, sheet in book.items() if dialect.sheet in (None, name)}
-    if not sheets:
-        raise LadderError(f"no sheet is named {dialect.sheet!r}; the sheets are {', '.join(map(repr, book))}")
-    headers = {name: _find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
-    if len(complete := [repr(name) for name, header in headers.items() if header.matches == len(set(names))]) > 1:
-        raise LadderError(f"the sheets {', '.join(complete)} all have these columns: give --sheet (or data.sheet)")
-    chosen, header = max(headers.items(), key=lambda item: item[1].rank)
-    return header, sheets[chosen].rename(lambda index: index + 1).iloc[header.start :], None
+def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame, str | None]:
+    sheets = workbook_sheets(path)
+    headers = {name: find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
+    chosen = _choose_sheet(headers, names, dialect.sheet, "sheet")
+    return headers[chosen], sheets[chosen].rename(lambda index: index + 1).iloc[headers[chosen].start :], None
 
 
-def _read_netcdf(path: Path, numbers: Sequence[str], labels: Sequence[str]) -> pd.DataFrame:
-    import netCDF4  # most files need neither, and they are slow to load
-    import xarray
+def _read_json(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame]:
+    sheets = json_sheets(path, dialect.encoding)
+    headers = {name: Header.known(list(map(str, sheet)), names) for name, sheet in sheets.items()}
+    chosen = _choose_sheet(headers, names, dialect.sheet, "list")
+    return headers[chosen], pd.DataFrame(sheets[chosen].to_numpy(), range(1, len(sheets[chosen]) + 1), dtype=object)
 
-    with path.open("rb") as source:  # the netCDF library reads zeros where a classic file is cut short; SciPy refuses
-        classic = source.read(4) in (b"CDF\x01", b"CDF\x02")
-    with xarray.open_dataset(path, engine="scipy" if classic else "netcdf4", decode_cf=False) as raw:
-        file = xarray.decode_cf(raw, decode_times=False, decode_timedelta=False)
-        header, table = _Header(list(map(str, file.variables))), {}
-        columns = {name: file[header.names[header.position(name)]] for name in (*numbers, *labels)}
-        first = columns[numbers[0]]
-        for name, column in columns.items():
-            if set(column.dims) != set(first.dims):
-                raise LadderError(f"{first.name!r} lies along {first.dims}, but {column.name!r} along {column.dims}")
-            if column.dtype.kind in "iuf":
-                stored, given = raw[column.name], raw[column.name].attrs
-                low, high = given.get("valid_range", (given.get("valid_min", -np.inf), given.get("valid_max", np.inf)))
-                # Limits apply to packed values as stored, but some programs write them unpacked, as floats.
-                values = stored if stored.dtype.type in (type(low), type(high)) and "_Unsigned" not in given else column
-                missing = (values < float(low)) | (values > float(high))
-                if "_FillValue" not in given and stored.dtype.itemsize > 1:  # bytes have no default fill value
-                    missing |= stored == netCDF4.default_fillvals[stored.dtype.str[1:]]
-                column = column.where(~missing.variable)
-            elif name in numbers:
-                raise LadderError(f"the variable {column.name!r} does not hold numbers")
-            flat = column.transpose(*first.dims).to_numpy().ravel()
-            table[name] = flat.astype(float) if name in numbers else ["" if pd.isna(v) else _as_text(v) for v in flat]
-    return pd.DataFrame(table, range(1, first.size + 1))
+
+def _label(text: str) -> str:
+    """An accented letter can be stored in two ways, which look alike."""
+    return unicodedata.normalize("NFC", text.replace(SURE_MARK, "."))
+
+
+class _Cells:
+    """The columns of a file of text, a workbook or JSON. `names` are all that will be asked for."""
+
+    def __init__(self, path: Path, numbers: Sequence[str], names: Sequence[str], dialect: Dialect) -> None:
+        suffix, self._dialect, self._delimiter = path.suffix.lower(), dialect, None
+        is_json = suffix in (".json", ".jsonl", ".ndjson")
+        if is_json:
+            header, cells = _read_json(path, names, dialect)
+        else:
+            read = _read_workbook if suffix in (".xlsx", ".xlsm") else _read_text
+            header, cells, self._delimiter = read(path, names, dialect)
+        self._positions = {name: header.position(name) for name in names}
+        needed = [self._positions[name] for name in numbers]
+        # Before the rows are told apart, as a row of these words would pass for units or a header.
+        self._cells = cells.copy()
+        for at in needed if dialect.missing else ():
+            self._cells[at] = self._without_missing(cells[at])
+        if not is_json:
+            self._cells = _data_rows(self._cells, header, needed, self._delimiter)
+        if header.start and all(map(str.isdigit, numbers)):
+            _note(f"from row {header.start + 1} on, columns go by {'position' if header.numbered else 'name'}")
+        self.rows = self._cells.index
+        self._lacking = np.any([are_missing(self._cells[at]) for at in needed], axis=0)
+
+    def _without_missing(self, text: pd.Series) -> pd.Series:
+        words = {word.strip().casefold() for word in self._dialect.missing}
+        return text.mask(text.str.casefold().isin(words), "NA") if words else text
+
+    def number(self, name: str, kept: np.ndarray | bool = True) -> Floats:
+        """Other text is an error, except in the rows that are not `kept` or that lack a value anyway."""
+        text = self._without_missing(self._cells[self._positions[name]]).rename(name)
+        # What starts as a number may be a whole row with the wrong delimiter.
+        unused = np.array(~np.broadcast_to(kept, len(text)))
+        unused[self._lacking] |= ~text[self._lacking].str.match(r"[-+.]?\d").to_numpy(bool)
+        values = column_of_numbers(text, self._cells, self._dialect.decimal, self._delimiter, unused)
+        return without_values(values, self._dialect.missing)
+
+    def label(self, name: str) -> np.ndarray:
+        return np.array([_label(cell) for cell in self._cells[self._positions[name]].tolist()], object)
+
+
+class _Variables:
+    """The columns of a netCDF file."""
+
+    def __init__(self, path: Path, numbers: Sequence[str], names: Sequence[str], dialect: Dialect) -> None:
+        from ladder.storage.variables import read_variables  # most files do without xarray, which is slow to load
+
+        self._columns, self._dialect = read_variables(path, names), dialect
+        self.rows = self._columns[numbers[0]].index
+
+    def number(self, name: str, kept: np.ndarray | bool = True) -> Floats:
+        if self._columns[name].dtype == object:
+            raise LadderError(f"the variable {name!r} does not hold numbers")
+        return without_values(self._columns[name].to_numpy(float), self._dialect.missing)
+
+    def label(self, name: str) -> np.ndarray:
+        cells = self._columns[name].to_numpy()
+        return np.array(["" if pd.isna(cell) else _label(as_text(cell)) for cell in cells], object)

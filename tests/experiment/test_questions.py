@@ -244,3 +244,11 @@ def test_off_its_band_each_level_is_compared_with_h_0():
     (run,), z = measured(done("a: {base: linear}"), "a"), np.linspace(-0.5, 0.5, 100_001)
     expected = [np.abs(z - np.tanh(gamma * z) / gamma).mean() for gamma in (1 / 8, 1 / 4, 1 / 2, 1)]
     assert run["dilation_error_off_band_untrained"] == pytest.approx(expected, rel=0.01)
+
+
+def test_where_and_missing_give_the_run_of_the_rows_that_they_leave():
+    rows = pd.DataFrame({"x": range(1, 13), "y": [-999, "ND", *range(3, 13)]})
+    rows.to_csv("all.csv", index=False)
+    rows[2:10].to_csv("some.csv", index=False)
+    (chosen,) = runs("{data: {file: all.csv, x: x, y: y, where: x <= 10, missing: [-999, ND]}}")
+    assert chosen.run_id == runs("{data: {file: some.csv, x: x, y: y}}")[0].run_id and chosen.rows.skipped == 2

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import sample
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
@@ -158,3 +159,30 @@ def test_train_warns_when_it_flattens_columns():
         train(POWER_X.reshape(30, 2), POWER_Y, preset="auto")
     with warnings.catch_warnings(action="error"):
         train(POWER_X[:, None], POWER_Y, preset="auto")
+
+
+@pytest.mark.parametrize(("fitted_in", "asked_in"), [("s", "ns"), ("ns", "D"), ("D", "M")])
+def test_dates_mean_the_same_in_any_unit(fitted_in, asked_in):
+    days = np.arange("2020-01-01", "2020-04-01", dtype="datetime64[D]")
+    fitted = LadderRegressor().fit(days.astype(f"datetime64[{fitted_in}]"), 5 + np.arange(days.size))
+    assert fitted.predict(np.array(["2020-02-01"], f"datetime64[{asked_in}]")) == pytest.approx([36], abs=0.01)
+    assert fitted.predict(pd.Series(pd.to_datetime(["2020-02-01 13:00+01:00"]))) == pytest.approx([36.5], abs=0.01)
+    with pytest.raises(ValueError, match="NaN"):
+        fitted.predict(np.array(["NaT"], "datetime64[s]"))
+    with pytest.raises(LadderError, match="holds durations, but the fit had dates"):
+        fitted.predict(days - days[0])
+
+
+def test_durations_in_a_frame_and_as_labels():
+    hours = np.arange(1, 30).astype("timedelta64[h]")
+    fitted = LadderRegressor().fit(pd.DataFrame({"age": hours.astype("timedelta64[s]")}), 2 * hours)
+    assert fitted.predict(pd.DataFrame({"age": hours.astype("timedelta64[ms]")}))[4] == pytest.approx(10)
+    assert fitted.invert(np.array([120], "timedelta64[m]")) == pytest.approx([3600])
+
+
+def test_a_failed_fit_leaves_the_estimator_unfitted():
+    for estimator in (LadderRegressor(), LadderRegressor().fit(X, Y)):
+        with pytest.raises(ValueError, match="NaN"):
+            estimator.fit(X, Y * np.nan)
+        with pytest.raises(NotFittedError):
+            estimator.predict(X)

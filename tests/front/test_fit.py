@@ -171,3 +171,12 @@ def test_fit_predict_and_invert_load_no_slow_library(write, noisy, tmp_path):
     loaded = set(command(tmp_path, code, program=[sys.executable, "-c"]).partition("LOADED")[2].split())
     assert "pandas" in loaded
     assert not loaded & {"numba", "sympy", "sklearn", "matplotlib", "snakemake", "xarray", "scipy.stats"}
+
+
+def test_missing_and_where_reach_the_fit_and_the_questions(run, ask, write):
+    write(x=range(1, 13), y=[99, 99, "ND", *(2 * k for k in range(4, 12)), -999])
+    options = "--where x>2 --missing nd --missing -999"
+    assert "Rows: 8 used, 2 skipped for a missing value, of those where x>2" in run(
+        f"fit t.csv --x x --y y -o m.nc {options}"
+    )
+    assert ask("predict m.nc t.csv --where x<3")["prediction"].tolist() == pytest.approx([2, 4], rel=1e-3)

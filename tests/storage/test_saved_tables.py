@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from ladder import LadderError
@@ -87,7 +87,8 @@ def check(path, truth, names, dialect=None):
         np.testing.assert_array_equal(read_columns(path, [names[name]], dialect)[:, 0], truth[name])
 
 
-@settings(max_examples=80)
+# Shrinking such a file takes minutes, and it is short enough to read as it is.
+@settings(max_examples=80, phases=[Phase.generate])
 @given(text_files())
 def test_text_is_never_misread(tmp_path_factory, file):
     truth, text, names, dialect, doubtful = file

@@ -22,6 +22,7 @@ from ladder.experiment.config.values import (
     Strict,
     Whole,
     Width,
+    Words,
 )
 from ladder.problem.scales import DEFAULT_SCALES
 
@@ -78,6 +79,8 @@ class DataFile(Strict):
     sigma: str | None = None
     weight: str | None = None
     by: ColumnNames = ()
+    missing: Words = ()
+    where: str | None = None
 
 
 class Settings(Declared):

@@ -49,7 +49,8 @@ def text(value: Any) -> str:
         case dict():
             return describe(value)
         case DataFile():
-            return f"{value.file}: {value.y} on {value.x}" + (f" ({value.sheet})" if value.sheet else "")
+            sheet, where = value.sheet and f" ({value.sheet})", value.where and f" where {value.where}"
+            return f"{value.file}: {value.y} on {value.x}{sheet or ''}{where or ''}"
     return str(value)
 
 

@@ -129,6 +129,14 @@ def _columns(value: Any) -> Any:
     return (value,) if isinstance(value, str) else value or ()
 
 
+def _words(value: Any) -> tuple[str, ...]:
+    """One or several. YAML reads some, such as -999, as numbers."""
+    listed = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if any(isinstance(each, bool) or not isinstance(each, str | int | float) for each in listed):
+        raise ValueError(f"must be a number, a word in quotes, or a list of them, not {reprlib.repr(value)}")
+    return tuple(map(str, listed))
+
+
 def _pair(value: Any) -> tuple[float, float]:
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         raise ValueError(f"must be two numbers, [x, y], not {reprlib.repr(value)}")
@@ -142,6 +150,7 @@ NumberOrFormula = Annotated[float | str, BeforeValidator(_number_or_formula)]
 Width = Annotated[int | str | None, BeforeValidator(_width)]
 Parameters = Annotated[dict[str, float] | None, BeforeValidator(_parameters)]
 ColumnNames = Annotated[tuple[str, ...], BeforeValidator(_columns)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 Pair = Annotated[tuple[float, float], BeforeValidator(_pair)]
 Schedule = Annotated[
     float | str | tuple[float, ...] | None,
