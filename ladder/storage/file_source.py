@@ -22,8 +22,8 @@ class Columns:
     """The config's `data`."""
 
     file: str
-    x: str
-    y: str
+    x: str | tuple[str, ...]  # several names give the samples several columns
+    y: str | tuple[str, ...]
     sheet: str | None = None
     decimal: str | None = None
     delimiter: str | None = None
@@ -33,6 +33,11 @@ class Columns:
     by: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     where: str | None = None
+
+    def of(self, role: str) -> list[str]:
+        """The names of the columns of x, y, weight or sigma."""
+        given = getattr(self, role)
+        return [given] if isinstance(given, str) else list(given or ())
 
 
 @dataclass(frozen=True)
@@ -81,27 +86,28 @@ def read_groups(columns: Columns) -> dict[tuple[str, ...], Group]:
 def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[str, ...], Group]:
     from ladder.storage.tables import Dialect, read_table  # generated data does without pandas
 
-    roles = {role: name for role in ("x", "y", "weight", "sigma") if (name := getattr(columns, role)) is not None}
-    if len({*roles.values(), *columns.by}) < len(roles) + len(columns.by):
+    roles = {role: own for role in ("x", "y", "weight", "sigma") if (own := columns.of(role))}
+    names = [name for own in roles.values() for name in own]
+    if len({*names, *columns.by}) < len(names) + len(columns.by):
         raise LadderError("x, y, sigma, weight and by must each name another column")
     dialect = Dialect(**{field.name: getattr(columns, field.name) for field in fields(Dialect)})
-    table = read_table(path, list(roles.values()), columns.by, dialect)
+    table = read_table(path, names, columns.by, dialect)
     if len(table) > MAX_SAMPLES:
         raise LadderError(f"{columns.file} has {len(table):,} rows; the limit is {MAX_SAMPLES:,}")
-    if table[list(roles.values())].dropna().empty:
-        raise LadderError(f"{columns.file}: no row has all of {', '.join(map(repr, roles.values()))}")
+    if table[names].dropna().empty:
+        raise LadderError(f"{columns.file}: no row has all of {', '.join(map(repr, names))}")
     if columns.sigma and (table[columns.sigma] <= 0).any():
         raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
     if columns.weight and (table[columns.weight] < 0).any():
         raise LadderError(f"{columns.file}: the weights in {columns.weight!r} cannot be negative")
     for name in columns.by:
-        if (table.dropna(subset=list(roles.values()))[name] == "").any():
+        if (table.dropna(subset=names)[name] == "").any():
             advice = "if a label holds for the rows below it, write it in each"
             warnings.warn(f"the rows with no {name!r} form a group of their own; {advice}", LadderWarning, stacklevel=2)
     groups = {}
     for name, part in table.groupby(list(columns.by), sort=False) if columns.by else [((), table)]:
-        whole = part[list(roles.values())].dropna()
-        samples = Samples(**{role: whole[column].to_numpy(float) for role, column in roles.items()})
+        whole = part[names].dropna()
+        samples = Samples(**{role: whole[own if own[1:] else own[0]].to_numpy(float) for role, own in roles.items()})
         content = hashlib.sha256(samples.x.tobytes() + samples.y.tobytes())
         for role in list(roles)[2:]:
             content.update(role.encode() + getattr(samples, role).tobytes())
@@ -118,6 +124,7 @@ class FileSource:
     seed: int
     split: str = "random"
     truth: Truth | None = None
+    ruler: Ruler | None = None  # says which rows are the largest, if |x| does not
 
     @property
     def size(self) -> int:
@@ -132,4 +139,4 @@ class FileSource:
         return found.samples
 
     def read(self) -> Split:
-        return hold_out(self.samples(), self.holdout, self.seed, self.split)
+        return hold_out(self.samples(), self.holdout, self.seed, self.split, self.ruler)
