@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.run import Run, check_combination, scales_from_data
-from ladder.experiment.config.settings import GENERATOR_KEYS, Role, Settings
+from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import checked_samples
+from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import find_method
 from ladder.learning.predictor import Predictor
@@ -31,7 +31,8 @@ def train(
     Parameters
     ----------
     x, y : array_like of one size
-        The samples. NaN, infinite and masked values are refused.
+        The samples. NaN, infinite and masked values are refused. Under ``preset="gaussian"`` both may have shape
+        (n, p), for a map in p dimensions.
     sample_weight : array_like, optional
         A sample counts as this many copies of itself.
     sigma : float or array_like, optional
@@ -49,23 +50,25 @@ def train(
     >>> bool(abs(model.predict(0.7) - np.tanh(0.7)) < 0.01)
     True
     """
-    samples = checked_samples(x, y, sample_weight, sigma)
     if settings.get("data") is not None:
         raise LadderError("data names a file for the workflow; train takes x and y")
     if settings.get("start_from") is not None:
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
-    others = {key: value for key, value in settings.items() if key not in ("target", "distribution")}
-    checked = validate(Settings, others | {"samples": samples.size})
-    if find_method(checked.preset).needs_target:  # else the formulas are never read, so no slip in them matters
-        checked = validate(Settings, settings | {"samples": samples.size})
+    others = {key: value for key, value in settings.items() if key not in ("target", "distribution", "dimension")}
+    method = find_method(validate(Settings, others).preset)
+    samples = checked_samples(x, y, sample_weight, sigma, maps=method.most_dimensions > 1)
+    # Unless the method needs them the formulas are never read, so no slip in them matters.
+    checked = validate(Settings, (settings if method.needs_target else others) | for_arrays(samples))
     check_combination(checked)
     task = Run(checked, scales_from_data(checked, samples.x)).task
     if family is not None:
         layer = family if callable(family) else lambda design: FiniteFamily(family)
         task = replace(task, recipe=replace(task.recipe, layer=layer))
     if task.truth is None:
-        task = replace(task, settings={key: value for key, value in task.settings.items() if key not in GENERATOR_KEYS})
+        task = replace(
+            task, settings={key: value for key, value in task.settings.items() if key not in UNKNOWN_OF_ARRAYS}
+        )
     task.recipe.method.check(task)
     model = climb_to_top(start(task, samples), samples, task.planned())
     notes = task.recipe.method.notes(task, samples)

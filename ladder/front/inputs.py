@@ -1,14 +1,19 @@
 """Users' arrays as `Samples`."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError, LadderWarning
+from ladder.errors import MAX_DIMENSION, LadderError, LadderWarning
+from ladder.experiment.config.settings import GENERATOR_KEYS
 from ladder.learning.questions import unmasked
+from ladder.problem.maps import RANDOM
 from ladder.problem.samples import Samples
+
+UNKNOWN_OF_ARRAYS = {*GENERATOR_KEYS, "parameters"} - {"dimension"}  # a model of them stores none of these settings
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
@@ -23,11 +28,23 @@ def _flat(values: ArrayLike, name: str) -> Floats:
     if array.squeeze().ndim > 1:
         warnings.warn(
             f"{name} has shape {array.shape}, and is taken as {array.size:,} samples of one variable: "
-            "if its columns are different variables, pass one of them",
+            "if its columns are different variables, pass one of them, or to learn a map use preset='gaussian'",
             LadderWarning,
             stacklevel=4,
         )
     return array.ravel()
+
+
+def _as_map(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    given = _numbers(x, "x"), _numbers(y, "y")
+    inputs, labels = (each.ravel() if each.ndim < 2 or each.shape[1:] == (1,) else each for each in given)
+    if inputs.shape != labels.shape or inputs.ndim > 2:
+        raise LadderError(
+            f"x and y must both have shape (n,) or both (n, p), not {given[0].shape} and {given[1].shape}"
+        )
+    if inputs.ndim == 2 and inputs.shape[1] > MAX_DIMENSION:
+        raise LadderError(f"x has {inputs.shape[1]:,} columns, past the limit of {MAX_DIMENSION}: a row is one sample")
+    return inputs, labels
 
 
 def _one_for_each(values: ArrayLike | None, name: str, size: int) -> Floats | None:
@@ -45,19 +62,32 @@ def _one_for_each(values: ArrayLike | None, name: str, size: int) -> Floats | No
 
 
 def checked_samples(
-    x: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, sigma: ArrayLike | None = None
+    x: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    sigma: ArrayLike | None = None,
+    maps: bool = False,
 ) -> Samples:
-    """The samples that have any weight. A masked value is missing, and is refused as NaN is."""
-    x, y = _flat(x, "x"), _flat(y, "y")
+    """The samples that have any weight. A masked value is missing, and is refused as NaN is.
+
+    With `maps`, x and y may have a row of several columns for each sample.
+    """
+    x, y = _as_map(x, y) if maps else (_flat(x, "x"), _flat(y, "y"))
     if x.size != y.size or x.size == 0:
         raise LadderError(f"x and y must have one size above 0, not {x.size} and {y.size}")
-    if (bad := np.flatnonzero(~(np.isfinite(x) & np.isfinite(y)))).size:
+    if (bad := np.nonzero(~(np.isfinite(x) & np.isfinite(y)))[0]).size:
         raise LadderError(f"sample {bad[0]} is missing, masked or not finite: x = {x[bad[0]]}, y = {y[bad[0]]}")
-    weight = _one_for_each(sample_weight, "sample_weight", x.size)
-    samples = Samples(x, y, weight, _one_for_each(sigma, "sigma", x.size))
-    counted = np.ones(x.size, bool) if weight is None else weight > 0
+    weight = _one_for_each(sample_weight, "sample_weight", len(x))
+    samples = Samples(x, y, weight, _one_for_each(sigma, "sigma", len(x)))
+    counted = np.ones(len(x), bool) if weight is None else weight > 0
     if not counted.any():
         raise LadderError("every weight is zero, so there is nothing to learn from")
     if samples.sigma is not None and (exact := np.flatnonzero(counted & (samples.sigma == 0))).size:
         raise LadderError(f"sigma must be above 0, but is 0 at sample {exact[0]}: give at least y's rounding error")
     return samples if counted.all() else samples[counted]
+
+
+def for_arrays(samples: Samples) -> dict[str, Any]:
+    """The settings that a user's arrays decide. For several columns, a target only stands in for the unknown one."""
+    several = {"dimension": samples.x.shape[1], "target": RANDOM} if samples.x.ndim > 1 else {}
+    return {"samples": samples.size} | several

@@ -27,7 +27,7 @@ class LevelData:
     def of(cls, below: Model, own: Samples, samples: int) -> "LevelData":
         gamma = float(below.scales.gammas[below.depth + 1])
         position = (own.x - below.origin[0]) / gamma
-        value = below.output(position, below.depth)
+        value = below.layer_input(position, below.depth + 1)
         return cls(position, value, (own.y - below.origin[1]) / gamma - value, gamma, samples)
 
 
@@ -51,9 +51,9 @@ def draw_level(plan: LevelPlan, name: str, data: LevelData, rng: np.random.Gener
     return replace(Level.of(design, name, family), weights=np.asarray(draw.weights, float), record=record)
 
 
-def with_training_errors(level: Level, data: LevelData, below: Level) -> Level:
-    """Record the level's loss, and give it intervals from its errors if it has none of its own."""
-    error, record = level(data.value, data.position) - data.residual, level.record
+def with_training_errors(level: Level, data: LevelData, below: Level, error: Floats | None = None) -> Level:
+    """Record the level's loss, and give it intervals from its errors, or those given, if it has none of its own."""
+    error, record = level(data.value, data.position) - data.residual if error is None else error, level.record
     if error.size:
         record = replace(record, count=error.size, training_loss=data.gamma * float(np.abs(error).mean()))
     if math.isnan(record.log_partition) and record.log_size == 0 and record.temperature > 0:  # Z has one term

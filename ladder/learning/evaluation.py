@@ -10,20 +10,23 @@ from ladder.arrays import Floats, described
 from ladder.learning.predictor import Dilations, Predictor
 from ladder.learning.task import Task
 from ladder.learning.training import start
-from ladder.problem.distribution import Distribution
+from ladder.problem.distribution import Distribution, Radial
+from ladder.problem.maps import Map
+from ladder.problem.ruler import distances
 from ladder.problem.rungs import rungs
 from ladder.problem.samples import Samples
 from ladder.problem.target import Target
 
 POINTS = 4096
 PROFILE_BINS = 20
+_OFF_BAND_POINTS = 512
 
 Predict = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """What concerns h_k is NaN for a model without dilations."""
+    """What concerns h_k is NaN for a model without dilations. In several dimensions, errors are Euclidean."""
 
     risk: float = described("mean absolute error against the noiseless target")
     risk_untrained: float = described("risk of h_0 alone")
@@ -40,6 +43,7 @@ class Evaluation:
     dilation_error_off_band_untrained: Floats = described("the same for h_0 in place of h_k", "level")
     profile_x: Floats = described("middle of each of the equal bins of log|x|", "bin")
     profile_error: Floats = described("mean absolute error in the bin, evenly in log|x|", "bin")
+    risk_standard_error: float = described("of the risk, from its quasi-random points in R^p", default=np.nan)
 
 
 def as_it_was(model: Predictor, depth: int) -> Predict | None:
@@ -47,7 +51,7 @@ def as_it_was(model: Predictor, depth: int) -> Predict | None:
     if (dilations := model.dilations) is not None:
 
         def through_dilations(x: Floats) -> Floats:
-            y, level = np.empty(x.shape), model.levels_used(x)
+            y, level = np.empty(x.shape), model.level_of(x)
             for k in np.unique(level).tolist():
                 gamma, own = model.scales.gammas[k], level == k
                 position = (x[own] - model.origin[0]) / gamma
@@ -58,7 +62,7 @@ def as_it_was(model: Predictor, depth: int) -> Predict | None:
     earlier = model.truncated(depth)
     if depth < model.depth and model.state is not None and earlier.state is model.state:
         return None
-    return lambda x: earlier.predict(x, "extrapolate")
+    return partial(earlier.predict, outside="extrapolate")
 
 
 def untrained(model: Predictor, task: Task, samples: Samples) -> Predict:
@@ -66,17 +70,41 @@ def untrained(model: Predictor, task: Task, samples: Samples) -> Predict:
     return as_it_was(model, 0) or partial(start(task, samples).predict, outside="extrapolate")
 
 
-def risks_by_scale(predict: Predict, target: Target, distribution: Distribution, points: int, depth: int) -> Floats:
-    """The mean absolute error of any predictor in each of the scales 1 to `depth`."""
-    rules = (distribution.quadrature(k, points) for k in range(1, depth + 1))
-    return np.array([weights.ravel() @ np.abs(predict(x.ravel()) - target(x.ravel())) for x, weights in rules])
+@dataclass(frozen=True, eq=False)
+class Risk:
+    """Of any predictor. That of a partly trained model is given that x lies in the scales that it has reached."""
+
+    overall: float
+    standard_error: float  # NaN in one dimension, where the points are a fixed grid
+    by_scale: Floats
+    profile: Floats  # the mean error in each of `profile_bins`
 
 
-def risk_of(predict: Predict, target: Target, distribution: Distribution, points: int) -> float:
+def profile_bins(distribution: Distribution) -> Floats:
+    return np.geomspace(distribution.scales.x_min, distribution.scales.x_max, PROFILE_BINS + 1)
+
+
+def measure_risk(
+    predict: Predict, target: Predict, distribution: Distribution, points: int, depth: int | None = None
+) -> Risk:
+    """On the scales 1 to `depth`, or on all of them."""
+    p, bins = distribution.probabilities[:depth], profile_bins(distribution)
+    replicates = distribution.REPLICATES if isinstance(distribution, Radial) else 1
+    risks, (sums, counts) = np.empty((replicates, p.size)), np.zeros((2, PROFILE_BINS))
+    for k in range(1, p.size + 1):
+        x, weights = distribution.rule(k, points)
+        error, sizes = distances(predict(x), target(x)), distribution.ruler.sizes(x)
+        risks[:, k - 1] = replicates * (weights * error).reshape(replicates, -1).sum(axis=1)
+        sums += np.histogram(sizes, bins, weights=error)[0]
+        counts += np.histogram(sizes, bins)[0]
+    overall = risks @ p / (1.0 if depth is None else p.sum() or np.nan)
+    standard_error = overall.std(ddof=1) / np.sqrt(replicates) if replicates > 1 else np.nan
+    return Risk(float(overall.mean()), standard_error, risks.mean(axis=0), sums / np.where(counts, counts, np.nan))
+
+
+def risk_of(predict: Predict, target: Predict, distribution: Distribution, points: int) -> float:
     """The mean absolute error of any predictor, on the points that `evaluate` uses."""
-    return float(
-        distribution.probabilities @ risks_by_scale(predict, target, distribution, points, distribution.scales.depth)
-    )
+    return measure_risk(predict, target, distribution, points).overall
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,68 +123,67 @@ class _Climb:
         return cls(np.full((depth + 1, depth), np.nan), *np.full((5, depth), np.nan))
 
 
-def _through_dilations(dilations: Dilations, target: Target, distribution: Distribution, points: int) -> _Climb:
+def _through_dilations(
+    dilations: Dilations, chained: bool, target: Target | Map, distribution: Distribution, points: int
+) -> _Climb:
+    """The chained risk is measured in the paper's own setting: chained levels in one dimension."""
     scales = distribution.scales
-    climb, inside = _Climb.unknown(scales.depth), np.linspace(-1, 1, 512) * scales.x_max / scales.beta
-    base = dilations.output(inside, 0)
-    for k, rung in enumerate(rungs(target, scales.gammas), 1):
-        gamma = scales.gammas[k]
-        x, weights = distribution.quadrature(k, points)
+    climb, inside = _Climb.unknown(scales.depth), distribution.inside_band(_OFF_BAND_POINTS)
+    base, ladder = dilations.output(inside, 0), rungs(target, scales.gammas) if isinstance(target, Target) else []
+    for k, gamma in enumerate(scales.gammas[1:], 1):
+        x, weights = distribution.rule(k, points)
         truth = target(x) / gamma
         for stage, value in enumerate(dilations.outputs(x / gamma, k)):
-            error = np.abs(value - truth)
-            climb.staged[stage:, k - 1] = gamma * (weights * error).sum()
-            if stage == k - 1:
-                climb.comparator[k - 1] = gamma * (weights * np.abs(value + rung(value) - truth)).sum()
+            error = distances(value, truth)
+            climb.staged[stage:, k - 1] = gamma * weights @ error
+            if stage == k - 1 and ladder:
                 # The largest change between neighbours covers whatever lies between the points.
-                climb.before[k - 1] = error.max() + np.abs(np.diff(value - truth)).max()
+                climb.before[k - 1] = error.max() + np.abs(np.diff((value - truth).reshape(2, -1))).max()
+            if stage == k - 1 and ladder and chained:
+                climb.comparator[k - 1] = gamma * weights @ np.abs(value + ladder[k - 1](value) - truth)
         dilation = target.dilation(gamma, inside)
         climb.on_band[k - 1] = error.mean()
-        climb.off_band[k - 1] = np.abs(dilations.output(inside, k) - dilation).mean()
-        climb.off_band_untrained[k - 1] = np.abs(base - dilation).mean()
+        climb.off_band[k - 1] = distances(dilations.output(inside, k), dilation).mean()
+        climb.off_band_untrained[k - 1] = distances(base, dilation).mean()
     return climb
 
 
 def _through_truncation(
-    model: Predictor, base: Predict | None, target: Target, distribution: Distribution, points: int
+    model: Predictor, base: Predict | None, target: Predict, distribution: Distribution, points: int
 ) -> _Climb:
-    depth = distribution.scales.depth
-    climb = _Climb.unknown(depth)
-    for stage in range(depth + 1):
+    climb = _Climb.unknown(model.depth)
+    for stage in range(model.depth + 1):
         if predict := as_it_was(model, stage) or (base if stage == 0 else None):
-            climb.staged[stage] = risks_by_scale(predict, target, distribution, points, depth)
+            climb.staged[stage] = measure_risk(predict, target, distribution, points).by_scale
     return climb
 
 
 def evaluate(
-    model: Predictor, target: Target, distribution: Distribution, points: int = POINTS, base: Predict | None = None
+    model: Predictor,
+    target: Target | Map,
+    distribution: Distribution,
+    points: int = POINTS,
+    base: Predict | None = None,
 ) -> Evaluation:
-    """Measure a fully trained model on `points` points on each side of each scale.
+    """Measure a fully trained model on twice `points` points in each scale.
 
     `base` is h_0, for a model that has kept no trace of it.
     """
-    scales, p = model.scales, distribution.probabilities
-    by_scale, (sums, counts) = np.empty(scales.depth), np.zeros((2, PROFILE_BINS))
-    bins = np.geomspace(scales.x_min, scales.x_max, PROFILE_BINS + 1)
-    for k in range(1, scales.depth + 1):
-        x, weights = (each.ravel() for each in distribution.quadrature(k, points))
-        error = np.abs(model.predict(x, "extrapolate") - target(x))
-        by_scale[k - 1] = weights @ error
-        sums += np.histogram(np.abs(x), bins, weights=error)[0]
-        counts += np.histogram(np.abs(x), bins)[0]
+    p, bins = distribution.probabilities, profile_bins(distribution)
+    risk = measure_risk(partial(model.predict, outside="extrapolate"), target, distribution, points)
     if (dilations := model.dilations) is None:
         climb = _through_truncation(model, base, target, distribution, points)
     else:
-        climb = _through_dilations(dilations, target, distribution, points)
-    climb.staged[-1] = by_scale
+        climb = _through_dilations(dilations, model.chained, target, distribution, points)
+    climb.staged[-1] = risk.by_scale
     risks, chained = climb.staged @ p, p * (climb.staged[-1] - climb.comparator)
     return Evaluation(
         risk=float(risks[-1]),
         risk_untrained=float(risks[0]),
         chained_risk=float(chained.sum()),
-        levels_per_prediction=float(p @ np.arange(1, scales.depth + 1)),
+        levels_per_prediction=float(p @ np.arange(1, p.size + 1)) if model.chained else 1.0,
         probability=p,
-        risk_by_scale=by_scale,
+        risk_by_scale=risk.by_scale,
         risk_untrained_by_scale=climb.staged[0],
         chained_risk_by_scale=chained,
         risk_after_stage=risks[1:],
@@ -165,5 +192,6 @@ def evaluate(
         dilation_error_off_band=climb.off_band,
         dilation_error_off_band_untrained=climb.off_band_untrained,
         profile_x=np.sqrt(bins[1:]) * np.sqrt(bins[:-1]),
-        profile_error=sums / counts,
+        profile_error=risk.profile,
+        risk_standard_error=risk.standard_error,
     )

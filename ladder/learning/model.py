@@ -56,6 +56,10 @@ class Model(Predictor):
         return self if type(self).predict is Model.predict else None
 
     @property
+    def has_layers(self) -> bool:
+        return self.dilations is not None
+
+    @property
     def has_intervals(self) -> bool:
         own = type(self).predict_interval is not Model.predict_interval
         return own or any(record.half_width.size for record in self.records)
@@ -95,7 +99,7 @@ class Model(Predictor):
         scales = self.frames[-1]
         exact = self.exact_base and make_target(self.exact_base.text, scales.x_max)
         earlier = self.frames[: self.frames.index(scales)]
-        return Model(scales, self.slope, exact, self.levels[: len(self.frames)], frames=earlier)
+        return Model(scales, self.slope, exact, self.levels[: len(self.frames)], settings=self.settings, frames=earlier)
 
     def base(self, position: Floats) -> Floats:
         """h_0."""
@@ -104,10 +108,19 @@ class Model(Predictor):
         return self.exact_base.dilation(self.scales.gammas[0], position)
 
     def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
-        """h_0, h_1 … h_depth at `position`, which is x/γ_k for a point of scale k (eq. 7)."""
+        """h_0, h_1 … h_depth at `position`, which is x/γ_k for a point of scale k (eq. 7).
+
+        Without the chain, only the last layer acts.
+        """
         yield (value := self.base(position))
-        for level in range(1, min(depth, self.depth) + 1):
-            yield (value := value + self.layer(level, value, position))
+        for level in range(1, (last := min(depth, self.depth)) + 1):
+            if self.chained or level == last:
+                value = value + self.layer(level, value, position)
+            yield value
+
+    def layer_input(self, position: Floats, level: int) -> Floats:
+        """What the layer of that level is given: h_(k−1), or without the chain h_0."""
+        return self.output(position, level - 1 if self.chained else 0)
 
     def output(self, position: Floats, depth: int) -> Floats:
         """h_depth at `position`."""
@@ -144,7 +157,7 @@ class Model(Predictor):
         rows = np.array([record.half_width.reshape(2, -1) for record in records])
         widths = np.apply_along_axis(lambda row: np.interp(tail, TAIL_GRID, row), 2, rows)
         widths *= max(1.0, tail / TAIL_GRID[-1])
-        level, side = self.levels_used(x), (shifted >= 0).astype(int)
+        level, side = self.level_of(x), (shifted >= 0).astype(int)
         along = np.maximum(np.abs(shifted) / self.scales.edges[level], 1 / self.scales.beta)
         power = np.where(along > 1, 1.0, np.array([record.noise_power for record in records])[level, side])
         half = self.scales.gammas[level] * widths[level, side] * along**power
@@ -162,7 +175,7 @@ class Model(Predictor):
             else (np.zeros(1), np.zeros(2))
             for k, level in enumerate(self.levels, 1)
         ]
-        return inference.StepTables.build(steps) if steps and kinds <= {"step"} else None
+        return inference.StepTables.build(steps) if steps and self.chained and kinds <= {"step"} else None
 
     def _inside(self, x: Floats, early_exit: bool = True) -> tuple[Floats, bool]:
         """Outputs, NaN beyond the trained scales, and whether there may be any such."""
@@ -185,7 +198,8 @@ class Model(Predictor):
         climbing = np.flatnonzero(~np.isnan(position))
         for k in range(1, self.depth + 1):
             climbing = climbing[scale[climbing] >= k]
-            value[climbing] += self.layer(k, value[climbing], position[climbing])
+            own = climbing if self.chained else climbing[scale[climbing] == k]
+            value[own] += self.layer(k, value[own], position[own])
         return value * gammas[scale], True
 
     def _extrapolate(self, x: Floats) -> Floats:

@@ -105,9 +105,19 @@ class Predictor(Questions, ABC):
         return None
 
     @property
+    def has_layers(self) -> bool:
+        """Whether each of its dilations is the one before it plus a layer, as in the paper."""
+        return False
+
+    @property
+    def chained(self) -> bool:
+        """If not, each level corrects h_0 by itself, and a point passes through its own scale's level only."""
+        return self.settings.get("chained", True)
+
+    @property
     def ruler(self) -> Ruler:
         """What measures the size of an x."""
-        return Ruler(self.origin[0])
+        return Ruler(self.origin[0], self.settings.get("dimension") or 1, float(self.settings.get("norm", 2)))
 
     @property
     def depth(self) -> int:
@@ -124,9 +134,13 @@ class Predictor(Questions, ABC):
         """What training found for h_0, and then for each level."""
         return (self.base_record, *self.levels)
 
+    def level_of(self, x: ArrayLike) -> np.ndarray:
+        """The level that answers for each point: 0 below ε, and the last one beyond the trained scales."""
+        return np.minimum(self.scales.index(self.ruler.sizes(unmasked(x))), self.depth)
+
     def levels_used(self, x: ArrayLike) -> np.ndarray:
         """How many levels each prediction passes through."""
-        return np.minimum(self.scales.index(self.ruler.sizes(unmasked(x))), self.depth)
+        return self.level_of(x) if self.chained else np.minimum(self.level_of(x), 1)
 
     def beyond_reach(self, x: ArrayLike) -> np.ndarray:
         """Which points lie beyond the trained scales."""

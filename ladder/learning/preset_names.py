@@ -10,6 +10,7 @@ from ladder.learning import plugins
 BUILT_IN = {
     "paper": "ladder.learning.methods.paper:Paper",
     "tight": "ladder.learning.methods.tight:Tight",
+    "gaussian": "ladder.learning.methods.gaussian:Gaussian",
     "auto": "ladder.learning.methods.auto:Auto",
 }
 ENTRY_POINT_GROUP = "ladder.methods"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +12,7 @@ from ladder.errors import LadderError
 from ladder.learning.layers import Design, LayerFamily
 from ladder.learning.recipe import Recipe
 from ladder.problem.distribution import Distribution
-from ladder.problem.rungs import Decomposition, Rung
+from ladder.problem.rungs import Decomposition, Rung, decompose, rungs
 from ladder.problem.target import Target
 
 
@@ -111,15 +111,27 @@ def build_family(recipe: Recipe, design: Design) -> LayerFamily | None:
     return family
 
 
+def _as_told(facts: Decomposition, recipe: Recipe, ladder: list[Rung]) -> Decomposition:
+    """With the user's M1 and M2, right or wrong, and Theorem 1's constants as they follow from those."""
+    if recipe.M1 is None and recipe.M2 is None:
+        return facts
+    m1, m2 = recipe.M1 or facts.m1, facts.m2 if recipe.M2 is None else recipe.M2
+    lipschitz = np.array([3 * m1 * m2 * rung.target.x_max * (rung.upper - rung.lower) for rung in ladder])
+    smoothness = np.full(len(ladder), m2 * (m1**2 + m1))
+    return replace(facts, m1=m1, m2=m2, lipschitz_bound=lipschitz, smoothness_bound=smoothness)
+
+
 def plan_levels(
     recipe: Recipe, target: Target, distribution: Distribution, facts: Decomposition, samples: int
 ) -> tuple[LevelPlan, ...]:
     scales = distribution.scales
-    levels, gammas = range(1, scales.depth + 1), scales.gammas
-    designs = []
-    for k in levels:
-        given = {key: recipe.value(key, k, scales, samples) for key in ("radius", "precision", "budget")}
-        designs.append(_design(recipe, Rung(target, float(gammas[k - 1]), float(gammas[k])), k, facts, given))
+    gammas = scales.gammas
+    ladder = rungs(target, gammas, recipe.chained)
+    facts = _as_told(facts if recipe.chained else decompose(target, scales, chained=False), recipe, ladder)
+    constants, designs = {"M1": facts.m1, "M2": facts.m2}, []
+    for k, rung in enumerate(ladder, 1):
+        given = {key: recipe.value(key, k, scales, samples, **constants) for key in ("radius", "precision", "budget")}
+        designs.append(_design(recipe, rung, k, facts, given))
     families = [build_family(recipe, design) for design in designs]
     sizes = gammas[1:] * [design.radius for design in designs]
 
@@ -134,5 +146,7 @@ def plan_levels(
             else corrected_temperatures(sizes, log_sizes, distribution.probabilities, samples)
         )
     else:
-        temperatures = np.array([recipe.value("temperature", k, scales, samples) for k in levels])
+        temperatures = np.array(
+            [recipe.value("temperature", each.level, scales, samples, rho=each.radius, **constants) for each in designs]
+        )
     return tuple(map(LevelPlan, designs, families, temperatures.tolist()))

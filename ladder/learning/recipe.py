@@ -32,6 +32,11 @@ class Recipe:
     base: str = "exact"
     origin: tuple[float, float] = (0.0, 0.0)
     monotone: str | None = None
+    norm: int | str = 2
+    chained: bool = True
+    draws: int = 1
+    M1: float | None = None
+    M2: float | None = None
 
     @property
     def method(self) -> Any:
@@ -53,8 +58,11 @@ class Recipe:
     def factory(self) -> FamilyFactory:
         return self.layer if callable(self.layer) else find_family(self.layer_name)
 
-    def value(self, key: str, level: int, scales: Scales, samples: int) -> float | None:
-        """The user's `radius`, `precision`, `budget` or `temperature` at one level, if any."""
+    def value(self, key: str, level: int, scales: Scales, samples: int, **more: float) -> float | None:
+        """The user's `radius`, `precision`, `budget` or `temperature` at one level, if any.
+
+        `more` are further names that a formula may use.
+        """
         given = getattr(self, key)
         if given is None:
             return None
@@ -67,7 +75,7 @@ class Recipe:
 
             names = {"k": level, "beta": scales.beta, "gamma": scales.gammas[level], "depth": scales.depth}
             try:
-                given = formula.evaluate(given, **names, x_max=scales.x_max, samples=samples, n=samples)
+                given = formula.evaluate(given, **names, **more, x_max=scales.x_max, samples=samples, n=samples)
             except LadderError as error:
                 named = f" It may also be {' or '.join(NAMED_TEMPERATURES)}." if key == "temperature" else ""
                 raise LadderError(f"{key}: {error}{named}") from None

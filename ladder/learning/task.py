@@ -22,6 +22,7 @@ class Task:
     plans: tuple[LevelPlan, ...] | None = field(default=None, compare=False)
     settings: Mapping[str, Any] = field(default_factory=dict, compare=False)  # stored in the model
     inherited: int = 0  # the levels that come from a smaller ladder
+    columns: int = 1  # of x
 
     @property
     def known(self) -> Truth:
@@ -35,7 +36,7 @@ class Task:
     @property
     def ruler(self) -> Ruler:
         """What measures the size of a sample."""
-        return Ruler(self.recipe.origin[0])
+        return self.recipe.method.ruler(self.recipe, self.columns)
 
     def planned(self, facts: Decomposition | None = None) -> "Task":
         """With the method's plans, so that they are made once for all the levels."""

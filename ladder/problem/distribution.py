@@ -9,14 +9,18 @@ import numpy as np
 
 from ladder.arrays import Floats, Integers
 from ladder.errors import LadderError
+from ladder.problem.directions import spread_directions
+from ladder.problem.ruler import Ruler
 from ladder.problem.scales import Scales
-from ladder.problem.target import Target
+from ladder.problem.streams import Stream, stream
 
 _COUNT_STEPS = 32  # on each side of each scale; the coarsest quadrature has two points in each
 
 
 class Distribution(ABC):
     """μ. A draw picks its scale first, then its place in that scale, so no power of the range is ever formed."""
+
+    ruler = Ruler()
 
     def __init__(self, scales: Scales, log_mass: Floats) -> None:
         self.scales = scales
@@ -37,6 +41,19 @@ class Distribution(ABC):
         mass = self._mass(level, x)
         # A scale that μ never visits is still measured, evenly in log|x|.
         return x, mass / mass.sum() if mass.any() else np.full(x.shape, 1 / x.size)
+
+    def rule(self, level: int, points: int) -> tuple[Floats, Floats]:
+        """`quadrature`, as a list of points and their weights."""
+        x, weights = self.quadrature(level, points)
+        return self.ruler.rows(x), weights.ravel()
+
+    def inside_band(self, count: int) -> Floats:
+        """A list of points of size below R/β, with their sizes evenly spread."""
+        return np.linspace(-1, 1, count) * self.scales.x_max / self.scales.beta
+
+    def beyond(self, factor: float, points: int) -> Floats:
+        """A list of points from R to `factor` times R, evenly in log|x|, on the signs that the last scale reaches."""
+        return self.scales.beyond(factor, points)[self.quadrature(self.scales.depth, points)[1].any(axis=1)].ravel()
 
     def sample(self, size: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
         """Independent draws, ordered by scale, and the count in each scale."""
@@ -83,17 +100,59 @@ class Tabulated(Distribution):
 
 
 class Density(Tabulated):
-    """A density given as a formula in x, up to a factor."""
+    """A density given as a formula in x, up to a factor. With `of_size`, x stands for |x|."""
 
     STEPS = 4096
 
-    def __init__(self, scales: Scales, text: str) -> None:
+    def __init__(self, scales: Scales, text: str, of_size: bool = False) -> None:
         along = scales.beta ** ((np.arange(self.STEPS) + 0.5) / self.STEPS)
         x = scales.edges[:-1, None, None] * np.outer([-1, 1], along)
-        density = nonnegative("distribution", text, x)
+        density = nonnegative("distribution", text, np.abs(x) if of_size else x)
         if not density.any():
             raise LadderError(f"the distribution {text!r} is zero on every scale")
         super().__init__(scales, density / density.max() * np.abs(x))
+
+
+class Radial(Distribution):
+    """In R^p: ‖x‖ is distributed as |x| is under `sizes`, and the direction is uniform."""
+
+    REPLICATES = 8  # independent sets of quadrature points, whose differences measure the quadrature's error
+
+    def __init__(self, sizes: Distribution, ruler: Ruler) -> None:
+        self.scales, self.probabilities, self.ruler, self._sizes = sizes.scales, sizes.probabilities, ruler, sizes
+
+    def _place(self, level: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        return self._sizes._place(level, count, rng)
+
+    def _mass(self, level: int, x: Floats) -> Floats:
+        return self._sizes._mass(level, x)
+
+    def _at_sizes(self, sizes: Floats, rng: np.random.Generator) -> Floats:
+        return sizes[:, None] * spread_directions(sizes.size, self.ruler.columns, self.ruler.norm, rng)
+
+    def quadrature(self, level: int, points: int) -> tuple[Floats, Floats]:
+        """Twice `points` in all, as in one dimension. Every run gets the same, with a row for each replicate."""
+        rng, count = stream(0, Stream.QUADRATURE, level), 2 * points // self.REPLICATES
+        along = (np.arange(count) + rng.uniform(1e-6, 1 - 1e-6, (self.REPLICATES, count))) / count
+        sizes = self.scales.edges[level - 1] * self.scales.beta**along
+        mass = self._mass(level, sizes)
+        mass[~mass.any(axis=1)] = 1
+        weights = mass / mass.sum(axis=1, keepdims=True) / self.REPLICATES
+        return np.array([self._at_sizes(row, rng) for row in sizes]), weights
+
+    def inside_band(self, count: int) -> Floats:
+        return self._at_sizes(np.abs(super().inside_band(count)), stream(0, Stream.QUADRATURE))
+
+    def beyond(self, factor: float, points: int) -> Floats:
+        return self._at_sizes(self.scales.beyond(factor, points)[1], stream(0, Stream.QUADRATURE))
+
+    def sample(self, size: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
+        sizes, counts = super().sample(size, rng)
+        x = rng.standard_normal((size, self.ruler.columns))
+        # Rounding must not carry a point over its scale's edge.
+        edges = self.scales.edges[np.repeat(np.arange(counts.size), counts)]
+        sizes = np.abs(sizes).clip(edges * (1 + 1e-14), edges * self.scales.beta * (1 - 1e-14))
+        return x * (sizes / self.ruler.sizes(x))[:, None], counts
 
 
 @lru_cache(maxsize=32)
@@ -131,10 +190,15 @@ def from_counts(scales: Scales, counts: tuple[int, ...]) -> Distribution:
 
 
 @lru_cache(maxsize=32)
-def make_distribution(scales: Scales, alpha: float, density: str | None = None) -> Distribution:
-    return PowerLaw(scales, alpha) if density is None else Density(scales, density)
+def make_distribution(
+    scales: Scales, alpha: float, density: str | None = None, ruler: Ruler | None = None
+) -> Distribution:
+    """With a `ruler` of several columns, `alpha` or `density` is that of the size."""
+    several = ruler is not None and ruler.columns > 1
+    line = PowerLaw(scales, alpha) if density is None else Density(scales, density, several)
+    return Radial(line, ruler) if ruler and several else line
 
 
-def label(target: Target, x: Floats, noise: float, rng: np.random.Generator) -> Floats:
-    """y = f(x)·(1 + noise·N(0, 1))."""
+def label(target: Callable[[Floats], Floats], x: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    """y = f(x)·(1 + noise·N(0, 1)), independently in each coordinate."""
     return target(x) * (1 + noise * rng.standard_normal(x.shape)) if noise else target(x)

@@ -122,6 +122,10 @@ def compiled(arguments: Sequence[sympy.Symbol], formulas: Sequence[sympy.Expr]) 
     return sympy.lambdify(arguments, smooth, [own, *modules], cse=True)
 
 
+def _real_part(values: np.ndarray) -> Floats:
+    return np.where(values.imag == 0, values.real, np.nan) if np.iscomplexobj(values) else values
+
+
 def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
     """The expression as a function of arrays, NaN where it is undefined."""
     function = compiled([X], [formula])
@@ -129,9 +133,24 @@ def vectorise(formula: sympy.Expr) -> Callable[[ArrayLike], Floats]:
     def apply(x: ArrayLike) -> Floats:
         points = np.asarray(x, float)
         with np.errstate(all="ignore"):
-            values = np.asarray(function(points)[0])
-        if np.iscomplexobj(values):
-            values = np.where(values.imag == 0, values.real, np.nan)
+            values = _real_part(np.asarray(function(points)[0]))
         return values if values.shape == points.shape else np.full(points.shape, values, float)
 
     return apply
+
+
+def map_and_jacobian(texts: Sequence[str]) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """From p formulas in x1 … xp, two functions of rows of points. The second gives each Jacobian, row after row."""
+    variables = {f"x{i}": sympy.Symbol(f"x{i}", real=True) for i in range(1, len(texts) + 1)}
+    parts = [expression_in(text, variables) for text in texts]
+
+    def of_rows(formulas: list[sympy.Expr]) -> Callable[[Floats], Floats]:
+        function = compiled(list(variables.values()), formulas)
+
+        def apply(x: Floats) -> Floats:
+            with np.errstate(all="ignore"):
+                return _real_part(np.column_stack([np.broadcast_to(each, len(x)) for each in function(*x.T)]))
+
+        return apply
+
+    return of_rows(parts), of_rows([part.diff(variable) for part in parts for variable in variables.values()])

@@ -1,6 +1,7 @@
 """Formulas as text. Unlike `formula`, this does without SymPy, which is slow to load."""
 
 import ast
+from collections.abc import Sequence
 from functools import lru_cache
 
 from ladder.errors import LadderError
@@ -24,3 +25,8 @@ def tree(text: str) -> ast.expr:
 def canonical(text: str) -> str:
     """The formula with standard spacing and brackets, so that retyping it changes no run's id."""
     return ast.unparse(tree(text))
+
+
+def canonical_target(target: str | Sequence[str]) -> str | tuple[str, ...]:
+    """The same for one formula, or for a list of them."""
+    return canonical(target) if isinstance(target, str) else tuple(map(canonical, target))

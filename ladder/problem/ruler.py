@@ -22,6 +22,10 @@ class Ruler:
             return np.abs(x - self.centre)
         return np.linalg.norm(self.rows(x), self.norm, axis=1).reshape(x.shape[:-1])
 
+    def along(self, x: Floats) -> Floats:
+        """The samples on one line from the origin: x itself if it is one variable, and else its size."""
+        return x - self.centre if self.columns == 1 else self.sizes(x)
+
     def rows(self, x: Floats) -> Floats:
         """Points in any arrangement, as a list: of shape (n,) for one variable, and (n, columns) for several."""
         if self.columns == 1:

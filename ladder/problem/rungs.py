@@ -51,11 +51,11 @@ class Rung:
         return self.slope_at_position(self._position(u))
 
 
-def rungs(target: Target, gammas: Sequence[float] | Floats) -> list[Rung]:
-    """ψ_1 … ψ_d at any scales 0 < γ_0 < … < γ_d ≤ 1."""
+def rungs(target: Target, gammas: Sequence[float] | Floats, chained: bool = True) -> list[Rung]:
+    """ψ_1 … ψ_d at any scales 0 < γ_0 < … < γ_d ≤ 1. Unless they are `chained`, each starts from γ_0."""
     if len(gammas) < 2 or not (gammas[0] > 0 and gammas[-1] <= 1 and np.all(np.diff(gammas) > 0)):
         raise LadderError("the scale parameters must increase, from above 0 to at most 1")
-    return [Rung(target, float(lower), float(upper)) for lower, upper in pairwise(gammas)]
+    return [Rung(target, float(lower if chained else gammas[0]), float(upper)) for lower, upper in pairwise(gammas)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +75,16 @@ class Decomposition:
     stretch: Floats = described("Lipschitz constant of I + psi_k, clamped beyond D_k", "level")
 
 
-def measure(target: Target, gammas: Sequence[float] | Floats) -> Decomposition:
+def measure(target: Target, gammas: Sequence[float] | Floats, chained: bool = True) -> Decomposition:
     """Measure each rung on 2,049 points of its domain."""
     z = np.sign(target.slope) * np.linspace(-target.x_max, target.x_max, 2049)  # left to right in D_k
     rows = []
-    for rung in rungs(target, gammas):
+    for rung, below in zip(rungs(target, gammas, chained), gammas, strict=False):
         values, slopes = rung.at_position(z), rung.slope_at_position(z)
         rows.append(
             {
                 "domain": rung.domain,
-                "band": target.dilation(rung.lower, z[[0, -1]] * rung.lower / rung.upper),
+                "band": target.dilation(rung.lower, z[[0, -1]] * below / rung.upper),
                 "supremum": np.abs(values).max(),
                 "variation": abs(values[0]) + np.abs(np.diff(values)).sum(),
                 "lipschitz": np.abs(slopes).max(),
@@ -98,5 +98,5 @@ def measure(target: Target, gammas: Sequence[float] | Floats) -> Decomposition:
 
 
 @lru_cache(maxsize=256)
-def decompose(target: Target, scales: Scales) -> Decomposition:
-    return measure(target, scales.gammas)
+def decompose(target: Target, scales: Scales, chained: bool = True) -> Decomposition:
+    return measure(target, scales.gammas, chained)

@@ -6,7 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.problem.distribution import Distribution, from_counts, label, make_distribution, nonnegative
+from ladder.errors import LadderError
+from ladder.problem.distribution import Distribution, Radial, from_counts, label, make_distribution, nonnegative
+from ladder.problem.maps import Map, Random, make_map
+from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition, decompose
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
@@ -18,23 +21,46 @@ from ladder.problem.target import Target, make_target
 class Truth:
     """What is known of a problem apart from its samples."""
 
-    formula: str
+    formula: str | tuple[str, ...] | Random  # one formula, or a map in R^p
     scales: Scales
     alpha: float = 2.0
     density: str | None = None
     noise: float = 0.0  # relative
     noise_sd: float | str = 0.0  # additive: a number or a formula in x
     counts: tuple[int, ...] | None = None  # for a user's samples, their histogram in place of a density
+    norm: float = 2.0
+
+    @property
+    def ruler(self) -> Ruler:
+        if isinstance(self.formula, str):
+            return Ruler()
+        columns = self.formula.dimension if isinstance(self.formula, Random) else len(self.formula)
+        return Ruler(0.0, columns, self.norm)
+
+    @property
+    def function(self) -> Target | Map:
+        """f, in any dimension."""
+        return self.target if isinstance(self.formula, str) else make_map(self.formula, self.scales.x_max, self.norm)
 
     @property
     def target(self) -> Target:
+        """f, for what needs it to be of one variable."""
+        if not isinstance(self.formula, str):
+            raise LadderError(
+                "this needs a target of one variable; for a map in several dimensions use preset gaussian"
+            )
         return make_target(self.formula, self.scales.x_max)
 
     @property
     def distribution(self) -> Distribution:
         if self.counts is not None:
-            return from_counts(self.scales, self.counts)
-        return make_distribution(self.scales, self.alpha, self.density)
+            sizes = from_counts(self.scales, self.counts)
+            return sizes if self.ruler.columns == 1 else Radial(sizes, self.ruler)
+        return make_distribution(self.scales, self.alpha, self.density, self.ruler)
+
+    def shifted(self, density: str) -> Distribution:
+        """Another distribution over the same scales."""
+        return make_distribution(self.scales, 0, density, self.ruler)
 
     @property
     def decomposition(self) -> Decomposition:
@@ -45,14 +71,19 @@ class Truth:
         return bool(self.noise or self.noise_sd)
 
     def _added_sd(self, x: Floats) -> Floats | float:
-        return nonnegative("standard deviation", self.noise_sd, x) if isinstance(self.noise_sd, str) else self.noise_sd
+        """In R^p, the formula's x is the size."""
+        if not isinstance(self.noise_sd, str):
+            return self.noise_sd
+        return nonnegative(
+            "standard deviation", self.noise_sd, x if self.ruler.columns == 1 else self.ruler.sizes(x)[:, None]
+        )
 
     def noise_at(self, x: Floats) -> Floats:
         """The standard deviation of a label."""
-        return np.hypot(self.noise * self.target(x), self._added_sd(x))
+        return np.hypot(self.noise * self.function(x), self._added_sd(x))
 
     def labels(self, x: Floats, rng: np.random.Generator) -> Floats:
-        y = label(self.target, x, self.noise, rng)
+        y = label(self.function, x, self.noise, rng)
         return y + self._added_sd(x) * rng.standard_normal(x.shape) if self.noise_sd else y
 
     def draw(self, size: int, rng: np.random.Generator) -> Samples:

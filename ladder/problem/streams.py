@@ -11,6 +11,8 @@ class Stream(IntEnum):
     HELD_OUT = 2
     TIMING = 3
     FORECAST = 4
+    TARGET = 5
+    QUADRATURE = 6
 
 
 Stage = Stream  # its earlier name

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ladder.arrays import padded, unpadded
 from ladder.errors import LadderError
 from ladder.learning.layers import find_family
 from ladder.learning.level import IDENTITY, IN_MEMORY, Level, Record
@@ -24,23 +25,11 @@ _BASE_FIELDS = ("half_width", "noise_power")
 _STATE = "state_"
 
 
-def _stack(rows: list[np.ndarray]) -> np.ndarray:
-    """Rows of different lengths, padded with NaN."""
-    table = np.full((len(rows), max([1, *map(len, rows)])), np.nan)
-    for padded, row in zip(table, rows, strict=True):
-        padded[: len(row)] = row
-    return table
-
-
-def _trim(row: np.ndarray) -> np.ndarray:
-    return row[~np.isnan(row)]
-
-
 def level_variables(model: Predictor) -> dict[str, Variable]:
     variables = {}
     for field in _LEVEL_FIELDS:
         dims, values = field.metadata["dims"], [getattr(level, field.name) for level in model.levels]
-        column = _stack(values) if dims else np.array(values, field.type)
+        column = padded(values or [np.empty(0)])[: len(values)] if dims else np.array(values, field.type)
         variables[field.name] = Variable(("level", *dims), column, field.metadata["long_name"])
     return variables
 
@@ -73,12 +62,12 @@ def model_variables(model: Predictor) -> dict[str, Variable]:
         "beta": Variable((), float(model.scales.beta), "ratio between scales"),
         "depth": Variable((), model.scales.depth, "d, the number of scales, trained or not"),
         "slope": Variable((), float(stack.slope), "slope of h_0 at 0"),
-        "origin": Variable(("axis",), np.array(model.origin, float), "the point (x, y) that the model passes through"),
+        "origin": Variable(("axis",), np.array(model.origin, float), "the point from which x and y are measured"),
         **level_variables(model),
     }
     base = netcdf.variables_of(model.base_record)
     for name in _BASE_FIELDS:
-        values = _stack([base[name].values])[0]
+        values = padded([base[name].values])[0]
         variables[f"base_{name}"] = Variable((f"base_{name}_item",), values, f"h_0: {base[name].long_name}")
     if stack.frames:
         ends, depths = zip(*((frame.x_max, frame.depth) for frame in stack.frames), strict=True)
@@ -105,9 +94,9 @@ def model_from(
         scales,
         float(stored["slope"]),
         make_target(exact_base, scales.x_max) if exact_base else None,
-        tuple(_level(stored, k, frame, settings.get("target"), allow) for k, frame in enumerate(trained_in, 1)),
+        tuple(_level(stored, k, frame, settings, allow) for k, frame in enumerate(trained_in, 1)),
         (float(stored["origin"][0]), float(stored["origin"][1])),
-        Level(**{name: _trim(stored[f"base_{name}"]) for name in _BASE_FIELDS}),  # type: ignore[arg-type]
+        Level(**{name: unpadded(stored[f"base_{name}"]) for name in _BASE_FIELDS}),  # type: ignore[arg-type]
         settings,
         frames=frames,
     )
@@ -118,15 +107,16 @@ def model_from(
 
 
 def _level(
-    stored: Mapping[str, np.ndarray], k: int, scales: Scales, target: str | None, allow: Collection[str]
+    stored: Mapping[str, np.ndarray], k: int, scales: Scales, settings: Mapping[str, Any], allow: Collection[str]
 ) -> Level:
     values: dict[str, Any] = {}
     for field in _LEVEL_FIELDS:
-        convert: Any = _trim if field.metadata["dims"] else field.type
+        convert: Any = unpadded if field.metadata["dims"] else field.type
         values[field.name] = convert(stored[field.name][k - 1])
     level = Level(**values)
     if level.layer == IDENTITY or level.family is not None:
         return level
     require_allowed(level.layer, allow)
-    rung = Rung(make_target(target, scales.x_max), *scales.gammas[k - 1 : k + 1].tolist()) if target else None
+    target, ends = settings.get("target"), scales.gammas[[k - 1 if settings.get("chained", True) else 0, k]]
+    rung = Rung(make_target(target, scales.x_max), *ends.tolist()) if target else None
     return replace(level, family=find_family(level.layer)(level.design(k, rung)))

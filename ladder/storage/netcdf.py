@@ -18,7 +18,7 @@ from ladder import __version__
 from ladder.errors import LadderError
 from ladder.storage.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Stored = TypeVar("Stored")
 
 

@@ -30,7 +30,7 @@ class Band:
         """Level 0 stands for |x| < ε, where h_0 predicts alone."""
         edges, gamma = model.scales.edges, float(model.scales.gammas[level])
         x = np.outer([-1.0, 1.0], np.linspace(edges[level - 1] if level else 0.0, edges[level], _POINTS))
-        value = model.output(x / gamma, max(level - 1, 0))
+        value = model.layer_input(x / gamma, max(level, 1))
         return cls(x, gamma, value, target(x) / gamma - value)
 
     def _around(self, layer: Layer) -> Floats:

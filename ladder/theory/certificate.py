@@ -21,6 +21,7 @@ from ladder.theory.one_scale import NoiseSd, ScaleCertifier
 __all__ = [
     "Certificate",
     "certify",
+    "certify_gain",
     "certify_held_out",
     "certify_losses",
     "certify_scales",
@@ -46,6 +47,7 @@ class Certificate:
     caps: Floats  # B_k, the bound on the scale's loss, or its clip
     information: Floats  # ι_k, in nats
     prior_samples: Integers  # m_k, how many of the scale's samples the prior saw
+    from_held_out: float = math.nan  # a plain bound on the same, with the same caps, from held-out samples alone
 
 
 def certify(
@@ -78,7 +80,7 @@ def certify(
         The levels below it were trained on other samples. The certificate is then on the risk given that x lies
         in scale `first_level` or above.
     held_out
-        Further samples (x, y), which give `measured` where there is no `distribution`.
+        Further samples (x, y), which give `from_held_out`, and `measured` where there is no `distribution`.
     """
     if not 0 < delta < 1:
         raise LadderError(f"delta must lie between 0 and 1, not {delta}")
@@ -116,6 +118,9 @@ def certify(
         caps=by_level(caps, math.nan),
         information=by_level([bound.information for bound in bounds], math.nan),
         prior_samples=by_level([bound.prior_samples for bound in bounds], 0),
+        from_held_out=math.nan
+        if held_out is None
+        else _plain_bound(model, *held_out, covered, caps, distribution, delta),
     )
 
 
@@ -178,6 +183,19 @@ def _held_out_risk(model: Model, x: Floats, y: Floats, covered: Integers, caps: 
     return float(np.minimum(loss, caps[scale[inside] - covered[0]]).mean())
 
 
+def _plain_bound(
+    model: Model, x: Floats, y: Floats, covered: Integers, caps: Floats, distribution: Distribution | None, delta: float
+) -> float:
+    """The kl bound in each scale. The model is fixed before these samples are seen, so it pays for no choice."""
+    scale, loss = model.scales.index(x), np.abs(model.predict(x, "nan") - y)
+    share = (delta / 2 if distribution is None else delta) / covered.size
+    limits = np.array([certify_held_out(loss[scale == k], cap, share) for k, cap in zip(covered, caps, strict=True)])
+    if distribution is not None:
+        return float(_given_covered(distribution, covered) @ limits)
+    counts = np.bincount(scale, minlength=model.depth + 1)[covered]
+    return float(worst_probabilities(counts, limits, delta / 2) @ limits)
+
+
 def loss_caps(model: Model, target: Target, error_before: Floats, noise: float) -> Floats:
     """B_k over the whole of W_k, for `certify_scales`. Without noise no loss exceeds it; with noise it is a
     clip, four standard deviations further out."""
@@ -215,3 +233,15 @@ def certify_losses(loss: Floats, cap: float, delta: float, what: str) -> Certifi
         information=np.zeros(1),
         prior_samples=np.zeros(1, int),
     )
+
+
+def certify_gain(gains: Floats, cap: float, delta: float) -> float:
+    """A lower bound on the mean of paired differences of losses, clipped at ±`cap`, from independent samples.
+
+    It is Maurer and Pontil's empirical Bernstein bound. Noise that both losses share cancels in each difference.
+    """
+    if gains.size < 2:
+        return -cap
+    clipped, nats = gains.clip(-cap, cap), math.log(2 / delta)
+    margin = math.sqrt(2 * clipped.var(ddof=1) * nats / gains.size) + 7 * 2 * cap * nats / (3 * (gains.size - 1))
+    return float(np.maximum(clipped.mean() - margin, -cap))

@@ -90,7 +90,7 @@ class ScaleCertifier:
         """The noiseless cap and ι_k, for a prior that has seen the samples (x, y)."""
         if level.family is None:
             return math.inf, 0.0
-        value = self.model.output(x / band.gamma, k - 1)
+        value = self.model.layer_input(x / band.gamma, k)
         residual = y / band.gamma - value
         centre = rough_fit(value, residual)
         radius = band.tube_radius(centre, partial(level.family.apply, level.weights), level.radius)

@@ -35,17 +35,23 @@ WARM = "temperatures positive"
 EXACT = "exact draws"
 ONE_SAMPLE = "every level trained in this run"
 UNSHIFTED = "tested under the training distribution (this concerns risk_shifted only)"
+CHAINED = "chained levels"
+ONE_DRAW = "one draw, not a mean of several"
+TRUE_CONSTANTS = "M1 and M2 no less than the target's"
 FIXED = "sets and temperatures fixed in advance"
 
 _MISPRINTED = "as printed, it can fail even where its conditions are met"
-_ALWAYS = (FIXED, ONE_SAMPLE, UNSHIFTED)
-_CHAINED = (*_ALWAYS, REALIZABLE, NOISELESS, GIBBS, EXACT)
+_ALWAYS = (FIXED, ONE_SAMPLE, UNSHIFTED, CHAINED)
+_PAPERS = (*_ALWAYS, TRUE_CONSTANTS, REALIZABLE, NOISELESS)
+_GIBBS = (*_PAPERS, GIBBS, EXACT)
+_OF_THE_RUN = (EXACT, ONE_SAMPLE, UNSHIFTED, CHAINED, ONE_DRAW, TRUE_CONSTANTS)
+# A bound on the mean risk of one draw also holds for a mean of draws, as the loss is convex.
 KINDS = {
-    "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_CHAINED, DECREASING)),
-    "bound_eq23": Kind("Eq. 23", "chained_risk", (*_CHAINED, DECREASING)),
-    "bound_eq24": Kind("Eq. 24", "chained_risk", (*_CHAINED, COROLLARY2)),
-    "bound_printed": Kind("Eq. 29", "risk", (*_CHAINED, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
-    "bound_eq30": Kind("Eq. 30", "risk", (*_ALWAYS, REALIZABLE, NOISELESS, JOINT), _MISPRINTED),
+    "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
+    "bound_eq23": Kind("Eq. 23", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
+    "bound_eq24": Kind("Eq. 24", "chained_risk", (*_GIBBS, ONE_DRAW, COROLLARY2)),
+    "bound_printed": Kind("Eq. 29", "risk", (*_GIBBS, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
+    "bound_eq30": Kind("Eq. 30", "risk", (*_PAPERS, JOINT), _MISPRINTED),
     "bound_corrected": Kind("Corrected bound", "risk", (*_ALWAYS, NOISELESS, POWER_LAW, WARM, EXACT)),
 }
 
@@ -70,7 +76,7 @@ def bound_table(
     noise: float,
     unmet: Collection[str] = (),
 ) -> dict[str, Bound]:
-    """`unmet` are those of the conditions EXACT, ONE_SAMPLE and UNSHIFTED that fail, which a model cannot show."""
+    """`unmet` are the conditions that fail, of those that a model cannot show: `_OF_THE_RUN`."""
     scales = model.scales
     ladder = bounds.Ladder.planned(plans, scales, samples)
     measured, errors = np.array([bounds.approximation_error(plan) for plan in plans]).T
@@ -84,7 +90,7 @@ def bound_table(
     schedule = corollary2_temperatures(ladder.sizes, ladder.log_sizes, samples)
     met = {
         FIXED: True,
-        **{condition: condition not in unmet for condition in (EXACT, ONE_SAMPLE, UNSHIFTED)},
+        **{condition: condition not in unmet for condition in _OF_THE_RUN},
         REALIZABLE: exact_base and np.all(measured <= 1e-9 * facts.supremum),
         NOISELESS: noise == 0,
         GIBBS: all(level.log_size == plan.log_size for level, plan in zip(model.levels, plans, strict=True)),

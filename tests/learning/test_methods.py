@@ -30,6 +30,11 @@ OTHER_VALUES = {
     "temperature": "1e-3*k",
     "predictor": "draw",
     "monotone": "increasing",
+    "norm": 1,
+    "chained": False,
+    "draws": 3,
+    "M1": 2.0,
+    "M2": 2.0,
 }
 ROUGH = """
 from ladder.learning.layers.step import StepFamily
@@ -40,6 +45,8 @@ class Rough(StepFamily):
 
 
 class Spy(Method):
+    unchains = True
+
     def start(self, task, samples):
         return ladder.Model(task.scales, 1.0)
 

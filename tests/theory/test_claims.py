@@ -29,6 +29,7 @@ NEAREST = {"Theorem 1": 1 / 3, "Remark 1": 1 / 3, "Theorem 3": 0.643, "Corollary
 
 def test_every_numbered_statement_has_a_check():
     numbered = [f"{kind} {i}" for kind, count in COUNTS.items() for i in range(1, count + 1)]
+    numbered.insert(numbered.index("Theorem 2"), "Theorem 1 in R^p")
     assert [claim.statement for claim in CLAIMS] == [*numbered, "Eq. 8", "Eq. 29", "Eq. 30"]
 
 

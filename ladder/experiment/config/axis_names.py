@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ladder.errors import LadderError
 
-# Neither list may grow, or a config that was accepted would be refused. Where an axis has the name of a value that is
+# No list may grow, or a config that was accepted would be refused. Where an axis has the name of a value that is
 # not listed here, summary.nc gives the value another name.
 _RESULTS = re.compile(r"bin|peer|status|run_id|(level|risk|bound|error|rows|profile|certificate|chained)(_.*)?")
 _SETTINGS = re.compile(
@@ -13,6 +13,7 @@ _SETTINGS = re.compile(
     "predictor|preset|radius|samples|seed|target|temperature|timing|width|x_max|x_min"
 )
 # A group's axis is also a column of the tables, so it keeps clear of these too.
+_LATER_SETTINGS = re.compile("data_seed|forecast|monotone|noise_sd|parameters|peers|split|start_from|test_distribution")
 _COLUMNS = re.compile(r"runs|y_decades|exponent_.*|(levels|coverage|dilation|probability)(_.*)?")
 
 
@@ -26,4 +27,6 @@ def check_zip_name(name: str, own_keys: Collection[str], other_keys: Collection[
 
 def suits_groups(column: str) -> bool:
     """Whether the axis of a file's groups can be named after the column that holds them."""
-    return column.isidentifier() and not _RESULTS.fullmatch(column) and not _COLUMNS.fullmatch(column)
+    return column.isidentifier() and not any(
+        each.fullmatch(column) for each in (_RESULTS, _SETTINGS, _LATER_SETTINGS, _COLUMNS)
+    )

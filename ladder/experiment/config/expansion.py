@@ -11,7 +11,7 @@ from ladder.errors import MAX_RUNS, LadderError, LadderWarning
 from ladder.experiment.config.axis_names import suits_groups
 from ladder.experiment.config.formulas import names_in
 from ladder.experiment.config.run import Run, columns_of, resolve
-from ladder.experiment.config.settings import GENERATOR_KEYS, KEYS, PARAMETER, Settings, overlay
+from ladder.experiment.config.settings import GENERATOR_KEYS, PARAMETER, Settings, overlay
 from ladder.experiment.config.start import LEVEL_FILE, Start, inherit, read_start
 from ladder.experiment.config.sweep import Axis, describe, value_of
 from ladder.experiment.config.values import validate
@@ -127,7 +127,7 @@ def _check_swept_parameters(axes: Sequence[Axis], runs: Sequence[Run]) -> None:
 
 def _group_axis(by: tuple[str, ...], groups: Sequence[tuple[str, ...]], others: Sequence[Axis]) -> Axis:
     """Named after the column, unless that name is taken or would not do for a netCDF dimension."""
-    taken = {*KEYS, *(axis.name for axis in others)}
+    taken = {key for axis in others for key in (axis.name, *axis.columns)}
     usable = len(by) == 1 and by[0] not in taken and suits_groups(by[0])
     name = by[0] if usable else "group"
     if name in taken:

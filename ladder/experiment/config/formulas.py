@@ -1,13 +1,15 @@
 """The settings that hold formulas, with the named parameters and n filled in."""
 
 import ast
+import re
 from typing import Any
 
 from ladder.errors import MAX_WIDTH, LadderError
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import within
 from ladder.learning.recipe import SCHEDULES
-from ladder.problem.formula_text import tree
+from ladder.problem.formula_text import canonical_target, tree
+from ladder.problem.maps import BEND, RANDOM, Random
 
 FORMULA_KEYS = ("target", "distribution", "noise_sd", "test_distribution", "width", *SCHEDULES)
 
@@ -16,9 +18,14 @@ def _formulas(settings: Settings) -> dict[str, str]:
     return {key: value for key in FORMULA_KEYS if isinstance(value := getattr(settings, key), str)}
 
 
+def is_random(settings: Settings) -> bool:
+    return isinstance(settings.target, str) and settings.target.strip() == RANDOM
+
+
 def names_in(settings: Settings) -> set[str]:
-    nodes = (node for text in _formulas(settings).values() for node in ast.walk(tree(text)))
-    return {node.id for node in nodes if isinstance(node, ast.Name)}
+    listed = settings.target if isinstance(settings.target, tuple) else ()
+    nodes = (node for text in (*_formulas(settings).values(), *listed) for node in ast.walk(tree(text)))
+    return {node.id for node in nodes if isinstance(node, ast.Name)} | ({BEND} if is_random(settings) else set())
 
 
 class _Substitution(ast.NodeTransformer):
@@ -40,13 +47,42 @@ def _number_or_text(key: str, text: str) -> Any:
         return text
 
 
+def _filled(text: str, parameters: dict[str, float]) -> str:
+    return ast.unparse(_Substitution(parameters).visit(tree(text)))
+
+
 def with_parameters(settings: Settings) -> Settings:
-    if not settings.parameters:
-        return settings
-    filled = {}
-    for key, text in _formulas(settings).items():
-        filled[key] = _number_or_text(key, ast.unparse(_Substitution(settings.parameters).visit(tree(text))))
-    return settings.model_copy(update=filled)
+    """A list of one formula becomes that formula, in x."""
+    parameters, filled = settings.parameters or {}, dict[str, Any]()
+    for key, text in _formulas(settings).items() if parameters else ():
+        filled[key] = _number_or_text(key, _filled(text, parameters))
+    if isinstance(settings.target, tuple):
+        texts = tuple(_filled(text, parameters) for text in settings.target)
+        filled["target"] = texts if len(texts) > 1 else re.sub(r"\bx1\b", "x", texts[0])
+    return settings.model_copy(update=filled) if filled else settings
+
+
+def dimension_of(settings: Settings) -> int:
+    """p, for generated samples."""
+    if is_random(settings):
+        return settings.dimension or 1
+    found = len(settings.target) if isinstance(settings.target, tuple) else 1
+    if settings.dimension not in (None, found):
+        raise LadderError(
+            f"dimension is {settings.dimension}, but the target has {found} formula{'s' * (found > 1)}: "
+            f"give one for each dimension, in x1 … x{settings.dimension}, or target: {RANDOM}"
+        )
+    return found
+
+
+def target_of(filled: Settings, seed: int) -> str | tuple[str, ...] | Random:
+    """As a `Truth` takes it. `seed` is that of the data."""
+    if not is_random(filled):
+        return canonical_target(filled.target)
+    if not (bend := (filled.parameters or {}).get(BEND, 1.0)) > 0:
+        raise LadderError(f"the parameter {BEND} of the target {RANDOM} must be above 0, not {bend:g}")
+    member = Random(dimension_of(filled), bend, seed)
+    return member if member.dimension > 1 else canonical_target(member.formula())
 
 
 def width_at(text: str, samples: int) -> int:

@@ -11,8 +11,16 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.errors import MAX_DEPTH, LadderError, LadderWarning
-from ladder.experiment.config.formulas import FORMULA_KEYS, width_at, with_parameters
+from ladder.errors import MAX_DEPTH, MAX_DIMENSION, LadderError, LadderWarning
+from ladder.experiment.config.formulas import (
+    FORMULA_KEYS,
+    dimension_of,
+    is_random,
+    target_of,
+    width_at,
+    with_parameters,
+)
+from ladder.experiment.config.peer_names import PEER_NAMES, chosen_peers, find_regressor
 from ladder.experiment.config.settings import GENERATOR_KEYS, RIVALS, Role, Settings
 from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
@@ -22,8 +30,10 @@ from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import start as start_model
-from ladder.problem.distribution import Distribution, count_steps, make_distribution
+from ladder.problem import invertibility
+from ladder.problem.distribution import Distribution, count_steps
 from ladder.problem.formula_text import canonical
+from ladder.problem.maps import BEND, RANDOM, Map, Random
 from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
@@ -74,6 +84,23 @@ class Run:
         return self.rows.used if self.rows else self.settings.samples
 
     @cached_property
+    def columns(self) -> int:
+        """Of x."""
+        return columns_of_x(self.settings)
+
+    @cached_property
+    def formula(self) -> str | tuple[str, ...] | Random:
+        """The target, with its parameters filled in."""
+        return target_of(self.filled, self.data_seed)
+
+    @property
+    def _target_settings(self) -> dict[str, Any]:
+        """What names the target. A map of the random family is drawn from its bend and the data's seed."""
+        if isinstance(self.formula, Random):
+            return {"target": RANDOM, "parameters": {BEND: self.formula.bend}}
+        return {"target": self.formula if is_random(self.filled) else self.filled.target}
+
+    @cached_property
     def recipe(self) -> Recipe:
         """With whatever the method would do anyway left out, so that equal runs have equal recipes."""
         method, given = find_method(self.settings.preset), self.filled.values_of(Role.TRAINING)
@@ -84,21 +111,36 @@ class Run:
 
     @cached_property
     def source(self) -> Source:
-        settings, target = self.filled, canonical(self.filled.target)
+        settings, norm = self.filled, float(self.settings.norm)
         if self.rows is None:
-            truth = Truth(target, self.scales, settings.alpha, settings.distribution, settings.noise, settings.noise_sd)
+            truth = Truth(
+                self.formula,
+                self.scales,
+                settings.alpha,
+                settings.distribution,
+                settings.noise,
+                settings.noise_sd,
+                norm=norm,
+            )
             return Generated(truth, settings.samples, self.data_seed, self.inherited)
         source = _file_source(settings, self.group, self.rows)
         if "target" not in settings.model_fields_set:
             return source
-        return replace(source, truth=Truth(target, self.scales, counts=count_steps(self.scales, source.samples().x)))
+        counts = count_steps(self.scales, ruler_of(settings).along(source.samples().x))
+        return replace(source, truth=Truth(self.formula, self.scales, counts=counts, norm=norm))
 
     @cached_property
     def task(self) -> Task:
         """A method is told the target only if it says that it needs it."""
         truth = self.source.truth if self.recipe.method.needs_target else None
         return Task(
-            self.recipe, self.scales, self.source.size, truth, settings=self.training_settings, inherited=self.inherited
+            self.recipe,
+            self.scales,
+            self.source.size,
+            truth,
+            settings=self.training_settings,
+            inherited=self.inherited,
+            columns=self.columns,
         )
 
     @property
@@ -127,9 +169,10 @@ class Run:
         """What determines the samples."""
         if self.rows is None:
             own = self.filled.values_of(Role.GENERATED) | ({"inherited": self.inherited} if self.inherited else {})
+            own |= self._target_settings
         else:
             own = self.settings.values_of(Role.FILE) | {"data": self.rows.content}
-        own |= {"seed": self.data_seed, "data_seed": None}
+        own |= {"seed": self.data_seed, "data_seed": None, "dimension": self.columns if self.columns > 1 else None}
         return own | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
 
     @cached_property
@@ -139,7 +182,7 @@ class Run:
         if self.data_seed != self.recipe.seed:
             own["data_seed"] = self.data_seed
         if method.needs_target:
-            own["target"] = self.filled.target
+            own |= self._target_settings
         if method.revision:
             own["revision"] = method.revision
         return own | ({"start_from": self.start.identity} if self.start else {})
@@ -154,7 +197,7 @@ class Run:
 
     def digest_of(self, role: Role) -> str:
         """Of the settings that say how it is measured, and the target, which a method may not have needed."""
-        target = self.source.truth and self.source.truth.formula
+        target = self.source.truth and str(self.source.truth.formula)
         return _digest_of((*self.filled.values_of(role).items(), target))
 
     def to_json(self) -> dict[str, Any]:
@@ -187,6 +230,17 @@ def _file_source(settings: Settings, group: tuple[str, ...], rows: Rows) -> File
     return FileSource(columns_of(settings), group, rows, settings.holdout, seed, settings.split)
 
 
+def columns_of_x(settings: Settings) -> int:
+    if settings.data is None:
+        return dimension_of(settings)
+    return 1 if isinstance(settings.data.x, str) else len(settings.data.x)
+
+
+def ruler_of(settings: Settings) -> Ruler:
+    """What measures x. Unlike `Task.ruler`, this is known before the scales are."""
+    return find_method(settings.preset).ruler(Recipe(**settings.values_of(Role.TRAINING)), columns_of_x(settings))
+
+
 def _given_scales(settings: Settings) -> GivenScales:
     given = settings.model_fields_set & {"x_max", "x_min", "beta", "depth"}
     return GivenScales(**{key: getattr(settings, key) for key in given})
@@ -199,7 +253,7 @@ def scales_from_data(settings: Settings, x: Floats) -> Scales:
     listed = [value for key in SCHEDULES if isinstance(value := getattr(settings, key), tuple)]
     if listed and listed[0] and not method.needs_target and given.depth is None and given.beta is None:
         given = replace(given, depth=min(len(listed[0]), MAX_DEPTH))
-    return method.choose_scales(x - settings.origin[0], given)
+    return method.choose_scales(ruler_of(settings).along(x), given)
 
 
 def check_combination(settings: Settings) -> None:
@@ -208,6 +262,16 @@ def check_combination(settings: Settings) -> None:
             raise LadderError(f"{a} and {b} are both set, but one stands in place of the other: give one")
     if settings.layer is not None:
         find_family(settings.layer)
+    method, columns = find_method(settings.preset), columns_of_x(settings)
+    if not (settings.chained or method.unchains):
+        raise LadderError(
+            f"preset {settings.preset} has no chain to undo: chained: false needs paper, tight or gaussian"
+        )
+    if columns > method.most_dimensions:
+        advice = "use preset gaussian" if columns <= MAX_DIMENSION else f"the limit is {MAX_DIMENSION}"
+        raise LadderError(f"preset {settings.preset} cannot learn a map in {columns} dimensions: {advice}")
+    if columns > 1 and any(settings.origin):
+        raise LadderError("origin is for one variable: in several dimensions, subtract it from x and y")
 
 
 def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | None) -> Run:
@@ -226,7 +290,7 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     x = found.samples.x if known else _file_source(settings, group, found.rows).read().training.x
     if start is None:
         return Run(settings, scales_from_data(settings, x), found.rows, group)
-    largest = float(Ruler(settings.origin[0]).sizes(x).max())
+    largest = float(ruler_of(settings).sizes(x).max())
     return Run(
         settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), found.rows, group, start
     )
@@ -250,26 +314,32 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
     if start is not None:
         check_kept(start.settings, run.filled)
     if check:
+        for name in set(chosen_peers(settings.peers, on_file=False)) - set(PEER_NAMES):
+            find_regressor(name)
         if run.source.truth is not None:
             _check_truth(run.source.truth, run.filled.test_distribution, settings.forecast)
         _check_task(replace(run.task, recipe=replace(run.recipe, seed=0)))
     return run
 
 
+_check_map = lru_cache(maxsize=64)(invertibility.check)
+
+
 @lru_cache(maxsize=4096)
 def _check_truth(truth: Truth, test_distribution: str | None, forecast: float | None) -> None:
     scales = truth.scales
     with within("target"):
-        target = truth.target
+        if isinstance(target := truth.function, Map) and not isinstance(truth.formula, Random):
+            _check_map(target)
     with within("distribution"):
-        _ = truth.distribution
+        distribution = truth.distribution
     with within("noise_sd"):
         for level in range(1, scales.depth + 1) if isinstance(truth.noise_sd, str) else ():
-            truth.noise_at(scales.band_grid(level, _CHECKED_POINTS))
+            truth.noise_at(distribution.rule(level, _CHECKED_POINTS)[0])
     with within("test_distribution"):
         if test_distribution is not None:
-            make_distribution(scales, 0, test_distribution)
-    if forecast and not np.isfinite(target(scales.beyond(forecast, _CHECKED_POINTS))).all():
+            truth.shifted(test_distribution)
+    if forecast and not np.isfinite(target(distribution.beyond(forecast, _CHECKED_POINTS))).all():
         raise LadderError(f"the target is not finite out to {forecast:g} times x_max: lower forecast")
 
 

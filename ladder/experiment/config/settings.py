@@ -10,14 +10,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ladder.errors import MAX_DEPTH, MAX_SAMPLES
+from ladder.errors import MAX_DEPTH, MAX_DIMENSION, MAX_DRAWS, MAX_SAMPLES
 from ladder.experiment.config.values import (
     ColumnNames,
     Formula,
+    Formulas,
+    Norm,
     Number,
     NumberOrFormula,
     Pair,
     Parameters,
+    Peers,
     Schedule,
     Strict,
     Whole,
@@ -86,8 +89,17 @@ class DataFile(Strict):
 class Settings(Declared):
     """Changing a default here changes which runs users' configs name."""
 
-    target: Formula = setting(
-        Role.GENERATED, "tanh(x)", "a formula in x, finite and strictly monotone on (−R, R), with f(0) = 0", "f"
+    target: Formulas = setting(
+        Role.GENERATED,
+        "tanh(x)",
+        "a formula in x, a list of p formulas in x1 … xp, or `random`; invertible where |x| < R, with f(0) = 0",
+        "f",
+    )
+    dimension: Whole | None = setting(
+        Role.GENERATED, None, "that of the target `random`, which is 1 unless given", "p", ge=1, le=MAX_DIMENSION
+    )
+    norm: Norm = setting(
+        Role.GENERATED | Role.FILE | Role.TRAINING, 2, "1, 2 or `inf`: what gives x its size in several dimensions"
     )
     x_max: Number = setting(Role.SCALES, DEFAULT_SCALES.x_max, "the end of the largest scale", "R", ge=1e-100, le=1e100)
     beta: Number = setting(Role.SCALES, DEFAULT_SCALES.beta, "the ratio between scales", "β", gt=1)
@@ -121,7 +133,7 @@ class Settings(Declared):
     holdout: Number = setting(
         Role.FILE | Role.CERTIFICATE,
         0.2,
-        "the share of a file's rows held out; for `auto` on generated data, further samples as a share of n",
+        "the share of a file's rows held out; on generated data, further samples as a share of n",
         gt=0,
         le=0.9,
     )
@@ -130,7 +142,7 @@ class Settings(Declared):
     )
     origin: Pair = setting(Role.FILE | Role.TRAINING, (0.0, 0.0), "a point (x, y) that a file's curve passes through")
 
-    preset: str = setting(Role.TRAINING, "tight", "the method: `paper`, `tight`, `auto` or your own")
+    preset: str = setting(Role.TRAINING, "tight", "the method: `paper`, `tight`, `gaussian`, `auto` or your own")
     base: Literal["exact", "linear"] = setting(
         Role.TRAINING, "exact", "`exact` is f's dilation at γ_0, and `linear` is f′(0)x", "h_0"
     )
@@ -142,7 +154,10 @@ class Settings(Declared):
         "b_j",
     )
     width: Width = setting(
-        Role.TRAINING, None, "the knots in a layer: a number, or a formula in n, which is rounded", "τ"
+        Role.TRAINING,
+        None,
+        "the knots in a layer, or under `gaussian` its bumps: a number, or a formula in n, which is rounded",
+        "τ",
     )
     radius: Schedule = setting(Role.TRAINING, None, "the bound on a layer", "ρ_k")
     precision: Schedule = setting(Role.TRAINING, None, "the step of the weights' grid", "η")
@@ -151,21 +166,31 @@ class Settings(Declared):
         Role.TRAINING, None, "also `corollary2`, `corrected`, or 0 to minimise each level's loss", "λ_k"
     )
     predictor: Literal["mean", "draw"] = setting(
-        Role.TRAINING, "mean", "under `auto`, the posterior's `mean` or one `draw`; the other presets always draw"
+        Role.TRAINING, "mean", "under `gaussian` and `auto`, the `mean` or one `draw`; the others always draw"
     )
     monotone: Literal["increasing", "decreasing"] | None = setting(
         Role.TRAINING, None, "under `auto`, a curve that must be `increasing` or `decreasing`"
     )
 
+    chained: bool = setting(Role.TRAINING, True, "if false, each level corrects h_0 by itself")
+    draws: Whole = setting(
+        Role.TRAINING, 1, "under `paper` and `tight`, predict with the mean of this many ladders", ge=1, le=MAX_DRAWS
+    )
+    M1: Number | None = setting(
+        Role.TRAINING, None, "what the preset is told, in place of the measured M1", gt=0, le=1e50
+    )
+    M2: Number | None = setting(Role.TRAINING, None, "likewise for M2", ge=0, le=1e50)
     delta: Number = setting(Role.CERTIFICATE, 0.05, "the certificate holds with probability 1 − δ", "δ", gt=0, lt=1)
     evaluation_points: Whole = setting(
-        Role.EVALUATION, 4096, "quadrature points on each side of each scale", ge=64, le=10**6
+        Role.EVALUATION, 4096, "half of the quadrature points in each scale", ge=64, le=10**6
     )
     test_distribution: Formula | None = setting(
         Role.EVALUATION | Role.CERTIFICATE, None, "another density in x, under which `risk_shifted` is measured"
     )
-    peers: bool = setting(
-        Role.EVALUATION, False, "also fit other regressors to generated samples; a file always has them"
+    peers: Peers = setting(
+        Role.EVALUATION,
+        False,
+        "other regressors to fit: `true` for all of ours, or a list of names; a file always has some",
     )
     forecast: Number | None = setting(
         Role.EVALUATION, None, "also measure the forecast beyond the scales, out to this many times R", gt=1, le=1e6
@@ -176,7 +201,7 @@ class Settings(Declared):
 KEYS = tuple(Settings.model_fields)
 # The keys that describe generated samples and nothing else.
 GENERATOR_KEYS = tuple(key for key in KEYS if Settings.about(key)["role"] == Role.GENERATED)
-WHOLE_KEYS = ("depth", "samples", "seed", "data_seed", "width", "budget", "evaluation_points")
+WHOLE_KEYS = ("depth", "samples", "seed", "data_seed", "width", "budget", "evaluation_points", "dimension", "draws")
 PARAMETER = "parameters."
 RIVALS = (("beta", "x_min"), ("alpha", "distribution"), ("precision", "budget"))
 

@@ -14,12 +14,12 @@ from ladder.errors import LadderError
 from ladder.experiment.config.settings import KEYS, Role, Settings, overlay
 from ladder.learning.plugins import require_trusted
 from ladder.learning.predictor import Predictor
-from ladder.problem.formula_text import canonical
+from ladder.problem.formula_text import canonical_target
 from ladder.problem.scales import Scales
 
 LEVEL_FILE = re.compile(r"(?:.*/)?runs/(?P<run>[0-9a-f]{12})/level_(?P<level>\d+)\.nc")
 # What a grown ladder cannot change. Its scales follow from these levels too, apart from their number.
-_KEPT = ("preset", "target", "base", "origin")
+_KEPT = ("preset", "target", "base", "origin", "dimension", "norm", "chained", "draws")
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,11 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: M
     if fixed := sorted({"x_max", "x_min", "beta"} & {key for key, value in own.items() if value is not None}):
         raise LadderError(f"a grown ladder keeps its ε and β, and R follows from depth, so {fixed[0]} cannot be set")
     roles = Role.TRAINING if own.get("data") or defaults.get("data") else Role.TRAINING | Role.GENERATED
-    usable = {key: trained_with.get(key) for key in KEYS if key == "target" or key in Settings.keys_of(roles)}
+    usable = {
+        key: trained_with.get(key) for key in KEYS if key in ("target", "parameters") or key in Settings.keys_of(roles)
+    }
     usable = {key: value for key, value in usable.items() if value is not None}
-    usable = {key: value for key, value in usable.items() if key == "origin" or not isinstance(value, list | tuple)}
+    usable = {key: value for key, value in usable.items() if key in _KEPT or not isinstance(value, list | tuple)}
     if "distribution" in usable:
         usable.pop("alpha", None)
     kept = {key: usable[key] for key in _KEPT if key in usable}
@@ -72,6 +74,6 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: M
 def check_kept(trained_with: Mapping[str, Any], settings: Settings) -> None:
     for key in _KEPT:
         then, now = trained_with.get(key), getattr(settings, key)
-        plain: Any = {"target": canonical, "origin": tuple}.get(key, str)
-        if then is not None and plain(then) != plain(now):
+        plain: Any = {"target": canonical_target, "origin": tuple}.get(key, str)
+        if then is not None and now is not None and plain(then) != plain(now):
             raise LadderError(f"the ladder to be grown has {key} {then}, so {key} cannot be {now}")

@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from keyword import iskeyword
 from numbers import Integral, Real
 from typing import Annotated, Any, TypeVar, get_args
@@ -16,12 +16,14 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     PlainValidator,
+    TypeAdapter,
     ValidationError,
 )
 
-from ladder.errors import MAX_WIDTH, LadderError, suggestion
+from ladder.errors import MAX_DIMENSION, MAX_WIDTH, LadderError, suggestion
 from ladder.problem.formula_text import RESERVED_NAMES, tree
 
+_BOOLEAN = TypeAdapter(bool)
 _MAX_MESSAGE = 700  # characters; a message may quote what was typed, and that can be a whole file
 
 
@@ -68,6 +70,33 @@ def _formula(text: str) -> str:
     except LadderError as error:
         raise ValueError(f"cannot be read: {error}") from None
     return text
+
+
+def _target(value: Any) -> str | tuple[str, ...]:
+    several = isinstance(value, list | tuple)
+    texts = [_as_text(each) for each in (value if several else [value])]
+    if not (texts and all(isinstance(text, str) for text in texts)):
+        raise ValueError(f"must be a formula, or a list of them, not {reprlib.repr(value)}")
+    if len(texts) > MAX_DIMENSION:
+        raise ValueError(f"has {len(texts)} formulas, past the limit of {MAX_DIMENSION} dimensions")
+    return tuple(map(_formula, texts)) if several else _formula(texts[0])
+
+
+def _norm(value: Any) -> int | str:
+    known: dict[str, int | str] = {"1": 1, "2": 2, "inf": "inf", ".inf": "inf", "infinity": "inf"}
+    if (text := str(value).lower().removesuffix(".0")) not in known:
+        raise ValueError(f"must be 1, 2 or inf, not {reprlib.repr(value)}")
+    return known[text]
+
+
+def _peers(value: Any) -> bool | tuple[str, ...]:
+    """True or false in any of YAML's spellings, or else one name or a list of them."""
+    with suppress(ValidationError):
+        return _BOOLEAN.validate_python(value)
+    names = [value] if isinstance(value, str) else value
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise ValueError(f"must be true, false or a list of names, not {reprlib.repr(value)}")
+    return tuple(dict.fromkeys(names))
 
 
 def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
@@ -146,6 +175,9 @@ def _pair(value: Any) -> tuple[float, float]:
 Number = Annotated[float, BeforeValidator(number)]
 Whole = Annotated[int, BeforeValidator(whole)]
 Formula = Annotated[str, AfterValidator(_formula), BeforeValidator(_as_text)]
+Formulas = Annotated[str | tuple[str, ...], BeforeValidator(_target)]
+Peers = Annotated[bool | tuple[str, ...], BeforeValidator(_peers)]
+Norm = Annotated[int | str, BeforeValidator(_norm)]
 NumberOrFormula = Annotated[float | str, BeforeValidator(_number_or_formula)]
 Width = Annotated[int | str | None, BeforeValidator(_width)]
 Parameters = Annotated[dict[str, float] | None, BeforeValidator(_parameters)]

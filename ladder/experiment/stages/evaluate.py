@@ -1,22 +1,22 @@
-"""Measure a trained model: against its target, or on its file's held-out rows beside the peers."""
+"""Measure a trained model and its peers: against the target, or on a file's held-out rows."""
 
 import warnings
-from collections.abc import Callable
-
-import numpy as np
+from collections.abc import Collection
+from dataclasses import dataclass
 
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
-from ladder.experiment.stages.errors import errors, mean_error
+from ladder.experiment.config.peer_names import chosen_peers
+from ladder.experiment.stages.errors import mean_error
 from ladder.experiment.stages.exponents import measure_exponents
-from ladder.experiment.stages.held_out import Assessment, mean_by_scale
+from ladder.experiment.stages.held_out import Assessment, error_by_scale
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job, Measuring
 from ladder.experiment.stages.timing import measure_times
-from ladder.learning.evaluation import Predict, evaluate, risk_of, untrained
+from ladder.learning.evaluation import Predict, evaluate, measure_risk, risk_of, untrained
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
-from ladder.problem.distribution import make_distribution
+from ladder.problem.ruler import distances
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Truth
 from ladder.problem.streams import Stream, stream
@@ -26,82 +26,102 @@ from ladder.storage.samples import read_split
 
 _FORECAST_POINTS = 2048
 
-
-def _fit_peers(model: Predictor, training: Samples) -> dict[str, Callable[[Floats], Floats]]:
-    from ladder.experiment.stages.peers import ALL_PEERS  # scikit-learn is slow to load
-
-    x0, y0 = model.origin
-
-    def about_origin(predict: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
-        return lambda x: predict(x - x0) + y0
-
-    return {name: about_origin(fit(training.x - x0, training.y - y0)) for name, fit in ALL_PEERS.items()}
+Variables = dict[str, Variable]
 
 
-def _held_out(model: Predictor, old: Samples, new: Samples, predictions: list[Floats]) -> dict[str, Variable]:
-    """`predictions` are the peers'."""
-    assessment = Assessment(model, old, new)
-    by_scale = [mean_by_scale(model, new, errors(each, new.y, relative=False))[0] for each in predictions]
-    means, relative = ([mean_error(each, new, relative) for each in predictions] for relative in (False, True))
-    return netcdf.variables_of(assessment.stored()) | {
-        "y_decades": Variable((), assessment.decades, "the powers of ten that |y| spans"),
-        "error_peer": Variable(("peer",), means, "the peer's mean absolute error on the held-out rows"),
-        "error_peer_by_scale": Variable(("peer", "level"), by_scale, "the same on the scale's held-out rows"),
-        "error_relative_peer": Variable(("peer",), relative, "the peer's mean of |log(prediction/y)| on them"),
-    }
+def _of_peers(values: list[float] | list[Floats], long_name: str, *dims: str) -> Variable:
+    """With no peers it has no values, and so is not stored."""
+    return Variable(("peer", *dims), values, f"the peer's {long_name}")
 
 
-def _forecast(task: Task, model: Predictor, truth: Truth, factor: float) -> dict[str, Variable]:
-    """On the signs of x that the distribution reaches."""
-    x = task.scales.beyond(factor, _FORECAST_POINTS)
-    x = x[truth.distribution.quadrature(task.scales.depth, _FORECAST_POINTS)[1].any(axis=1)].ravel()
-    labels = truth.labels(x, stream(task.recipe.seed, Stream.FORECAST))
-    assessment = Assessment(model, Samples(x, labels)[:0], Samples(x, labels))
-    error = np.abs(assessment.predictions - truth.target(x))
-    return {
-        "error_forecast": Variable((), error.mean(), "mean absolute error beyond the scales, evenly in log|x|"),
-        "coverage_forecast": Variable((), assessment.coverage, "share of new labels there inside the 90% interval"),
-    }
+@dataclass(frozen=True)
+class _Scoring:
+    task: Task
+    model: Predictor
+    training: Samples
+    peers: Collection[Predict]
+    points: int
 
-
-def _against_truth(subject: Measuring, model: Predictor, truth: Truth, base: Predict) -> dict[str, Variable]:
-    task, settings, points = subject.task, subject.settings, subject.settings["evaluation_points"]
-    found = evaluate(model, truth.target, truth.distribution, points, base)
-    variables = netcdf.variables_of(found)
-    if task.inherited:
-        mass, risks = found.probability[task.inherited :], found.risk_by_scale[task.inherited :]
-        risk = mass @ risks / mass.sum() if mass.any() else risks.mean()
-        variables["risk_new_scales"] = Variable((), risk, "risk given that x lies in one of the added scales")
-    if settings["test_distribution"] is not None:
-        shifted = evaluate(
-            model, truth.target, make_distribution(task.scales, 0, settings["test_distribution"]), points, base
+    def on_held_out(self, new: Samples) -> Variables:
+        assessment, predictions = Assessment(self.model, self.training, new), [each(new.x) for each in self.peers]
+        by_scale, relative_by_scale = (
+            [error_by_scale(self.model, each, new, relative) for each in predictions] for relative in (False, True)
         )
-        variables["risk_shifted"] = Variable((), shifted.risk, "risk under test_distribution")
-        variables["risk_shifted_untrained"] = Variable((), shifted.risk_untrained, "that of h_0 alone")
-    if settings["forecast"] is not None:
-        variables |= _forecast(task, model, truth, settings["forecast"])
-    return variables
+        means, relative = ([mean_error(each, new, relative) for each in predictions] for relative in (False, True))
+        return netcdf.variables_of(assessment.stored()) | {
+            "y_decades": Variable((), assessment.decades, "the powers of ten that |y| spans"),
+            "error_peer": _of_peers(means, "mean absolute error on the held-out rows"),
+            "error_peer_by_scale": _of_peers(by_scale, "mean absolute error on the scale's held-out rows", "level"),
+            "error_relative_peer": _of_peers(relative, "mean of |log(prediction/y)| on the held-out rows"),
+            "error_relative_peer_by_scale": _of_peers(relative_by_scale, "mean of that in the scale", "level"),
+            "error_relative_heldout_by_scale": Variable(
+                ("level",), assessment.error_by_scale(relative=True), "mean of |log(prediction/y)| in the scale"
+            ),
+        }
+
+    @property
+    def _base(self) -> Predict:
+        return untrained(self.model, self.task, self.training)
+
+    def against(self, truth: Truth) -> Variables:
+        found = evaluate(self.model, truth.function, truth.distribution, self.points, self._base)
+        risks = [measure_risk(each, truth.function, truth.distribution, self.points) for each in self.peers]
+        variables = netcdf.variables_of(found) | {
+            "risk_peer": _of_peers([each.overall for each in risks], "risk"),
+            "risk_by_scale_peer": _of_peers([each.by_scale for each in risks], "risk given the scale", "level"),
+            "profile_error_peer": _of_peers([each.profile for each in risks], "mean absolute error in the bin", "bin"),
+        }
+        if truth.ruler.columns == 1:
+            del variables["risk_standard_error"]
+        if inherited := self.task.inherited:
+            mass, by_scale = found.probability[inherited:], found.risk_by_scale[inherited:]
+            risk = mass @ by_scale / mass.sum() if mass.any() else by_scale.mean()
+            variables["risk_new_scales"] = Variable((), risk, "risk given that x lies in one of the added scales")
+        return variables
+
+    def shifted(self, truth: Truth, density: str) -> Variables:
+        def risk(predict: Predict) -> float:
+            return risk_of(predict, truth.function, truth.shifted(density), self.points)
+
+        return {
+            "risk_shifted": Variable((), risk(self.model.predict), "risk under test_distribution"),
+            "risk_shifted_untrained": Variable((), risk(self._base), "that of h_0 alone"),
+            "risk_shifted_peer": _of_peers(list(map(risk, self.peers)), "risk under test_distribution"),
+        }
+
+    def forecast(self, truth: Truth, factor: float) -> Variables:
+        x = truth.distribution.beyond(factor, _FORECAST_POINTS)
+        labelled, y = Samples(x, truth.labels(x, stream(self.task.recipe.seed, Stream.FORECAST))), truth.function(x)
+        assessment = Assessment(self.model, self.training, labelled)
+        meaning = "mean absolute error beyond the scales, evenly in log|x|"
+        return {
+            "error_forecast": Variable((), distances(assessment.predictions, y).mean(), meaning),
+            "coverage_forecast": Variable((), assessment.coverage, "share of new labels there inside the 90% interval"),
+            "error_forecast_peer": _of_peers([distances(each(x), y).mean() for each in self.peers], meaning),
+        }
 
 
 def execute(job: Job[Measuring]) -> None:
     task, truth, settings = job.subject.task, job.subject.truth, job.subject.settings
     model, split = load_model(job.inputs["model"], task), read_split(job.inputs["samples"])
-    variables = (
-        {} if truth is None else _against_truth(job.subject, model, truth, untrained(model, task, split.training))
-    )
-    peers = _fit_peers(model, split.training) if settings["peers"] or split.held_out is not None else {}
-    if peers:
-        variables["peer"] = Variable(("peer",), list(peers), "another regressor, fitted to the same samples")
-    if peers and truth is not None:
-        risks = [
-            risk_of(each, truth.target, truth.distribution, settings["evaluation_points"]) for each in peers.values()
-        ]
-        variables["risk_peer"] = Variable(("peer",), risks, "the peer's risk")
-    if (new := split.held_out) is not None:
-        variables |= _held_out(model, split.training, new, [predict(new.x) for predict in peers.values()])
+    variables, peers = dict[str, Variable](), list[Predict]()
+    if names := chosen_peers(settings["peers"], on_file=split.held_out is not None):
+        from ladder.experiment.stages.comparison import Comparison  # scikit-learn is slow to load
+
+        comparison = Comparison.of(names, split.training, model.origin)
+        variables, peers = comparison.labels(), list(comparison.predictors.values())
+    scoring = _Scoring(task, model, split.training, peers, settings["evaluation_points"])
+    if truth is not None:
+        variables |= scoring.against(truth)
+        if settings["test_distribution"] is not None:
+            variables |= scoring.shifted(truth, settings["test_distribution"])
+        if settings["forecast"] is not None:
+            variables |= scoring.forecast(truth, settings["forecast"])
+    if split.held_out is not None:
+        variables |= scoring.on_held_out(split.held_out)
         for note in task.recipe.method.notes(task, split.training):
             warnings.warn(note, LadderWarning, stacklevel=1)
-    if not task.recipe.method.needs_target:  # else the exponent is known beforehand
+    if task.columns == 1 and not task.recipe.method.needs_target:  # else the exponent is known beforehand
         variables |= netcdf.variables_of(measure_exponents(model, split.training))
     if task.inherited:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")

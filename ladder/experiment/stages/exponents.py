@@ -32,7 +32,7 @@ def spans_scales(x: Floats, origin: float) -> bool:
 def measure_exponents(model: Predictor, training: Samples) -> Exponents:
     """NaN for a scale with no samples."""
     outwards = training.x[np.argsort(model.ruler.sizes(training.x))]
-    scale = np.maximum(model.levels_used(outwards), 1)
+    scale = np.maximum(model.level_of(outwards), 1)
     own = (outwards[scale == level] for level in range(1, model.depth + 1))
     x = np.array([outwards[-1], *(each[each.size // 2] if each.size else np.nan for each in own)])
     unknown = np.full(x.size, np.nan)

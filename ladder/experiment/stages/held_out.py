@@ -30,7 +30,7 @@ class HeldOut:
 
 def scale_of(model: Predictor, rows: Samples) -> Integers:
     """From 1 to the model's depth: the rows beyond either end count in the nearest scale."""
-    return np.maximum(model.levels_used(rows.x), 1)
+    return np.maximum(model.level_of(rows.x), 1)
 
 
 def mean_by_scale(model: Predictor, rows: Samples, values: Floats) -> tuple[Floats, Integers]:
@@ -40,6 +40,12 @@ def mean_by_scale(model: Predictor, rows: Samples, values: Floats) -> tuple[Floa
     totals = np.bincount(scale, weight, model.depth)
     means = np.bincount(scale, weight * values, model.depth) / np.where(totals, totals, np.nan)
     return means, np.bincount(scale, minlength=model.depth)
+
+
+def error_by_scale(model: Predictor, prediction: Floats, rows: Samples, relative: bool) -> Floats:
+    """Of anyone's predictions, in the scales of `model`."""
+    used = measurable(rows, relative)
+    return mean_by_scale(model, rows[used], errors(prediction, rows.y, relative)[used])[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +79,7 @@ class Assessment:
 
     def error_by_scale(self, relative: bool, scales_of: Predictor | None = None) -> Floats:
         """In the scales of the model, or of another."""
-        used = measurable(self.held_out, relative)
-        loss = errors(self.predictions, self.held_out.y, relative)
-        return mean_by_scale(scales_of or self.model, self.held_out[used], loss[used])[0]
+        return error_by_scale(scales_of or self.model, self.predictions, self.held_out, relative)
 
     @cached_property
     def covered(self) -> np.ndarray:
@@ -90,11 +94,11 @@ class Assessment:
     def coverage(self) -> float:
         return mean_over(self.covered, self.held_out)
 
-    def certificate(self, delta: float, relative: bool) -> Certificate:
-        """For rows held out at random, each counted once. The held-out rows have no say in the cap."""
+    def certificate(self, delta: float, relative: bool, least_cap: float = 0.0) -> Certificate:
+        """For rows held out at random, each counted once. The cap is at least the largest training error."""
         seen = errors(self.model.predict(self.training.x, "extrapolate"), self.training.y, relative)
         new = errors(self.predictions, self.held_out.y, relative)
-        cap = float(seen[measurable(self.training, relative)].max(initial=0))
+        cap = float(seen[measurable(self.training, relative)].max(initial=least_cap))
         kind = "relative" if relative else "absolute"
         return certify_losses(new[measurable(self.held_out, relative)], cap, delta, f"the mean {kind} error")
 

@@ -8,9 +8,11 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.drawing import LevelData, draw_level, with_training_errors
+from ladder.learning.ensemble import Draws, MeanOfDraws
 from ladder.learning.level import Level
 from ladder.learning.methods.protocol import Method
 from ladder.learning.model import Model
+from ladder.learning.predictor import Predictor
 from ladder.learning.presets import LevelPlan, plan_levels
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
@@ -27,8 +29,9 @@ class Planned(Method[Model]):
 
     needs_target = True
     fits_base = False
+    unchains = True
     defaults: ClassVar[Mapping[str, Any]] = {"layer": "step", "width": 64}
-    ignores: ClassVar[tuple[str, ...]] = ("predictor",)
+    ignores: ClassVar[tuple[str, ...]] = ("predictor", "norm")
 
     def radius(self, recipe: Recipe, facts: Decomposition, level: int, reach: float, precision: float | None) -> float:
         """ρ_k, where the user gives none. `reach` is M1R, and `precision` is the user's η."""
@@ -74,6 +77,18 @@ class Planned(Method[Model]):
     def train_level(self, model: Model, samples: Samples, task: Task, rng: np.random.Generator) -> Model:
         if samples.sigma is not None or (samples.weight is not None and np.unique(samples.weight).size > 1):
             raise LadderError(f"preset {task.recipe.preset} counts every sample alike: weights and sigma need auto")
-        plan, data = (task.plans or self.plan(task))[model.depth], LevelData.of(model, samples, task.size)
-        level = self.choose(plan, task.recipe.layer_name, data, rng)
-        return model.extended(with_training_errors(level, data, model.records[-1]))
+        plan, name = (task.plans or self.plan(task))[model.depth], task.recipe.layer_name
+        if task.recipe.draws == 1:
+            data = LevelData.of(model, samples, task.size)
+            return model.extended(with_training_errors(self.choose(plan, name, data, rng), data, model.records[-1]))
+        mean, levels, errors = MeanOfDraws.of(model, model.state), [], np.zeros(samples.size)
+        # The first ladder is the one that a single draw gives.
+        for ladder, own in zip(mean.ladders(task.recipe.draws), [rng, *rng.spawn(task.recipe.draws - 1)], strict=True):
+            data = LevelData.of(ladder, samples, task.size)
+            levels.append(self.choose(plan, name, data, own))
+            errors += (levels[-1](data.value, data.position) - data.residual) / task.recipe.draws
+        first = with_training_errors(levels[0], data, model.records[-1], errors)
+        return mean.with_levels(first, [level.weights for level in levels])
+
+    def restore(self, model: Predictor, state: Mapping[str, np.ndarray]) -> Predictor:
+        return MeanOfDraws.of(model, Draws(**state)) if model.settings.get("draws", 1) > 1 else model

@@ -9,7 +9,9 @@ from ladder.arrays import Floats
 from ladder.learning.predictor import Predictor
 from ladder.learning.preset_names import Preset
 from ladder.learning.presets import LevelPlan
+from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
+from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
@@ -25,6 +27,10 @@ class Method(Preset, Generic[Trained]):
     fits_base: ClassVar[bool] = True
     # Whether its draws are exact. If not, a run reports no certificate.
     exact: ClassVar[bool] = True
+    # The largest p for which it learns a map from R^p to R^p. Above 1, x and y can have shape (n, p).
+    most_dimensions: ClassVar[int] = 1
+    # Whether it heeds `chained: false`.
+    unchains: ClassVar[bool] = False
     # What it takes for a setting that is not given. Giving the same value changes no run's id.
     defaults: ClassVar[Mapping[str, Any]] = {}
     # The settings that have no effect on it, and so none on the id.
@@ -34,6 +40,10 @@ class Method(Preset, Generic[Trained]):
 
     def check(self, task: Task) -> None:
         """Raise `LadderError` for settings that it cannot serve. This runs while the config loads."""
+
+    def ruler(self, recipe: Recipe, columns: int) -> Ruler:
+        """What gives an x of that many columns its size. Its models' `ruler` must be the same."""
+        return Ruler(recipe.origin[0], columns, float(recipe.norm))
 
     def choose_scales(self, x: Floats, given: GivenScales) -> Scales:
         """The scales for a user's samples, with x measured from the origin; of several inputs, x is their size."""

@@ -4,8 +4,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.risk import risk
 from ladder.experiment.report.findings import findings, unfinished
@@ -20,7 +18,7 @@ from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Partial, RunFiles, Sheet
-from ladder.learning.evaluation import risks_by_scale, untrained
+from ladder.learning.evaluation import measure_risk, untrained
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage.netcdf import Variable
@@ -29,12 +27,12 @@ from ladder.storage.samples import read_split
 
 def _against_target(model: Predictor, run: Run, training: Samples) -> dict[str, float]:
     truth, points = run.truth, run.settings.evaluation_points
-    mass = truth.distribution.probabilities[: model.depth]
     trained, before = (
-        mass @ risks_by_scale(predict, truth.target, truth.distribution, points, model.depth) / (mass.sum() or np.nan)
+        measure_risk(predict, truth.function, truth.distribution, points, model.depth).overall
         for predict in (model.predict, untrained(model, run.task, training))
     )
-    return {"risk": trained, "risk_untrained": before, "share_served": mass.sum()}
+    served = truth.distribution.probabilities[: model.depth].sum()
+    return {"risk": trained, "risk_untrained": before, "share_served": served}
 
 
 def _on_held_out(model: Predictor, training: Samples, rows: Samples) -> dict[str, float]:

@@ -30,7 +30,7 @@ _CONTRARY = 0.5  # Kendall's τ against the stated direction: three pairs of row
 
 class Auto(Method[CurveModel | Model]):
     defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
-    ignores = ("base",)
+    ignores = ("base", "norm", "draws", "M1", "M2")
     revision = 1
 
     def check(self, task: Task) -> None:

@@ -1,0 +1,116 @@
+"""A map in R^p, in pictures: its error, and in the plane the grid that it bends."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+
+from ladder.arrays import Floats
+from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, legend, panels
+from ladder.experiment.report.wording import number
+from ladder.learning.evaluation import Predict
+from ladder.learning.predictor import Dilations, Predictor
+from ladder.problem.maps import Map
+from ladder.problem.ruler import Ruler, distances
+from ladder.problem.samples import Samples
+
+_MOST_LEVELS = 5
+_GRID_LINES, _LINE_POINTS = 11, 81
+_ANGLES, _RINGS = 120, 100
+_MOST_DOTS = 2000
+
+
+def _circle(ruler: Ruler, count: int) -> Floats:
+    """Once round the points of size 1."""
+    angles = np.linspace(0, 2 * np.pi, count + 1)
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    return points / ruler.sizes(points)[:, None]
+
+
+def _error_against_size(axes: Axes, model: Predictor, base: Predict, rows: Samples) -> None:
+    rows = rows[np.random.default_rng(0).permutation(rows.size)[:_MOST_DOTS]]
+    sizes = model.ruler.sizes(rows.x)
+    for label, colour, y in (
+        ("before training", GREY, base(rows.x)),
+        ("model", COLOURS[0], model.predict(rows.x, "extrapolate")),
+    ):
+        axes.scatter(
+            sizes, distances(y, rows.y), 6, color=colour, alpha=0.6, linewidths=0, rasterized=True, label=label
+        )
+    for edge in model.scales.edges if model.depth <= 20 else ():
+        axes.axvline(edge, color="#cccccc", linewidth=0.6, zorder=0, gid=GUIDE)
+    axes.set(xscale="log", xlabel="‖x‖", ylabel="error")
+    axes.grid(False, axis="x")
+    if distances(y, rows.y).any():
+        axes.set_yscale("log", nonpositive="mask")
+
+
+def _error_map(axes: Axes, model: Predictor, target: Map, training: Floats) -> None:
+    scales = model.scales
+    x = np.geomspace(scales.x_min, scales.x_max, _RINGS + 1)[:, None, None] * _circle(model.ruler, _ANGLES)
+    middles = ((x[1:, 1:] + x[:-1, :-1]) / 2).reshape(-1, 2)
+    error = np.maximum(distances(model.predict(middles), target(middles)), np.finfo(float).eps * scales.x_min)
+    mesh = axes.pcolormesh(*np.moveaxis(x, 2, 0), error.reshape(_RINGS, _ANGLES), norm=LogNorm(), rasterized=True)
+    outer = training[model.level_of(training) == model.depth][:_MOST_DOTS]
+    axes.scatter(
+        outer[:, 0], outer[:, 1], 5, color="white", edgecolors="black", linewidths=0.3, label="the last scale's samples"
+    )
+    axes.figure.colorbar(mesh, ax=axes, label="error")
+    axes.set(aspect="equal", xlabel="x1", ylabel="x2")
+    axes.grid(False)
+
+
+def errors(model: Predictor, base: Predict, rows: Samples, target: Map | None, training: Floats) -> Plot:
+    """`rows` are points with the target's values, or without a target a file's held-out rows."""
+    in_plane = model.ruler.columns == 2 and target is not None
+    figure, axes = panels(1 + in_plane, size=(4.8, 3.9))
+    _error_against_size(axes[-1], model, base, rows)
+    where = "on the held-out rows" if target is None else "at new points"
+    caption = f"The Euclidean error {where}, against their size; thin lines mark the scales' edges."
+    if target is not None and in_plane:
+        _error_map(axes[0], model, target, training)
+        caption = f"Left: a map of the model's error. Right: {caption[0].lower()}{caption[1:]}"
+    legend(figure)
+    return Plot("fit", figure, caption)
+
+
+def _draw_grid(axes: Axes, bend: Callable[[Floats], Floats], model: Predictor, colour: str, with_band: bool) -> None:
+    """The image of a square grid in the ball, and of the band in which a level has its samples."""
+    radius, ruler = model.scales.x_max, model.ruler
+    lines = np.stack(np.meshgrid(np.linspace(-1, 1, _LINE_POINTS), np.linspace(-1, 1, _GRID_LINES)), axis=-1)
+    points = radius * np.concatenate([lines, lines[..., ::-1]]).reshape(-1, 2)
+    image, within = np.full(points.shape, np.nan), ruler.sizes(points) <= radius
+    image[within] = bend(points[within])
+    axes.plot(*image.reshape(-1, _LINE_POINTS, 2).T, color=colour, linewidth=0.7)
+    outer, inner = (bend(size * _circle(ruler, _ANGLES)) for size in (radius, radius / model.scales.beta))
+    axes.plot(*outer.T, color=colour, linewidth=0.7)
+    if with_band:
+        axes.fill(
+            *np.vstack([outer, inner[::-1]]).T, color=COLOURS[4], alpha=0.2, linewidth=0, label="the level's data"
+        )
+    axes.set(aspect="equal", xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+
+
+def grids(model: Predictor, dilations: Dilations, target: Map, values: Mapping[str, Any]) -> Plot:
+    gammas = model.scales.gammas
+    shown = [0, *np.unique(np.linspace(1, model.depth, _MOST_LEVELS).round().astype(int)).tolist()]
+    figure, axes = panels(2 * len(shown), columns=len(shown), size=(2.0, 2.1), sharex=True, sharey=True)
+    for k, upper, lower in zip(shown, axes, axes[len(shown) :], strict=False):
+        _draw_grid(upper, partial(target.dilation, float(gammas[k])), model, GREY, with_band=False)
+        _draw_grid(lower, partial(dilations.output, depth=k), model, COLOURS[0], with_band=k > 0)
+        upper.set_title(f"level {k}" if k else "before training")
+        if k:
+            lower.set_xlabel(f"off by {number(values['dilation_error_on_band'][k - 1])}")
+    axes[0].set_ylabel("the target")
+    axes[len(shown)].set_ylabel("the ladder")
+    legend(figure)
+    caption = (
+        "A square grid, as the target bends it at each scale (its dilation; top) and as the ladder does after that "
+        "level (bottom). A level has samples only on the shaded band. Below it is its mean distance from the dilation "
+        "there."
+    )
+    return Plot("levels", figure, caption)

@@ -1,0 +1,114 @@
+"""Peers are scored as the model is, and none is ranked that has failed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from inline import measured, plan_of, run_inline
+from sklearn.neighbors import KNeighborsRegressor
+
+import ladder
+from ladder.experiment.config.peer_names import PEER_NAMES
+from ladder.experiment.config.run import resolve
+from ladder.experiment.config.settings import Settings
+from ladder.experiment.stages.comparison import Comparison, fit_peer
+from ladder.experiment.stages.peers import ALL_PEERS
+from ladder.problem.samples import Samples
+from ladder.storage.samples import read_split
+from ladder.theory.certificate import certify_gain
+
+NEIGHBOURS = "sklearn.neighbors:KNeighborsRegressor"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_config_names_every_peer():
+    assert tuple(ALL_PEERS) == PEER_NAMES
+
+
+@pytest.mark.parametrize("noise", [{"noise": 0.02}, {"noise_sd": 0.02}])
+@pytest.mark.parametrize("target", ["exp(x) - 1", "x - x**2/3"])
+def test_flexible_peers_learn_a_target_that_is_not_odd_or_are_left_out(target, noise):
+    run = resolve(Settings(target=target, samples=10_000, **noise))
+    names = ["spline of y/x", "spline of log(y/x)", "gaussian process", "power law"]
+    found, x = (
+        Comparison.of(names, run.source.read().training, (0, 0)),
+        run.truth.draw(4000, np.random.default_rng(1)).x,
+    )
+    assert list(found.left_out) == (names[1::2] if "noise_sd" in noise else [])
+    untrained = np.abs(x - run.target(x)).mean()
+    for name in set(names[:3]) - set(found.left_out):
+        assert np.abs(found.predictors[name](x) - run.target(x)).mean() < untrained / 4, name
+
+
+@pytest.mark.parametrize("name", [name for name in PEER_NAMES if name not in ("5 neighbours", "neural network")])
+def test_a_peer_that_takes_weights_follows_the_heavy_rows(name):
+    x = np.repeat(np.geomspace(1, 5, 60), 3)
+    heavy = np.arange(x.size) % 3 == 0
+    predict = fit_peer(name, Samples(x, np.where(heavy, x, 2 * x), np.where(heavy, 1000.0, 1)), (0, 0))
+    assert np.abs(predict(x) / x - 1).mean() < 0.1
+
+
+def test_peers_are_scored_by_scale_shifted_and_beyond_in_any_dimension():
+    peers = f"[isotonic, boosting, neural network, gaussian process, '{NEIGHBOURS}', 'sklearn.dummy:DummyRegressor']"
+    problem = "preset: gaussian, target: [x1 + x2**2/3, x2], samples: 200, depth: 2, width: 30, alpha: 3"
+    run_inline(plan := plan_of(f"experiments: {{a: {{{problem}, test_distribution: 1, forecast: 2, peers: {peers}}}}}"))
+    (found,), (nodes,) = measured(plan, "a"), plan.runs["a"]
+    assert found["peer_left_out"].tolist() == [
+        "it takes only one variable",
+        *[""] * 4,
+        "it predicts one value everywhere",
+    ]
+    assert np.isnan(found["risk_peer"][[0, -1]]).all() and found["risk_peer"][3] < 1e-4 and found["risk_peer"][2] < 0.01
+    np.testing.assert_allclose(found["risk_by_scale_peer"] @ found["probability"], found["risk_peer"])
+    rows, truth = read_split(plan.results / nodes.samples.output).training, nodes.bounds.subject.truth
+    fitted, x = (
+        KNeighborsRegressor().fit(rows.x, rows.y),
+        truth.shifted("1").sample(20_000, np.random.default_rng(0))[0],
+    )
+    expected = np.linalg.norm(fitted.predict(x) - truth.function(x), axis=1).mean()
+    assert (
+        found["risk_shifted_peer"][4] == pytest.approx(expected, rel=0.03)
+        and expected < found["error_forecast_peer"][4]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("gausian process", "Did you mean 'gaussian process'"),
+        ("sklearn.svm:Nothing", "cannot be imported"),
+        ("builtins:dict", "no regressor"),
+    ],
+)
+def test_an_unknown_peer_is_refused_before_any_job(name, cause):
+    with pytest.raises(ladder.LadderError, match=cause):
+        plan_of(f"experiments: {{a: {{peers: ['{name}']}}}}")
+
+
+@pytest.mark.parametrize("column", ["norm", "dimension", "draws"])
+def test_a_new_setting_does_not_rename_a_group_axis(column):
+    pd.DataFrame({"x": range(1, 13), "y": range(12), column: ["a", "b"] * 6}).to_csv("rows.csv")
+    plan = plan_of(f"experiments: {{a: {{data: {{file: rows.csv, x: x, y: y, by: {column}}}}}}}")
+    assert plan.experiments["a"].axes[0].name == column
+
+
+def test_under_noise_the_gain_shows_learning_where_the_certificate_cannot():
+    run_inline(plan := plan_of("experiments: {a: {preset: gaussian, noise_sd: 0.02, evaluation_points: 256}}"))
+    (found,) = measured(plan, "a")
+    assert (
+        found["certificate"]
+        > found["risk_untrained"]
+        > found["certificate_gain_measured"]
+        > found["certificate_gain"]
+        > 0
+    )
+
+
+def test_the_gains_bound_fails_no_more_often_than_delta_allows_and_is_not_idle():
+    """Mostly a small gain, and rarely the greatest loss: the sample's variance then misleads most."""
+    gains = np.where(np.random.default_rng(0).random((400, 200)) < 0.01, -1.0, 0.3)
+    bounds, mean = np.array([certify_gain(each, 1.0, 0.1) for each in gains]), 0.3 - 0.01 * 1.3
+    assert (bounds > mean).mean() <= 0.1 < (gains.mean(axis=1) > mean).mean() and (bounds > 0.1).all()
