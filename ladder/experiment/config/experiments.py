@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from ladder.experiment.config.expansion import Expansion
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.settings import KEYS, PARAMETER, Declared, Role, Settings, overlay, setting
 from ladder.experiment.config.sweep import Axis, parse_sweep
+from ladder.experiment.config.unreached import unreached_notes
 from ladder.experiment.config.values import Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
 
@@ -80,8 +81,12 @@ class Config:
     experiments: tuple[Experiment, ...]
     notes: tuple[str, ...] = ()  # for the user, though the config stands
 
-    def start_files(self) -> set[Path]:
-        return {Path(run.start.file) for each in self.experiments for run in each.runs if run.start}
+    def input_files(self) -> set[Path]:
+        """The tables and models that it reads, apart from levels that it makes itself."""
+        runs = [run for each in self.experiments for run in each.runs]
+        tables = {run.settings.data.file for run in runs if run.settings.data}
+        models = {run.start.file for run in runs if run.start and run.start.content}
+        return {Path(file).expanduser() for file in tables | models}
 
 
 def _mapping(value: Any, what: str) -> dict[Any, Any]:
@@ -145,17 +150,28 @@ def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -
     for override in overrides:
         with within(f"--set {override}"):
             raw = _apply(raw, override)
-    return config_from(raw, str(path), check)
+    config = config_from(raw, str(path), check)
+    experiments = {each.name: (each.axes, each.runs) for each in config.experiments}
+    unreached = unreached_notes(overrides, validate(Settings, validate(Top, raw).defaults), experiments)
+    return replace(config, notes=(*config.notes, *unreached))
 
 
-def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
+def results_folder(raw: dict[Any, Any], source: str) -> Path:
+    """Quick, as it reads no experiment."""
     with within(source):
         if misplaced := raw.keys() & set(KEYS):
             raise LadderError(f"{min(misplaced)!r} is a setting: put it under defaults or in an experiment")
-        top = validate(Top, raw)
-        results = Path(os.path.normpath(Path(top.results).expanduser()))
+        given = validate(Top, raw).results
+        results = Path(os.path.normpath(Path(given).expanduser()))
         if re.search(_PLACEHOLDER, str(results)) or any(each.is_file() for each in (results, *results.parents)):
-            raise LadderError(f"results must name a folder, without braces or a <word>, not {top.results!r}")
+            raise LadderError(f"results must name a folder, without braces or a <word>, not {given!r}")
+    return results
+
+
+def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
+    results = results_folder(raw, source)
+    with within(source):
+        top = validate(Top, raw)
         with within("defaults"):
             validate(Settings, top.defaults)
         outlines, experiments, taken = {}, [], set[str]()
