@@ -10,8 +10,13 @@ import sys
 import tempfile
 import threading
 import warnings
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 
-import snakemake.cli
+from commands import configure
+from inline import finished
+from snakemake import cli
 
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.worker import perform
@@ -27,24 +32,29 @@ def _run_here(pool, order):
     return pool.fail(log, outcome) if outcome.error else outcome
 
 
-def _become_snakemake(program, arguments, environment):
-    os.environ.clear()
-    os.environ.update(environment)
-    snakemake.cli.main(arguments[arguments.index("snakemake") + 1 :])
-
-
 def _child(folder, program, arguments, said):
     os.chdir(folder)
     for stream in (1, 2):
         os.dup2(said.fileno(), stream)
     sys.stdout = sys.stderr = said
-    Pool.run, Pool.warm_up, os.execve = _run_here, lambda pool: None, _become_snakemake
+    Pool.run, Pool.warm_up = _run_here, lambda pool: None
     sys.argv = [program.__module__, *map(str, arguments)]
     program()
 
 
+@cache
+def _load_everything():
+    """Once here, in place of once in each fork."""
+    for name in ("smart_open", "snakemake.workflow", "snakemake.executors.local", "ladder.experiment.engine.driver"):
+        import_module(name)
+    cli.get_argument_parser()
+    with tempfile.TemporaryDirectory() as folder:
+        finished(configure(Path(folder), "a: {show: [], depth: 1}"))
+
+
 def forked(folder, *arguments, status=0, program=main):
-    """`ladder ARGUMENTS`, or with `program=snakemake.cli.main`, `snakemake ARGUMENTS`. Returns what it printed."""
+    """`ladder ARGUMENTS`, or another program's. Returns what it printed."""
+    _load_everything()
     with tempfile.TemporaryFile("w+", buffering=1, encoding="utf-8") as said:
         child = multiprocessing.get_context("fork").Process(target=_child, args=(folder, program, arguments, said))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of pytest's idle threads
@@ -53,5 +63,9 @@ def forked(folder, *arguments, status=0, program=main):
         child.kill()
         said.seek(0)
         text = said.read()
-    assert child.exitcode == status, text
+    assert child.exitcode in (status if isinstance(status, tuple) else [status]), text
     return text
+
+
+def snakemake(folder, *arguments, status=0):
+    return forked(folder, *arguments, status=status, program=cli.main)

@@ -75,9 +75,8 @@ class Remains:
             names.append("claims.nc")
         return [f"{folder}/{name}" for name in dict.fromkeys(names) if "/" not in name and (here / name).is_file()]
 
-    def remove_reporting_files(self, folder: str) -> None:
-        for path in self.reporting_files(folder):
-            (self.results / path).unlink()
+    def forget(self, folder: str) -> None:
+        """Once its reporting files are gone, nothing else in that folder is format 1's."""
         if folder == "paper":
             (self.results / STATE / "claims.stamp").unlink(missing_ok=True)
         elif folder:

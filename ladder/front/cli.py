@@ -13,8 +13,7 @@ from typer import Argument, Option
 
 from ladder import __version__
 from ladder.errors import LadderError, LadderWarning
-from ladder.front import curve_commands
-from ladder.front.launch import WORKFLOW, Launch
+from ladder.front import curve_commands, launch
 
 if TYPE_CHECKING:
     from ladder.experiment.engine.plan import Plan
@@ -43,7 +42,7 @@ def init(
     """Write a commented config.yaml here."""
     if Path("config.yaml").exists() and not force:
         raise LadderError("config.yaml is already here; --force overwrites it")
-    shutil.copyfile(WORKFLOW / "config.yaml", "config.yaml")
+    shutil.copyfile(launch.WORKFLOW / "config.yaml", "config.yaml")
     print("Wrote config.yaml. Edit it, or go on with: ladder run")
 
 
@@ -58,13 +57,11 @@ def run(
 
     CONFIG is config.yaml unless given. `--profile slurm` submits the runs to Slurm.
     """
-    launch = Launch.parse(context.args, overrides or [], only or [], until_level)
-    if launch.is_plain_dry_run():
-        from ladder.experiment.engine.status import dry_run_lines
+    if (config := launch.plain_dry_run(context.args)) is None:
+        launch.run_snakemake(context.args, overrides or [], only or [], until_level)
+    from ladder.experiment.engine.status import dry_run_lines
 
-        print(*dry_run_lines(_plan(launch.config, launch.overrides, only, until_level, check=True)), sep="\n")
-    else:
-        launch.become_snakemake()
+    print(*dry_run_lines(_plan(config, overrides, only, until_level, check=True)), sep="\n")
 
 
 def _plan(
@@ -77,7 +74,10 @@ def _plan(
     from ladder.experiment.config import load_config
     from ladder.experiment.engine.plan import Plan
 
-    return Plan(load_config(config, overrides or (), check), only or (), until_level)
+    loaded = load_config(config, overrides or (), check)
+    for note in loaded.notes:
+        print(f"Warning: {note}", file=sys.stderr)
+    return Plan(loaded, only or (), until_level)
 
 
 @app.command()
@@ -115,8 +115,8 @@ def clean(
             print(f"{plan.results / each.folder}: {' '.join(names) or 'only its records'}")
             for path in each.edited:
                 print(f"{path} has been edited, so it stays.")
-            if delete:
-                housekeeping.remove(plan.results, each)
+            for note in housekeeping.remove(plan.results, each) if delete else ():
+                print(note)
     print(f"Removed {total}." if delete else f"{total}. To remove them, add --delete.")
 
 

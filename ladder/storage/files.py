@@ -3,9 +3,12 @@
 import os
 import shutil
 import socket
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ladder.errors import LadderError
 
 
 def temporary_name(path: Path) -> Path:
@@ -31,6 +34,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def require_writable(folder: Path, advice: str) -> None:
+    """Make the folder, or say that it is read-only or that its disk is full."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        raise LadderError(f"{folder.absolute()} cannot be written ({error.strerror}). {advice}") from None
 
 
 def remove_leftovers(folders: Iterable[Path]) -> None:

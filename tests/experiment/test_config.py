@@ -118,7 +118,9 @@ def test_a_name_stays_inside_the_results_folder_and_clear_of_its_files(load, nam
 def test_batches_are_even_and_sized_to_their_runs(load):
     def resources(body, count, attempt=1):
         plan = Plan(load(f"experiments: {{a: {body}}}"))
-        manifests = [[str(marker.with_suffix(".json"))] for marker in batches.pack(plan, plan.selected_runs(), count)]
+        manifests = [
+            [str(marker.with_suffix(".json"))] for marker in batches.pack(plan, plan.nodes.values(), count).markers
+        ]
         return [(batches.megabytes(None, each, 1, attempt), batches.minutes(None, each, attempt)) for each in manifests]
 
     small, large = (resources(f"{{samples: {n}, sweep: {{seed: {{count: 6}}}}}}", 3) for n in (1e3, 1e8))

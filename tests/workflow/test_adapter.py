@@ -17,14 +17,27 @@ from ladder.experiment.engine.plan import PATTERNS
 ADAPTER = Path(adapter.__file__)
 RULE_FILES = [ROOT / "Snakefile", *ROOT.glob("workflow/rules/*.smk")]
 # The adapter's names for Snakemake's objects, and the way to each from the workflow.
-HOLDERS = {"self._workflow": "", "workflow": "", "asked": "dag_settings", "scheduling": "scheduling_settings"}
+HOLDERS = {
+    "self._workflow": "",
+    "workflow": "",
+    "self._dag": "dag",
+    "dag": "dag",
+    "asked": "dag_settings",
+    "config": "config_settings",
+    "groups": "group_settings",
+    "output": "output_settings",
+    "remote": "remote_execution_settings",
+    "resources": "resource_settings",
+    "scheduling": "scheduling_settings",
+    "storage": "storage_settings",
+}
 SNAKEFILE = """
 from ladder.experiment.engine.adapter import Snakemake
 process = Snakemake(workflow)
 
 def instruct(wildcards):
-    process.force(["forced"])
-    process.omit(["omitted"])
+    process.graph.force(["forced"])
+    process.graph.omit(["omitted"])
     return ["forced", "omitted", "kept", "missing"]
 
 rule all:
@@ -71,16 +84,22 @@ def test_snakemake_has_each_name_that_the_adapter_relies_on(workflow, name):
     operator.attrgetter(name)(workflow)
 
 
+def test_jobs_and_rules_have_the_names_that_it_relies_on(workflow):
+    job = next(job for job in workflow.dag.jobs if job.output)
+    for holder, thing in {"job": job, "batch": job, "rule": job.rule, "path": job.rule.output[0]}.items():
+        names = set(re.findall(rf"\b{holder}\.(\w[\w.]*)", ADAPTER.read_text(encoding="utf-8")))
+        assert operator.attrgetter(*names)(thing)
+
+
 def test_the_names_mean_what_the_adapter_takes_them_to(workflow):
+    """test_flags.py and test_cluster.py show the rest at work."""
     process = adapter.Snakemake(workflow)
-    assert len(names_relied_on()) > 25
-    assert process.is_main and process.is_executing and process.is_dry_run and process.compares_inputs
+    assert len(names_relied_on()) > 80
+    assert process.is_main and process.is_executing and process.is_dry_run
     assert not (process.is_module or process.is_writing or process.is_touching or process.uses_cluster)
-    assert process.config_values == {"depth": 2} and not process.limits_resources
-    jobs = workflow.dag.needrun_jobs(exclude_finished=False)
-    assert {str(path) for job in jobs for path in job.output} == {"forced", "missing"}
-    assert process.count_jobs() == 2
-    process.lift_rate_limit()
+    assert process.config_values == {"depth": 2} and not (process.limits_resources or process.flags_in_force())
+    assert set(process.graph.outputs_to_make()) == {"forced", "missing"}
+    process.tune_scheduler()
     assert (workflow.scheduling_settings.max_jobs_per_timespan, workflow.scheduling_settings.subsample) == (None, 3)
 
 

@@ -6,14 +6,18 @@ import os
 import signal
 import sys
 import time
+from pathlib import Path
 
 import pytest
-from commands import LADDER, command, configure, launch, levels, summary, wait_for
+from commands import LADDER, command, configure, launch, levels, summary, wait_for, weights
+from forked import forked, snakemake
 from inline import ask
 from snakemake.cli import parse_args
+from ways import WAYS, Study
 
 from ladder import LadderError
-from ladder.experiment.engine import locks
+from ladder.experiment.engine import fingerprint, locks
+from ladder.experiment.engine.adapter import value_counts
 from ladder.front.launch import Launch
 
 WAITING = """
@@ -69,7 +73,7 @@ def test_a_read_only_home_a_users_profile_and_a_dotted_key(tmp_path):
 
 def test_the_users_profile_wins_over_ours_and_no_cores_cap_a_cluster(tmp_path):
     (tmp_path / "config.yaml").write_text("scheduler-subsample: 5\njobs: 3")
-    _, parsed = parse_args(Launch.parse([f"--profile={tmp_path}"], [], [], None).snakemake_arguments())
+    _, parsed = parse_args(Launch.parse([f"--profile={tmp_path}"], value_counts()).arguments)
     assert (parsed.scheduler_subsample, parsed.cores, parsed.force_use_threads) == (5, None, True)
 
 
@@ -90,3 +94,44 @@ def test_status_loads_no_numerical_library_but_numpy(tmp_path):
     assert "0 of 3 runs" in said and not [
         name for name in ("scipy", "sympy", "numba", "snakemake") if f" {name}\n" in said
     ]
+
+
+@pytest.mark.parametrize("damage", [b"[]", b"\xff", b'{"a": 1}', "a digest"])
+def test_a_damaged_cache_of_the_code_changes_nothing(tmp_path, finished_study, monkeypatch, damage):
+    folder = Study(tmp_path).take(finished_study).results / ".ladder"
+    fingerprint.save_cache(folder)
+    known, whole = dict(fingerprint._used), (folder / "code.json").read_bytes()
+    wrong = whole.replace(next(iter(known.values())).digest.encode(), b"0" * 64)
+    for content, expected in ((whole, known), (wrong if damage == "a digest" else damage, {})):
+        (folder / "code.json").write_bytes(content)
+        monkeypatch.setattr(fingerprint, "_parsed", {})
+        fingerprint.load_cache.__wrapped__(folder)
+        assert {source: code.digest for source, code in fingerprint._parsed.items()} == {
+            source: code.digest for source, code in expected.items()
+        }
+
+
+def test_a_working_folder_that_cannot_be_written_is_named(tmp_path):
+    Study(tmp_path)
+    (tmp_path / ".snakemake").touch()  # not even root can write in a file
+    for said in (forked(tmp_path, "run", status=2), snakemake(tmp_path, "--cores", 1, status=2)):
+        assert ".snakemake cannot be written" in said and "--directory" in said and "Traceback" not in said
+
+
+@pytest.mark.parametrize("way", WAYS[:2])
+@pytest.mark.parametrize("room", [0, 3])
+def test_a_disk_that_fills_is_named_and_the_run_resumes(tmp_path, monkeypatch, finished_study, way, room):
+    """`room` is how many more files it takes."""
+    study, left, rename = Study(tmp_path, way), iter(range(room)), Path.replace
+
+    def rename_if_room(path, target):
+        if "results" in Path(target).parts and next(left, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(target))
+        return rename(path, target)
+
+    forked(tmp_path, "status")
+    with monkeypatch.context() as full:
+        full.setattr(Path, "replace", rename_if_room)
+        assert "No space left on device" in study.run(status=(1, 2))
+    study.run()
+    assert weights(tmp_path) == weights(finished_study)

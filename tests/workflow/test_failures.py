@@ -1,6 +1,12 @@
 import pytest
 from commands import command, configure, levels, register_layer, summary
 from forked import forked
+from ways import Study
+
+from ladder.experiment.engine.orders import prepare
+from ladder.experiment.engine.pool import Pool
+from ladder.experiment.engine.request import Request
+from ladder.experiment.engine.worker import Outcome
 
 FAULTY = """
 import os, signal
@@ -51,3 +57,18 @@ def test_a_bad_config_gets_one_message_and_starts_nothing(tmp_path, experiment, 
     said = forked(configure(tmp_path, experiment), "run", status=2)
     assert cause in said and said.count("Error") == 1 and "Traceback" not in said
     assert not (tmp_path / "results").exists()
+
+
+def test_the_reporting_stages_are_told_what_failed_and_how_to_run_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = Study(tmp_path).plan
+    first, summarise = plan.runs["a"][1].samples, plan.nodes["b/summary.nc"]
+    for node in (first, summarise):
+        Pool.fail(plan.results / node.log, Outcome(error="a planted fault"))
+    line = Request("my study.yaml", ["depth=2"], ["a"], None).command()
+    assert line == "ladder run 'my study.yaml' --set depth=2 --only a"
+    sheet, page = (
+        prepare(node, plan, command=line).job.subject for node in (plan.sections["a"], plan.page(["a", "b"]))
+    )
+    assert sheet.runs[1].log == plan.results / first.log and sheet.command == page.command == line
+    assert page.logs == {"b": plan.results / summarise.log}

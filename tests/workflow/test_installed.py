@@ -8,8 +8,7 @@ import zipfile
 
 import pytest
 from commands import ROOT, command, levels, summary
-from forked import forked
-from snakemake import cli
+from forked import snakemake
 
 SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
 
@@ -33,14 +32,14 @@ def test_the_wheel_carries_the_workflow(tmp_path, site):
 def test_a_parent_workflow_passes_its_config_and_depends_on_our_tables(tmp_path, site):
     folder = shutil.copytree(ROOT / "examples/parent_workflow", tmp_path / "parent")
 
-    def snakemake(*arguments):
+    def installed(*arguments):
         return command(folder, "--cores", 2, *arguments, program=SNAKEMAKE, **site)
 
-    snakemake("--force-use-threads")
+    installed("--force-use-threads")
     assert (folder / "narrowest.txt").read_text() == "32\n" and not (folder / "results/main").exists()
-    assert "Nothing to be done" in forked(folder, "--cores", 2, program=cli.main)
+    assert "Nothing to be done" in snakemake(folder, "--cores", 2)
 
-    forked(folder, "--report", "all.zip", program=cli.main)
+    snakemake(folder, "--report", "all.zip")
     with zipfile.ZipFile(folder / "all.zip") as report:
         assert [name for name in report.namelist() if name.endswith("risk.png")]
         page = report.read(next(name for name in report.namelist() if name.endswith("report.html"))).decode()
@@ -49,5 +48,5 @@ def test_a_parent_workflow_passes_its_config_and_depends_on_our_tables(tmp_path,
 
     trained, config = levels(folder), folder / "config.yaml"
     config.write_text(config.read_text().replace("[4, 32]", "[4]").replace("0.001", "0.1"))
-    snakemake("narrowest.txt")  # with a process for each job, as Snakemake does by default
+    installed("narrowest.txt")  # with a process for each job, as Snakemake does by default
     assert (folder / "narrowest.txt").read_text() == "4\n" and levels(folder) == trained

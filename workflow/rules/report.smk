@@ -80,7 +80,8 @@ rule report_page:
     input:
         sections=needs("report", "sections"),
         levels=needs("report", "levels"),  # in their place, under --until-level
-        figures=driver.figures,  # for `snakemake --report`
+        figures=driver.figures,  # for --report
+        sources=driver.users_files,  # for --archive and --list-untracked
     output:
         result("report.html"),
     log:

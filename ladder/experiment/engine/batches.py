@@ -1,16 +1,17 @@
 """Runs packed into a few cluster submissions, each of which does many jobs without a start-up for each."""
 
 import json
-import os
 import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
 from ladder.experiment.config.run import Run
+from ladder.experiment.engine import records
 from ladder.experiment.engine.costs import Cost, estimate
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import lock
@@ -18,15 +19,18 @@ from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, run_nodes
 from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
 from ladder.experiment.engine.publishing import Order
+from ladder.experiment.engine.worker import Outcome
 from ladder.storage.files import write_text
 
-SUBMITTED = "LADDER_SUBMITTED"  # set for the processes that a submitter of batches starts
+MARKER = f"{STATE}/batches/{{batch}}.done"
 _FILE = re.compile(r"[0-9a-f]{12}\.(json|log|done)")
+_FORCED = "forced"  # in place of a key, so that the output stays ours and is no longer current
 
 
-def is_submitted(is_main: bool) -> bool:
-    """Whether this process is a batch, which has all that it needs in its manifest and reads no config."""
-    return not is_main and SUBMITTED in os.environ
+@dataclass(frozen=True)
+class Packed:
+    markers: list[Path]  # each says that a batch is done
+    ends: list[Node]  # each run's last job
 
 
 def _describe(node: Node) -> dict[str, Any]:
@@ -42,17 +46,29 @@ def _rebuild(stored: Mapping[str, Any], variant: str = "") -> RunNodes:
     return run_nodes(run, variant, start=start)
 
 
-def _entry(nodes: RunNodes, until_level: int | None) -> dict[str, Any]:
-    variant = Path(nodes.bounds.output).stem.removeprefix("bounds")
-    return _describe(nodes.model()) | {"variant": variant, "keys": [node.key for node in nodes.until(until_level)]}
+def _entry(run: RunNodes, jobs: Sequence[Node]) -> dict[str, Any]:
+    variant = Path(run.bounds.output).stem.removeprefix("bounds")
+    return _describe(run.model()) | {"variant": variant, "keys": {node.output: node.key for node in jobs}}
 
 
-def pack(plan: Plan, pending: Sequence[RunNodes], submissions: int) -> list[Path]:
-    """Share the runs out evenly, write each share's manifest, and return the files that mark them as done."""
-    costs = [estimate(each.bounds.subject) for each in pending]
+def _by_run(plan: Plan, jobs: Collection[Node]) -> list[tuple[RunNodes, list[Node]]]:
+    """A job that runs share goes with the first. The others make it too if they come to it sooner."""
+    left, found = set(jobs), []
+    for run in (run for runs in plan.runs.values() for run in runs):
+        if own := [node for node in run.until(None) if node in left]:
+            left.difference_update(own)
+            found.append((run, own))
+    return found
+
+
+def pack(plan: Plan, jobs: Collection[Node], submissions: int, urgent: Container[Node] = ()) -> Packed:
+    """Share the jobs out evenly, run by run, and write each share's manifest. `urgent` jobs' runs come first."""
+    pending = _by_run(plan, jobs)
+    costs = [estimate(run.bounds.subject) for run, _ in pending]
     shares: list[list[int]] = [[] for _ in range(min(submissions, len(pending)))]
     loads = [0.0] * len(shares)
-    for index in sorted(range(len(pending)), key=lambda index: -costs[index].seconds):
+    can_wait = [not any(node in urgent for node in own) for _, own in pending]
+    for index in sorted(range(len(pending)), key=lambda index: (can_wait[index], -costs[index].seconds)):
         lightest = loads.index(min(loads))
         shares[lightest].append(index)
         loads[lightest] += costs[index].seconds
@@ -61,12 +77,17 @@ def pack(plan: Plan, pending: Sequence[RunNodes], submissions: int) -> list[Path
         manifest = {
             "seconds": seconds,
             "bytes": max(costs[index].bytes for index in share),
-            "until_level": plan.until_level,
-            "runs": [_entry(pending[index], plan.until_level) for index in share],
+            "runs": [_entry(*pending[index]) for index in share],
         }
-        markers.append(plan.results / STATE / "batches" / f"{uuid.uuid4().hex[:12]}.done")
+        markers.append(plan.results / MARKER.format(batch=uuid.uuid4().hex[:12]))
         write_text(markers[-1].with_suffix(".json"), json.dumps(manifest))
-    return markers
+    return Packed(markers, [own[-1] for _, own in pending])
+
+
+def outdate(results: Path, nodes: Iterable[Node]) -> None:
+    """A batch skips what is current, so a forced output has to stop being so. A retry then skips what is done."""
+    for record in filter(None, [records.read(results, node.output) for node in nodes]):
+        records.write(results, replace(record, key=_FORCED))
 
 
 def withdraw(results: Path) -> None:
@@ -100,9 +121,10 @@ class _Batch:
 
     def finish(self, stored: Mapping[str, Any]) -> str:
         """Take one run through its jobs. Returns what went wrong, if anything did."""
-        nodes, survey = _rebuild(stored, stored["variant"]).until(self.stored["until_level"]), Survey(self.results)
-        if [node.key for node in nodes] != stored["keys"]:
-            return f"Run {nodes[0].subject.run_id} was submitted with other code than is here now: submit it again."
+        run, survey = _rebuild(stored, stored["variant"]), Survey(self.results)
+        nodes = [node for node in run.until(None) if node.output in stored["keys"]]
+        if {node.output: node.key for node in nodes} != stored["keys"]:
+            return f"Run {run.bounds.subject.run_id} was submitted with other code than is here now: submit it again."
         for node in upstream(reversed(nodes)):
             # Another batch may share these samples, or be left from a submitter that was killed.
             name = f".{node.subject.data_id if node.stage == 'samples' else 'run'}.lock"
@@ -116,7 +138,7 @@ class _Batch:
             for message in outcome.warnings:
                 self.progress.warn(node, message)
             if outcome.error:
-                return failure_message(node, self.results)
+                return failure_message(node, self.results, outcome.error)
         self.progress.advance()
         return ""
 
@@ -131,7 +153,7 @@ def run_batch(manifest: str, marker: str, threads: int) -> bool:
         failures = [f"Error: {error}"]
     if failures:
         say("\n".join(failures))
-        write_text(Path(marker).with_suffix(".log"), "\n".join(failures) + "\n")
+        Pool.fail(Path(marker).with_suffix(".log"), Outcome(error="\n".join(failures)))
     else:
         Path(marker).touch()
     return not failures

@@ -7,23 +7,24 @@ import ast
 import contextlib
 import hashlib
 import json
-import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ladder.errors import LadderError
+from ladder.experiment.engine.user_code import UserCode
 from ladder.storage.files import write_text
 
 _CACHE = "code.json"
 PACKAGE = Path(__file__).resolve().parents[2]
-_INSTALLED = ("site-packages", "dist-packages")
 _ASSETS = ("*.j2", "*.css", "*.js")
 
 
 @dataclass(frozen=True)
 class Code:
     digest: str
-    imports: tuple[str, ...]  # dotted names, each of a module or of something in one
+    imports: tuple[str, ...]  # dotted names, each of a module or of something in one; a relative one has its dots
 
 
 def _is_idle(statement: ast.stmt) -> bool:
@@ -37,7 +38,8 @@ def _strip(node: ast.AST, imports: list[str]) -> None:
     if isinstance(node, ast.Import):
         imports += [alias.name for alias in node.names]
     elif isinstance(node, ast.ImportFrom):
-        imports += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
+        module = "." * node.level + (node.module or "")
+        imports += [module, *(f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)]
     for name in ("body", "orelse", "finalbody", "handlers", "cases"):
         if isinstance(block := getattr(node, name, None), list):
             block[:] = [statement for statement in block if not _is_idle(statement)]
@@ -52,12 +54,21 @@ _used: dict[str, Code] = {}
 @cache
 def load_cache(folder: Path) -> None:
     """Parsing the package takes longer than looking through a large results folder, so a run keeps what it found."""
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        _parsed.update({source: Code(*code) for source, code in json.loads((folder / _CACHE).read_bytes()).items()})
+    with contextlib.suppress(OSError):
+        checksum, _, content = (folder / _CACHE).read_bytes().partition(b"\n")
+        if checksum == _checksum(content).encode():  # a wrong digest would pass an edit, or retrain for none
+            _parsed.update({source: Code(*code) for source, code in json.loads(content).items()})
+
+
+def _checksum(content: bytes) -> str:
+    """As a line of JSON."""
+    return f'"{hashlib.sha256(content).hexdigest()}"'
 
 
 def save_cache(folder: Path) -> None:
-    write_text(folder / _CACHE, json.dumps({source: [code.digest, code.imports] for source, code in _used.items()}))
+    content = json.dumps({source: [code.digest, code.imports] for source, code in _used.items()})
+    with contextlib.suppress(OSError):  # it only saves time
+        write_text(folder / _CACHE, f"{_checksum(content.encode())}\n{content}")
 
 
 @cache
@@ -67,40 +78,38 @@ def _read(path: Path) -> Code:
     if path.suffix != ".py":
         return Code(source, ())
     if source not in _parsed:
-        tree, imports = ast.parse(content), list[str]()
+        try:
+            tree, imports = ast.parse(content), list[str]()
+        except (SyntaxError, ValueError):  # a file of the user's package that nothing imports
+            return Code(source, ())
         _strip(tree, imports)
         _parsed[source] = Code(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports))
     return _used.setdefault(source, _parsed[source])
 
 
 @cache
-def _file(dotted: str, root: Path) -> Path | None:
-    if dotted == "ladder":  # its own __init__ holds only the version and names
-        return None
-    base = root.joinpath(*dotted.split("."))
-    return next((path for path in (base.with_suffix(".py"), base / "__init__.py") if path.is_file()), None)
-
-
-def _outside(module: str) -> tuple[list[Path], Path | None]:
-    """The files of a user's module or package, and the folder in which its imports are followed."""
-    top = Path(str(sys.modules[module.partition(".")[0]].__file__))
-    files, root = (sorted(top.parent.rglob("*.py")), top.parents[1]) if top.stem == "__init__" else ([top], top.parent)
-    return files, None if root.name in _INSTALLED else root
+def _own_file(dotted: str) -> Path | None:
+    """Of this package. Its own __init__ holds only the version and names."""
+    base = PACKAGE.parent.joinpath(*dotted.split("."))
+    paths = (base.with_suffix(".py"), base / "__init__.py") if dotted.startswith("ladder.") else ()
+    return next(filter(Path.is_file, paths), None)
 
 
 @cache
 def sources(module: str) -> tuple[Path, ...]:
-    """The module's file, and all that it imports from this package or from the user's own folder."""
-    own = _file(module, PACKAGE.parent) if module.startswith("ladder.") else None
-    waiting, root = ([own], None) if own else _outside(module)
+    """The module's file, and all that it imports from this package or from the user's own code."""
+    own = _own_file(module)
+    user = None if own else UserCode(module)
+    waiting = user.files() if user else [own] if own else []
     seen: dict[Path, None] = {}
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen[path] = None
             for name in _read(path).imports:
-                home = PACKAGE.parent if name.partition(".")[0] == "ladder" else root
-                if home and (found := _file(name, home)):
-                    waiting.append(found)
+                if name.partition(".")[0] == "ladder":
+                    waiting += filter(None, [_own_file(name)])
+                elif user and not path.is_relative_to(PACKAGE):
+                    waiting += user.imported(name, path)
     if module.endswith((".stages.report", ".stages.partial")):
         seen |= {path: None for pattern in _ASSETS for path in (PACKAGE / "experiment" / "report").rglob(pattern)}
     return tuple(seen)
@@ -110,3 +119,17 @@ def sources(module: str) -> tuple[Path, ...]:
 def fingerprint(*modules: str) -> str:
     digests = sorted({_read(path).digest for module in modules for path in sources(module)})
     return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+@cache
+def users_code(*modules: str) -> Mapping[Path, str]:
+    """The digest of each of their sources that lies outside this package."""
+    paths = (path for module in modules for path in sources(module))
+    return {path: _read(path).digest for path in paths if not path.is_relative_to(PACKAGE)}
+
+
+def require_unchanged(digests: Mapping[Path, str]) -> None:
+    """A worker imports the code later than the plan read it, and each reads a file once."""
+    for path, digest in digests.items():
+        if _read(path).digest != digest:
+            raise LadderError(f"{path} changed after the config was loaded: run again")

@@ -5,7 +5,7 @@ it was made from, and its own files are as they were written. Modification times
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from ladder.compat.format_1_folders import format_1_in
@@ -20,7 +20,7 @@ class Survey:
 
     def __init__(self, results: Path) -> None:
         self.results = results
-        self.damaged: list[str] = []  # files on record that are missing, or not as they were written
+        self.damaged: list[str] = []  # files that are missing, not as they were written, or on a damaged record
         self.adopted: list[OutputRecord] = []  # records, not yet written, for files of format 1 that can stay
         self._current: dict[Node, OutputRecord | None] = {}
         fingerprint.load_cache(results / STATE)
@@ -41,6 +41,8 @@ class Survey:
 
     def _judge(self, node: Node, inputs: list[OutputRecord | None]) -> OutputRecord | None:
         if (record := records.read(self.results, node.output)) is None:
+            if ownership.has_damaged_record(self.results, node.output):
+                self.damaged += ownership.files_of(self.results, node.output)
             return self._adopt(node, inputs) if self._format_1 and all(inputs) else None
         folder = node.output[: node.output.rfind("/") + 1]
         broken = [
@@ -71,6 +73,10 @@ class Survey:
         except OSError:
             return False
 
+    def failure_log(self, nodes: Iterable[Node]) -> Path | None:
+        """That of the first of them to have failed."""
+        return next((self.results / node.log for node in nodes if self.has_failed(node)), None)
+
     def status(self, run: RunNodes, until_level: int | None = None) -> str:
         if not self.stale([run.model(until_level)] if until_level else [run.evaluation, run.bounds]):
             return "done"
@@ -78,32 +84,50 @@ class Survey:
         ready = [node for node in self.stale(run.until(until_level)) if all(map(self.is_current, node.needs))]
         return "failed" if any(map(self.has_failed, ready)) else "incomplete"
 
-    def has_finished(self, run: RunNodes, until_level: int | None) -> bool:
-        """Cheap enough to ask again and again: it reads none of the run's files until the last has been made."""
-        last = run.model(until_level) if until_level else run.bounds
-        record = records.read(self.results, last.output)
-        return record is not None and record.key == last.key and self.status(run, until_level) == "done"
+    def has_appeared(self, node: Node) -> bool:
+        """Whether it is current. This is cheap enough to ask again and again: it reads no file until that is made."""
+        record = records.read(self.results, node.output)
+        return record is not None and record.key == node.key and self.is_current(node)
 
-    def sheet(self, plan: Plan, name: str) -> Sheet:
+    def changes(self, node: Node) -> set[str]:
+        """Which of its "code", "params" and "input" differ from those that it was made with."""
+        if (record := records.read(self.results, node.output)) is None:
+            return set()
+        inputs = records.inputs_hash(records.read(self.results, each.output) for each in node.needs)
+        (old_code, _, old_settings), (code, _, settings) = record.key.partition("-"), node.key.partition("-")
+        differs = {"code": old_code != code, "params": old_settings != settings, "input": record.inputs != inputs}
+        return set(filter(differs.get, differs))
+
+    def sheet(self, plan: Plan, name: str, command: str = "") -> Sheet:
         files = []
         for run, nodes in zip(plan.experiments[name].runs, plan.runs[name], strict=True):
             own = (nodes.samples, nodes.model(plan.until_level), nodes.evaluation, nodes.bounds)
             status = self.status(nodes, plan.until_level)
-            files.append(RunFiles(run, status, *(self.results / node.output for node in own)))
-        return Sheet(plan.experiments[name], tuple(files))
+            samples, model, evaluation, bounds = (self.results / node.output for node in own)
+            log = self.failure_log(nodes.until(plan.until_level)) if status == "failed" else None
+            files.append(RunFiles(run, status, samples, model, evaluation, bounds, log))
+        unfinished = any(each.status != "done" for each in files)
+        return Sheet(plan.experiments[name], tuple(files), command if unfinished else "")
 
-    def report(self, plan: Plan) -> Node:
-        """The page also shows experiments that were not asked for, if they are current."""
-        shown = [name for name, section in plan.sections.items() if name in plan.selected or self.is_current(section)]
+    def report(self, plan: Plan, forced: Container[Node] = ()) -> Node:
+        """The page also shows experiments that were not asked for, if they are current and not `forced`."""
+        staying = {
+            name for name, section in plan.sections.items() if self.is_current(section) and section not in forced
+        }
+        shown = [name for name in plan.sections if name in plan.selected or name in staying]
         page = plan.page(shown)
-        return page if plan.until_level is None or self.is_current(page) else plan.partial()
+        return (
+            page
+            if plan.until_level is None or (len(staying) == len(shown) and self.is_current(page))
+            else plan.partial()
+        )
 
     def damage_notes(self, keep_copies: bool = False) -> list[str]:
         notes = []
         for path in self.damaged:
             there = (self.results / path).is_file()
             note = f"{self.results / path} is {'damaged or edited' if there else 'missing'}, and has to be made again."
-            if keep_copies and there and not path.endswith(".nc"):
+            if keep_copies and there:
                 note += f" A copy is kept as {ownership.keep_copy(self.results, path)}."
             notes.append(note)
         return notes

@@ -1,9 +1,10 @@
 """Removing what is ours and no longer wanted."""
 
 import contextlib
+import os
 import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,16 @@ class Orphans:
     whole: bool  # whether the config names nothing at all there
     paths: list[Path] = field(default_factory=list)  # each record comes after its files
     edited: list[Path] = field(default_factory=list)  # on record but changed since, and so left to the user
+    unverified: list[str] = field(default_factory=list)  # among `paths`, but perhaps edited, and so copied first
+
+
+def _inputs(plan: Plan) -> set[Path]:
+    """The files that the config reads. They are never removed, even if we once wrote them."""
+    return {path.resolve() for path in plan.config.input_files()}
+
+
+def _holds_any(results: Path, output: str, files: Collection[Path]) -> bool:
+    return bool(files) and any((results / path).resolve() in files for path in ownership.files_of(results, output))
 
 
 def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) -> Orphans:
@@ -30,15 +41,18 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
     kept = [record for record in records.in_folder(results, folder) if record.output in plan.nodes]
     kept_paths = {path for record in kept for path in record.paths} | plan.nodes.keys()
     paths = format_1_in(results).reporting_files(folder) if whole else []
+    unverified = list(paths)
     for output in records.recorded_outputs(results, folder):
-        if output in plan.nodes or (results / output).resolve() in spare:
+        record = records.read(results, output)
+        is_ours = record or ownership.has_damaged_record(results, output)
+        if output in plan.nodes or not is_ours or _holds_any(results, output, spare):
             continue
-        if record := records.read(results, output):
-            edited = ownership.altered(results, record)
-            found.edited += [results / path for path in edited]
-            paths += [*(path for path in record.paths if path not in edited), records.place(output)]
-        elif ownership.is_cut_short(results, output):
-            paths += [*ownership.usual_files(results, output), records.place(output)]
+        changed = ownership.unverified(results, output)
+        # A run's file cannot be left to the user: its header would have the next clean take it for ours.
+        edited = [path for path in changed if record and not ownership.is_signed(results, path)]
+        found.edited += [results / path for path in edited]
+        unverified += changed
+        paths += [*(path for path in ownership.files_of(results, output) if path not in edited), records.place(output)]
     for path in sorted((results / folder).iterdir()) if folder.partition("/")[0] in ("runs", "data") else ():
         name = f"{folder}/{path.name}"
         is_log = path.suffix == ".log" and ownership.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
@@ -46,6 +60,7 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
             paths.insert(0, name)
     found.paths = [results / path for path in dict.fromkeys(paths) if path not in kept_paths]
     found.paths = [path for path in found.paths if path.is_file() and path.resolve() not in spare]
+    found.unverified = [path for path in dict.fromkeys(unverified) if results / path in found.paths]
     found.paths += format_1_in(results).stamps(folder) if whole else []
     return found
 
@@ -58,47 +73,97 @@ def _folders(results: Path) -> list[str]:
 
 
 def orphans(plan: Plan) -> list[Orphans]:
-    """A model that a `start_from` names is never among them."""
     named = {output.rpartition("/")[0] for output in plan.nodes}
-    spare = {path.resolve() for path in plan.config.start_files()}
+    spare = _inputs(plan)
     found = (_in_folder(plan, folder, folder not in named, spare) for folder in _folders(plan.results))
     return [each for each in found if each.paths]
 
 
-def remove(results: Path, found: Orphans) -> None:
+def _copy_notes(results: Path, copies: Sequence[Path]) -> list[str]:
+    names = [str(path.relative_to(results / ownership.COPIES)).partition("/")[2] for path in copies]
+    return [f"Kept under {results / ownership.COPIES}, in case you edited them: {' '.join(names)}"] if names else []
+
+
+def remove(results: Path, found: Orphans) -> list[str]:
+    """Like all that remove here, it returns notes for the user."""
+    copies = [ownership.keep_copy(results, path) for path in found.unverified]
     for path in found.paths:
         path.unlink(missing_ok=True)
     if found.whole:
-        format_1_in(results).remove_reporting_files(found.folder)
+        format_1_in(results).forget(found.folder)
         remove_leftovers([results / found.folder])
         shutil.rmtree(results / STATE / "logs" / found.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # the user's own files keep it
             (results / found.folder).rmdir()
+    return _copy_notes(results, copies)
 
 
-def remove_obsolete(plan: Plan, folder: str) -> None:
+def _format_1_files(plan: Plan, folder: str, spare: Collection[Path]) -> list[str]:
+    """Its page is known by a title that ours has too, so what is on record is left out."""
+    paths = format_1_in(plan.results).reporting_files(folder)
+    recorded = {path for record in records.in_folder(plan.results, folder) for path in record.paths} if paths else ()
+    return [path for path in paths if path not in recorded and (plan.results / path).resolve() not in spare]
+
+
+def _remove_format_1(plan: Plan, folder: str, spare: Collection[Path]) -> list[Path]:
+    """It kept no checksums, so any of its tables and figures may have been edited."""
+    paths = _format_1_files(plan, folder, spare)
+    copies = [ownership.keep_copy(plan.results, path) for path in paths]
+    for path in paths:
+        (plan.results / path).unlink()
+    format_1_in(plan.results).forget(folder)
+    return copies
+
+
+def _remove_obsolete(plan: Plan, folder: str, spare: Collection[Path]) -> list[Path]:
     """What an experiment of that name wrote when it had another shape, or belonged to another config."""
-    format_1_in(plan.results).remove_reporting_files(folder)
-    found = records.in_folder(plan.results, folder)
+    results, copies = plan.results, _remove_format_1(plan, folder, spare)
+    found = records.in_folder(results, folder)
     kept = {path for record in found if record.output in plan.nodes for path in record.paths}
-    for output in records.recorded_outputs(plan.results, folder):
-        if output not in plan.nodes:
-            ownership.remove_output(plan.results, output, kept)
+    for output in records.recorded_outputs(results, folder) if folder else ():
+        if output not in plan.nodes and not _holds_any(results, output, spare):
+            copies += ownership.remove_output(results, output, kept)
+    return copies
 
 
-def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> None:
+def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> list[str]:
     """If a run stops early or leaves an experiment out, an old summary must not pass for current."""
-    folders = set()
-    for node in stale:
-        if node.stage not in RUN_STAGES:
-            ownership.remove_output(plan.results, node.output)
-            folders.add(node.output.rpartition("/")[0])
-    if "" in folders:
-        format_1_in(plan.results).remove_reporting_files("")
-    for folder in folders - {""}:
-        remove_obsolete(plan, folder)
-        with contextlib.suppress(OSError):  # it is not empty
-            (plan.results / folder).rmdir()
+    results, spare, copies = plan.results, _inputs(plan), []
+    outputs = [node.output for node in stale if node.stage not in RUN_STAGES]
+    for output in reversed(outputs):
+        if _holds_any(results, output, spare):  # it stays until its job replaces it
+            copies += [ownership.keep_copy(results, path) for path in ownership.files_of(results, output)]
+        else:
+            copies += ownership.remove_output(results, output)
+    for folder in dict.fromkeys(output.rpartition("/")[0] for output in outputs):
+        copies += _remove_obsolete(plan, folder, spare)
+        if folder:
+            with contextlib.suppress(OSError):  # it is not empty
+                (results / folder).rmdir()
+    return _copy_notes(results, copies)
+
+
+def delete_outputs(plan: Plan, nodes: Sequence[Node], dry_run: bool) -> Iterator[str]:
+    """For --delete-all-output. As with Snakemake, a write-protected file stays."""
+    results, spare, copies = plan.results, _inputs(plan), []
+    verb = "Would delete" if dry_run else "Deleting"
+    for node in nodes:
+        for path in ownership.foreign(results, node.output, node.beside):
+            yield f"{results / path} stays, as ladder has no record of writing it."
+        signed = [node.output] if ownership.is_signed(results, node.output) else []
+        paths = [results / path for path in ownership.files_of(results, node.output) or signed]
+        if kept := [path for path in paths if path.resolve() in spare or not os.access(path, os.W_OK)]:
+            yield f"{kept[0]} stays, as {'the config reads it' if kept[0].resolve() in spare else 'it is protected'}."
+            continue
+        yield from (f"{verb} {path}" for path in paths)
+        if not dry_run:
+            copies += ownership.remove_output(results, node.output)
+            for path in signed:
+                (results / path).unlink(missing_ok=True)
+    for folder in dict.fromkeys(node.output.rpartition("/")[0] for node in nodes if node.stage not in RUN_STAGES):
+        yield from (f"{verb} {results / path}" for path in _format_1_files(plan, folder, spare))
+        copies += [] if dry_run else _remove_format_1(plan, folder, spare)
+    yield from _copy_notes(results, copies)
 
 
 def tidy(results: Path, folders: Iterable[str]) -> None:

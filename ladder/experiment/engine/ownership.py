@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
 
 from ladder.compat.format_1_folders import format_1_in
@@ -13,7 +13,9 @@ from ladder.errors import LadderError
 from ladder.experiment.config.outputs import FIGURE_FORMS, TABLE_FORMS
 from ladder.experiment.engine import records
 from ladder.experiment.engine.plan import STATE, Node
+from ladder.storage.files import replacing
 
+COPIES = f"{STATE}/replaced"
 _ID = "[0-9a-f]{12}"
 RUN_FILE = re.compile(rf"(data/{_ID}|runs/{_ID}/(decomposition|level_\d+|(evaluation|bounds)(-{_ID})?))\.(nc|log)")
 _CLASSIC = b"CDF\x02"
@@ -37,8 +39,7 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     paths = [folder + slash + each for each in dict.fromkeys([name, *beside])]
     if not (there := [path for path in paths if os.path.lexists(f"{results}/{path}")]):
         return []
-    own = records.read(results, output)
-    ours = own.paths if own else usual_files(results, output) if is_cut_short(results, output) else []
+    ours = files_of(results, output)
     there = [path for path in there if path not in ours and not is_signed(results, path)]
     if there:  # a name can pass from one job to another
         others = {path for record in records.in_folder(results, folder) for path in record.paths}
@@ -47,13 +48,19 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     return there
 
 
-def is_cut_short(results: Path, output: str) -> bool:
-    """Whether the output's record is damaged, as against absent, or whole but copied here from another folder."""
-    path = results / records.place(output)
-    return path.is_file() and not path.read_bytes().endswith(b"]}")
+def has_damaged_record(results: Path, output: str) -> bool:
+    """As against none, or a whole one that was copied here from another folder."""
+    try:
+        with open(f"{results}/{records.place(output)}", "rb") as file:  # noqa: PTH123 (Path is slow)
+            json.loads(file.read())
+    except OSError:
+        return False
+    except ValueError:
+        return True
+    return False
 
 
-def usual_files(results: Path, output: str) -> list[str]:
+def _usual_files(results: Path, output: str) -> list[str]:
     """The files that an output comes with, for when its record can no longer say."""
     path = PurePosixPath(output)
     paths = [path, *(path.with_suffix(form) for form in TABLE_FORMS if path.suffix == ".csv" or path.stem == "summary")]
@@ -61,6 +68,15 @@ def usual_files(results: Path, output: str) -> list[str]:
         for figure in json.loads((results / output).read_bytes())["figures"] if path.name == "section.json" else ():
             paths += [path.with_name(figure["file"]).with_suffix(form) for form in FIGURE_FORMS]
     return list(map(str, dict.fromkeys(paths)))
+
+
+def files_of(results: Path, output: str) -> list[str]:
+    """Those that are there, of the files on the output's record. If that is damaged, their names have to do."""
+    if record := records.read(results, output):
+        paths = record.paths
+    else:
+        paths = _usual_files(results, output) if has_damaged_record(results, output) else []
+    return [path for path in paths if (results / path).is_file()]
 
 
 def refuse(results: Path, clashes: list[str]) -> None:
@@ -81,31 +97,33 @@ def refuse_clashes(results: Path, nodes: Iterable[Node]) -> None:
     refuse(results, clashes + sorted(folder for folder in folders if (results / folder).is_file()))
 
 
-def altered(results: Path, record: records.OutputRecord) -> list[str]:
-    """The record's tables, figures or page that differ from what was written: the user may have edited them."""
-    folder = Path(record.output).parent
-    paths = {str(folder / name): content for name, content in record.files.items() if not name.endswith(".nc")}
+def unverified(results: Path, output: str) -> list[str]:
+    """Those of its files that no checksum shows to be as we wrote them: the user may have edited them."""
+    record = records.read(results, output)
+    contents = record.files if record else {}
     return [
-        p for p, content in paths.items() if (results / p).is_file() and not records.is_whole(f"{results}/{p}", content)
+        path
+        for path in files_of(results, output)
+        if (content := contents.get(path.rpartition("/")[2])) is None
+        or not records.is_whole(f"{results}/{path}", content)
     ]
 
 
 def keep_copy(results: Path, path: str) -> Path:
-    copy = results / STATE / "replaced" / records.content_of(results / path).checksum[:8] / path
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copyfile(results / path, copy))
+    copy = results / COPIES / records.content_of(results / path).checksum[:8] / path
+    with replacing(copy) as temporary:
+        shutil.copyfile(results / path, temporary)
+    return copy
 
 
-def remove_output(results: Path, output: str, spare: Iterable[str] = ()) -> None:
-    """Remove the files on the output's record, except those in `spare`, and then the record."""
-    if record := records.read(results, output):
-        for path in set(altered(results, record)) - set(spare):
-            keep_copy(results, path)
-        for path in set(record.paths) - set(spare):
-            (results / path).unlink(missing_ok=True)
-    elif is_cut_short(results, output):
-        for path in set(usual_files(results, output)) - set(spare):
-            (results / path).unlink(missing_ok=True)
-    else:
-        return
-    (results / records.place(output)).unlink()
+def remove_output(results: Path, output: str, passed_on: Container[str] = ()) -> list[Path]:
+    """Remove its files, except those that have passed to another output, and then its record.
+
+    Returns the copies that were kept.
+    """
+    paths = [path for path in files_of(results, output) if path not in passed_on]
+    copies = [keep_copy(results, path) for path in unverified(results, output) if path in paths]
+    is_ours = records.read(results, output) or has_damaged_record(results, output)
+    for path in [*paths, records.place(output)] if is_ours else ():
+        (results / path).unlink()
+    return copies

@@ -11,10 +11,12 @@ from ladder.errors import LadderError, suggestion
 from ladder.experiment.config import Config, Experiment, outputs
 from ladder.experiment.config.run import Run, digest
 from ladder.experiment.config.settings import Role
+from ladder.experiment.config.start import Start
 from ladder.experiment.config.sweep import describe
 from ladder.experiment.engine.fingerprint import fingerprint
 from ladder.experiment.stages.job import Job, Measuring, Sampling
 from ladder.learning import layers, methods
+from ladder.learning.plugins import names_code
 
 STATE = ".ladder"
 PAPER = "paper"
@@ -57,6 +59,16 @@ class Node:
         return f"{fingerprint(stage_module(self.stage), *self.plugins)}-{self.settings}"
 
     @property
+    def start(self) -> Start | None:
+        """The user's model that it grows from, if the plan does not make that."""
+        run = self.subject
+        return (
+            run.start
+            if self.stage == "train" and self.level == run.inherited + 1 and not self.inputs["previous"]
+            else None
+        )
+
+    @property
     def needs(self) -> list["Node"]:
         return [node for nodes in self.inputs.values() for node in nodes]
 
@@ -76,8 +88,8 @@ class Node:
     def job(self, results: Path, subject: Any = None) -> Job:
         """`subject` is for the reporting stages, where it depends on how far the runs have come."""
         inputs = {name: results / nodes[0].output for name, nodes in self.inputs.items() if len(nodes) == 1}
-        if self.stage == "train" and self.subject.start and self.level == self.subject.inherited + 1:
-            inputs.setdefault("previous", Path(self.subject.start.file))
+        if self.start:
+            inputs["previous"] = Path(self.start.file)
         subject = _subject(self.stage, self.subject) if self.stage in RUN_STAGES else subject
         return Job(self.stage, subject, results / self.output, inputs, self.level)
 
@@ -110,8 +122,11 @@ class RunNodes:
         return [self.samples, *self.decomposition, *levels, *([] if level else [self.evaluation, self.bounds])]
 
 
-def _module(name: str, built_in: Mapping[str, str], find: Callable[[str], Any]) -> str:
-    return built_in[name].partition(":")[0] if name in built_in else find(name).__module__
+def _modules(name: str, built_in: Mapping[str, str], find: Callable[[str], Any]) -> list[str]:
+    """The module that defines it, and the one that its name says, which may only pass it on."""
+    if name in built_in:
+        return [built_in[name].partition(":")[0]]
+    return [find(name).__module__, *([name.partition(":")[0]] if names_code(name) else [])]
 
 
 def run_nodes(
@@ -123,8 +138,8 @@ def run_nodes(
     """
     recipe, run_id = run.recipe, run.run_id
     plugins = (
-        _module(recipe.preset, methods.BUILT_IN, methods.find_method),
-        _module(recipe.layer_name, layers.BUILT_IN, layers.find_family),
+        *_modules(recipe.preset, methods.BUILT_IN, methods.find_method),
+        *_modules(recipe.layer_name, layers.BUILT_IN, layers.find_family),
     )
 
     def node(stage: str, settings: str, level: int = 0, **inputs: Sequence[Node]) -> Node:
@@ -243,3 +258,12 @@ def upstream(nodes: Iterable[Node], known: Container[Node] = ()) -> Iterator[Nod
         else:
             done.add(waiting.pop())
             yield node
+
+
+def downstream(nodes: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
+    """The nodes and all that is made from them. `ordered` has each node after its inputs."""
+    found = set(nodes)
+    for node in ordered if found else ():
+        if not found.isdisjoint(node.needs):
+            found.add(node)
+    return found

@@ -60,5 +60,6 @@ class Pool:
 
     @staticmethod
     def fail(log: Path, outcome: Outcome) -> Outcome:
-        write_text(log, f"{outcome.error}\n\n{outcome.details}")
+        with contextlib.suppress(OSError):  # a full disk must not hide the error, which is likely to name it
+            write_text(log, f"{outcome.error}\n\n{outcome.details}")
         return outcome

@@ -16,8 +16,9 @@ def say(message: str) -> None:
     print(f"{clear}{message}", file=sys.stderr, flush=True)
 
 
-def failure_message(node: Node, results: Path) -> str:
-    reason = (results / node.log).read_text(encoding="utf-8").partition("\n")[0]
+def failure_message(node: Node, results: Path, error: str = "") -> str:
+    """Without `error`, the job's log says what it was."""
+    reason = (error or (results / node.log).read_text(encoding="utf-8")).partition("\n")[0]
     return f"Failed: {node.describe()}\n  {reason}\n  log: {results / node.log}"
 
 

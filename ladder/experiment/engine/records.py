@@ -87,9 +87,9 @@ def read(results: Path, output: str) -> OutputRecord | None:
         with open(f"{results}/{place(output)}", "rb", buffering=0) as file:  # noqa: PTH123
             record = OutputRecord(**json.loads(file.readall()))
         record.files = {name: Content(*content) for name, content in record.files.items()}
+        beside = all("/" not in name for name in (*record.files, *record.former))
     except (OSError, ValueError, TypeError, AttributeError):
         return None
-    beside = all("/" not in name for name in (*record.files, *record.former))
     return record if record.output == output and beside else None
 
 

@@ -2,29 +2,75 @@
 
 import json
 import os
+import shlex
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
-from ladder.experiment.config.experiments import config_from, load_config
+from ladder.experiment.config.experiments import config_from, load_config, results_folder
 from ladder.experiment.config.yaml_text import parse_yaml
 from ladder.experiment.engine.adapter import Snakemake
-from ladder.experiment.engine.plan import Plan
+from ladder.experiment.engine.locks import NO_LOCKS
+from ladder.experiment.engine.plan import PATTERNS, STATE, Plan
 
 REQUEST = "LADDER_REQUEST"  # how `ladder run` passes its arguments; Snakemake's own loader would misread a config
 BATCHED = "batched"  # `--config batched=true` packs the runs as for a cluster, whatever the executor
+_PASSED_ON = "ladder_request"  # the config key under which a job's command carries the request
+_VARIABLES = ("PYTHONPATH", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", NO_LOCKS)  # of the environment, that a job needs
+_MODULE = "the config passed to the ladder module"
 
 
-def load_plan(snakemake: Snakemake, passed: dict[str, Any]) -> Plan:
+@dataclass(frozen=True)
+class Request:
+    config: str | dict[str, Any]  # a file, or what a parent workflow passed
+    overrides: list[str]
+    only: list[str]
+    until_level: int | None
+    results: str = ""  # as the config says it, once that has been read
+
+    def load(self, snakemake: Snakemake) -> Plan:
+        if isinstance(self.config, str):
+            return Plan(load_config(Path(self.config), self.overrides), self.only, self.until_level)
+        placed = Path(snakemake.placed(str(Path(self.results, PATTERNS["report"])))).parent
+        plan = Plan(config_from(self.config | {"results": str(placed)}, _MODULE))
+        for output in (f"{STATE}/lock", *plan.nodes) if snakemake.is_main else ():
+            if Path(snakemake.placed(str(Path(self.results, output)))) != placed / output:
+                raise LadderError("replace_prefix must move the whole results folder, and not a part of it")
+        return plan
+
+    def command(self) -> str:
+        """The shell line that asks for the same again. A parent workflow's is not known."""
+        if not isinstance(self.config, str):
+            return ""
+        config = [] if self.config == "config.yaml" else [self.config]
+        limit = [str(self.until_level)] if self.until_level else []
+        options = {"--set": self.overrides, "--only": self.only, "--until-level": limit}
+        words = [word for name, values in options.items() for value in values for word in (name, value)]
+        return shlex.join(["ladder", "run", *config, *words])
+
+    def pass_to_jobs(self, snakemake: Snakemake) -> None:
+        """A parent workflow passes its config in every process, and may refuse a key that it does not know."""
+        values = {} if snakemake.is_module else {_PASSED_ON: json.dumps(asdict(self)).encode().hex()}
+        snakemake.pass_to_jobs(values, filter(os.environ.get, _VARIABLES))
+
+
+def read_request(snakemake: Snakemake, passed: dict[str, Any]) -> Request:
     """`passed` is the Snakefile's `config`, which counts only where a parent workflow passed it."""
+    typed = json.loads(os.environ.get(REQUEST, "{}")) if snakemake.is_main else {}
     if snakemake.is_module:
-        name = "the config passed to the ladder module"
-        return Plan(config_from(parse_yaml(json.dumps(passed, default=str, ensure_ascii=False), name), name))
-    request = json.loads(os.environ.get(REQUEST, "{}"))
-    files = [Path(request["config"])] if request else snakemake.config_files
+        if any(typed.values()):
+            raise LadderError("a module takes its config from its parent: leave out CONFIG, --set, --only and the like")
+        own_keys = {key: value for key, value in passed.items() if key != BATCHED}
+        config = parse_yaml(json.dumps(own_keys, default=str, ensure_ascii=False), _MODULE)
+        return Request(config, [], [], None, str(results_folder(config, _MODULE)))
+    if not snakemake.is_main:
+        return Request(**json.loads(bytes.fromhex(snakemake.config_values[_PASSED_ON])))
+    files = [typed["config"]] if typed.get("config") else snakemake.config_files
     if len(files) > 1:
-        raise LadderError("give one config file; configs are never merged")
-    default = Path("config.yaml") if Path("config.yaml").is_file() else snakemake.snakefile_folder / "config.yaml"
+        raise LadderError("--configfile takes one file here, as configs are never merged")
+    own = Path("config.yaml")
+    default = own if typed or own.is_file() else snakemake.snakefile_folder / own
     overrides = [f"{key}={json.dumps(value)}" for key, value in snakemake.config_values.items() if key != BATCHED]
-    config = load_config(files[0] if files else default, [*overrides, *request.get("set", [])])
-    return Plan(config, request.get("only", ()), request.get("until_level"))
+    overrides += typed.get("set", [])
+    return Request(str(files[0] if files else default), overrides, typed.get("only", []), typed.get("until_level"))

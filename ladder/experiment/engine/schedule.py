@@ -1,136 +1,160 @@
 """Telling Snakemake what our own survey found, so that its view of modification times decides nothing."""
 
-import os
-import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
-from ladder.experiment.engine import batches, fingerprint, housekeeping, ownership, records
-from ladder.experiment.engine.adapter import Snakemake, ancient
+from ladder.experiment.engine import batches, flags, ownership
+from ladder.experiment.engine.adapter import Snakemake, as_input
 from ladder.experiment.engine.freshness import Survey
-from ladder.experiment.engine.locks import lock_results
-from ladder.experiment.engine.plan import RUN_STAGES, STATE, Node, Plan, RunNodes, upstream
+from ladder.experiment.engine.places import Places
+from ladder.experiment.engine.plan import RUN_STAGES, Node, Plan, downstream, upstream
 from ladder.experiment.engine.progress import say
 from ladder.experiment.engine.request import BATCHED
-from ladder.experiment.engine.status import first_notes
 
 _DEFAULT_SUBMISSIONS = 4
 _MAX_SUBMISSIONS = 1000
 
 
 class Schedule:
-    """Made when Snakemake first asks for a job's inputs. Only then is it known what kind of command this is."""
+    """Made when Snakemake first asks for a job's inputs. Only then is it known what kind of command this is.
 
-    def __init__(self, snakemake: Snakemake, plan: Plan) -> None:
-        self._snakemake, self._plan = snakemake, plan
-        self.executing, self.touching, self.writing = (
-            snakemake.is_executing,
-            snakemake.is_touching,
-            snakemake.is_writing,
-        )
+    We say which files have to be made. Which of those the command asks for is Snakemake's to work out.
+    """
+
+    def __init__(self, snakemake: Snakemake, plan: Plan, places: Places) -> None:
+        self._snakemake, self._plan, self._places, self._graph = snakemake, plan, places, snakemake.graph
+        self.executing, self.writing = snakemake.is_executing, snakemake.is_writing
+        self._touching = snakemake.is_touching
         # With only stale jobs in its graph, Snakemake has nothing to misjudge, and a large finished sweep costs
-        # nothing. It needs the whole graph to force jobs, or if it compares each job's inputs with last time's.
-        self._forcing = snakemake.is_forcing
-        self._lean = self.executing and not self._forcing and not snakemake.compares_inputs
-        self._lock = lock_results(plan.results) if self.writing else None
+        # nothing. It needs the whole graph to cut it, or to order the jobs of a group.
+        self._lean = self.executing and snakemake.is_main and not self._graph.is_cut
+        samples = {node.stage: node for node in (*plan.nodes.values(), plan.page([]))}
+        self._flags = {stage: self._graph.flags_on(self.path(node)) for stage, node in samples.items()}
+        self._targets = list(filter(None, map(places.output, self._graph.target_files)))
         self.survey = Survey(plan.results)
-        self.report = self.survey.report(plan)
+        self._forced = downstream(self._named_by("--forcerun"), plan.nodes.values()) if snakemake.is_main else set()
+        self.report = self.survey.report(plan, self._forced)
         self.nodes = {**plan.nodes, self.report.output: self.report}
-        self.targets = self._targets()
-        wanted = set(upstream(self.targets or [self.report]))
-        self.wanted = [node for node in self.nodes.values() if node in wanted and not self._is_past_limit(node)]
-        self.markers: list[Path] = []
-        self.pending: list[RunNodes] = []
-        self.batched: set[Node] = set()
-        if snakemake.is_main and not self.touching:
-            self._instruct()
+        if "--forcerun" in self._flags["report"] or self.path(self.report) in self._graph.files_after("--forcerun"):
+            self._forced.add(self.report)
+        # The report shows these too, but --only keeps every flag from them.
+        self._left_out = {section for name, section in plan.sections.items() if name not in plan.selected}
+        self.jobs: dict[Node, None] = {}  # those that the command runs, in order, once Snakemake has said so
+        self.batches = batches.Packed([], [])
+        self._batched: set[Node] = set()  # left out of the graph from the start
+        self._graph.ignore_metadata(places)
 
     def path(self, node: Node) -> str:
-        return str(self._plan.results / node.output)
+        return self._places.path(node.output)
 
-    def _targets(self) -> list[Node]:
-        """The files of ours that the command names."""
-        named = (os.path.relpath(target, self._plan.results) for target in self._snakemake.targets)
-        return [self.nodes[name] for name in named if name in self.nodes]
+    def node(self, output: str) -> Node:
+        if output not in self.nodes:
+            raise LadderError(f"the config names no {self._places.path(output)}; `ladder status --runs` lists its runs")
+        return self.nodes[output]
+
+    def _named_by(self, flag: str) -> list[Node]:
+        """By their files or by their rules. A rule stands for none of the jobs that --only leaves out."""
+        plan, files = self._plan, set(map(self._places.output, self._graph.files_after(flag)))
+        named = [node for node in plan.nodes.values() if node.output in files]
+        if stages := {stage for stage, given in self._flags.items() if flag in given}:
+            roots = [plan.sections[name] for name in plan.selected] + [
+                *filter(None, map(plan.nodes.get, self._targets))
+            ]
+            named += [node for node in upstream(roots) if node.stage in stages]
+        return named
 
     def _is_past_limit(self, node: Node) -> bool:
         if self._plan.until_level is None or node.stage in ("samples", "decompose", "partial"):
             return False
         return node.stage != "train" or node.level > self._plan.until_level
 
-    def _instruct(self) -> None:
-        plan, snakemake = self._plan, self._snakemake
-        stale = self.survey.stale(self.nodes.values())
+    def _is_due(self, node: Node) -> bool:
+        return not self.survey.is_current(node) or node in self._forced
+
+    def instruct(self) -> None:
+        """Refuse what cannot be done, and have Snakemake force the jobs that are due."""
+        graph, due = self._graph, list(filter(self._is_due, self.nodes.values()))
+        flags.refuse(set().union(*self._flags.values()))
+        # A parent's rules, or a rule named as a target, can ask for any of our files.
+        anything = self._snakemake.is_module or graph.names_rules
+        roots = [self.nodes[output] for output in self._targets] + ([] if graph.names_targets else [self.report])
+        reached = set(due if anything else upstream(roots))
+        wanted = [node for node in due if node in reached and not self._is_past_limit(node)]
         if self.executing:
-            # A parent's rules, or a rule named as a target, can ask for any of our files.
-            anything = snakemake.is_module or len(self.targets) < len(snakemake.targets)
-            ownership.refuse_clashes(plan.results, stale if anything else self.survey.stale(self.wanted))
-            for note in first_notes(self.survey.damage_notes(keep_copies=self.writing)):
-                say(note)
-        if self.writing:
-            self._prepare_folder()
-            snakemake.lift_rate_limit()
-        snakemake.force(map(self.path, stale))
-        if self.targets:
-            snakemake.omit(self.path(node) for node in self.nodes.values() if self._is_past_limit(node))
-        if self.writing and self._wants_batches():
-            self._pack()
+            ownership.refuse_clashes(self._plan.results, wanted)
+        graph.force(map(self.path, due))
+        if self._targets:
+            graph.omit(self.path(node) for node in self.nodes.values() if self._is_past_limit(node))
+        if not (anything or graph.is_cut or graph.target_files):
+            # Nothing selects among the jobs, so Snakemake is spared a graph of thousands that it will not run.
+            self._batched = set(self._to_batch(wanted))
 
-    def _prepare_folder(self) -> None:
-        results = self._plan.results
-        for record in self.survey.adopted:
-            records.write(results, record)
-        for node in self.wanted:
-            _ = node.key  # the code as it is now, whatever is edited while the jobs run
-        fingerprint.save_cache(results / STATE)
-        batches.withdraw(results)
-        self.tidy()
-
-    def tidy(self) -> None:
-        housekeeping.tidy(self._plan.results, {STATE, *(node.output.rpartition("/")[0] for node in self.wanted)})
-
-    def _wants_batches(self) -> bool:
-        """A run's file that is asked for by name, or forced, has to be a job that Snakemake knows."""
+    def _to_batch(self, jobs: Iterable[Node]) -> list[Node]:
         asked = str(self._snakemake.config_values.get(BATCHED)).lower()
-        if self._forcing or any(node.stage in RUN_STAGES for node in self.targets):
-            return False
-        return asked == "true" or (self._snakemake.uses_cluster and asked != "false")
+        if not (self.writing and (asked == "true" or (self._snakemake.uses_cluster and asked != "false"))):
+            return []
+        if not (chosen := [node for node in jobs if node.stage in RUN_STAGES]):
+            return []
+        stages = dict.fromkeys(node.stage for node in chosen)
+        grouped = any("--groups" in self._flags[stage] for stage in stages)
+        if grouped or not self._graph.can_make(self._places.path(batches.MARKER.format(batch="any"))):
+            return []
+        for stage in stages:
+            flags.refuse_in_batches(self._flags[stage], stage)
+        return chosen
 
-    def _pack(self) -> None:
-        plan, wanted = self._plan, set(self.survey.stale(self.wanted))
-        runs = {each.bounds: each for nodes in plan.runs.values() for each in nodes}.values()
-        self.pending = [
-            each for each in runs if wanted.intersection(each.until(plan.until_level)[-2:]) - {each.samples}
-        ]
-        submissions = min(self._snakemake.submissions or _DEFAULT_SUBMISSIONS, _MAX_SUBMISSIONS)
-        self.markers = batches.pack(plan, self.pending, submissions)
-        os.environ[batches.SUBMITTED] = "1"
-        self.batched = {node for each in self.pending for node in each.until(plan.until_level) if node in wanted}
+    def submit_early(self) -> None:
+        """The batches that the graph will name as inputs need their manifests first."""
+        self._pack(self._batched)
 
-    def node(self, output: str) -> Node:
-        if output not in self.nodes:
-            raise LadderError(
-                f"the config names no {self._plan.results / output}; `ladder status --runs` lists its runs"
-            )
-        return self.nodes[output]
+    def _pack(self, nodes: Collection[Node]) -> None:
+        if nodes:
+            submissions = min(self._snakemake.submissions or _DEFAULT_SUBMISSIONS, _MAX_SUBMISSIONS)
+            urgent = set(upstream(self._named_by("--prioritize")))
+            self.batches = batches.pack(self._plan, nodes, submissions, urgent)
+            batches.outdate(self._plan.results, filter(self.survey.is_current, nodes))
+
+    def note_jobs(self) -> None:
+        """Read from the graph which of our jobs the command runs."""
+        outputs = set(map(self._places.output, self._graph.outputs_to_make()))
+        self.jobs |= {node: None for node in self.nodes.values() if node.output in outputs or node in self._batched}
+
+    def settle(self) -> None:
+        """Once the graph is built: put batches in the place of the runs' jobs, where that is wanted."""
+        self._graph.apply_until(self._places)
+        self.note_jobs()
+        if not self._batched and (chosen := self._to_batch(self.jobs)):
+            self._pack(set(chosen))
+            self._graph.replace_jobs(set(map(self.path, chosen)), list(map(str, self.batches.markers)))
+        if self.batches.markers:
+            say(f"Submitting {len(self.batches.ends):,} runs in {len(self.batches.markers)} batches.")
 
     def inputs(self, nodes: Sequence[Node]) -> list[Any]:
         """What a rule is told of some of its inputs."""
-        if self.touching:  # there is nothing for it to do
+        if self._touching:  # there is nothing for it to do
             return []
-        paths = [str(marker) for marker in self.markers] if self.batched.intersection(nodes) else []
+        if not self._snakemake.is_main:  # the main process has decided what runs
+            given = self._graph.given_jobs
+            return [as_input(path, old=path not in given) for path in map(self.path, nodes)]
+        paths = [as_input(str(each)) for each in self.batches.markers] if self._batched.intersection(nodes) else []
         for node in nodes:
-            if self.survey.is_current(node):
-                paths += [] if self._lean else [self.path(node) if self._forcing else ancient(self.path(node))]
-            elif node not in self.batched:
-                paths.append(self.path(node))
+            if self._is_due(node):
+                paths += [] if node in self._batched else [as_input(self.path(node))]
+            elif not (self._lean or node in self._left_out):
+                paths.append(as_input(self.path(node), old=True))
         return paths
 
+    def finished_sections(self) -> list[Node]:
+        """For a command that runs no job."""
+        sections = () if self.executing else self.report.inputs.get("sections", ())
+        return [each for each in sections if self.survey.is_current(each) and each not in self._left_out]
 
-def bring_to_present(paths: Sequence[str]) -> None:
-    """Snakemake fails a job whose output is older than an input, as it is if the input is dated in the future."""
-    for path in map(Path, paths):
-        if path.stat().st_mtime > time.time():
-            path.touch()
+    def users_files(self, files: Iterable[Path]) -> list[Any]:
+        """Inputs for flags such as --archive and --list-untracked. A job checks their contents for itself."""
+        paths = [] if self.executing else list(map(str, files))
+        ours = [
+            path for path in paths if path in self._places or ownership.RUN_FILE.fullmatch(self._places.inside(path))
+        ]
+        return [as_input(path, old=True) for path in paths if path not in ours]

@@ -1,7 +1,7 @@
 """What the reporting stages work on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ladder.experiment.config import Experiment
@@ -16,6 +16,7 @@ class RunFiles:
     model: Path  # its last level, or under --until-level the last one asked for
     evaluation: Path
     bounds: Path
+    log: Path | None = None  # of the job that failed
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,15 @@ class Sheet:
 
     experiment: Experiment
     runs: tuple[RunFiles, ...]
+    command: str = ""  # runs the config again
 
 
 @dataclass(frozen=True)
 class Page:
     sections: Mapping[str, Path]  # each name's section.json, which is missing if its job failed
     left_out: tuple[str, ...]  # experiments that --only did not ask for, and that are not up to date
+    logs: Mapping[str, Path] = field(default_factory=dict)  # of the sections whose jobs failed
+    command: str = ""  # runs the config again
 
 
 @dataclass(frozen=True)
