@@ -52,12 +52,12 @@ def has_damaged_record(results: Path, output: str) -> bool:
     """As against none, or a whole one that was copied here from another folder."""
     try:
         with open(f"{results}/{records.place(output)}", "rb") as file:  # noqa: PTH123 (Path is slow)
-            json.loads(file.read())
+            is_copied = json.loads(file.read())["output"] != output
     except OSError:
         return False
-    except ValueError:
+    except (ValueError, TypeError, KeyError):
         return True
-    return False
+    return not is_copied and records.read(results, output) is None
 
 
 def _usual_files(results: Path, output: str) -> list[str]:
