@@ -1,7 +1,7 @@
 """`ladder fit`: from a user's table to a saved model, with what can be said of its errors."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import validate
 from ladder.experiment.report.wording import counted
 from ladder.front.api import train
-from ladder.front.fit_report import group_name, lines_for_groups, lines_for_one
+from ladder.front.fit_report import group_name, in_order, lines_for_groups, lines_for_one
 from ladder.front.growth import extend
 from ladder.front.trust import Fitted, trial
 from ladder.learning.methods import FOR_DATA
@@ -99,20 +99,26 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
     return fitted
 
 
-def _save_plot(fitted: Mapping[Labels, Fitted], columns: tuple[str, str], path: Path) -> None:
+def _save_plot(fitted: Mapping[Labels, Fitted], columns: tuple[str, str], to: float | None, path: Path) -> None:
     from ladder.experiment.report.figures import curve, style  # matplotlib is slow to load
 
-    if (only := fitted.get(())) is not None:
-        plot = curve.data_fit(only.model, only.samples.x, only.samples.y, columns)
-    else:
-        curves = {
-            group_name(labels): curve.FittedCurve(each.model, each.samples.x, each.samples.y)
-            for labels, each in fitted.items()
-        }
-        plot = curve.group_fits(curves, columns)
+    curves = {
+        group_name(labels): curve.FittedCurve(each.model, each.samples.x, each.samples.y, to=to)
+        for labels, each in list(fitted.items())[: curve.MOST_GROUPS]
+    }
+    plot = curve.data_fit(curves[""], columns) if () in fitted else curve.group_fits(curves, columns, len(fitted))
     style.save(plot.figure, [path])
     part = f" of the first {curve.MOST_GROUPS} groups" if len(fitted) > curve.MOST_GROUPS else ""
     print(f"Saved the plot{part} as {path}.")
+
+
+def _check_end(to: float, samples: Iterable[Samples]) -> None:
+    if not np.isfinite(to):
+        raise LadderError("--to takes a finite number")
+    ranges = [(each.x.min(), each.x.max()) for each in samples if each.size]
+    if all(low <= to <= high for low, high in ranges):
+        low, high = ranges[0]
+        raise LadderError(f"--to is where the forecast ends, so it must lie beyond the data's {low:g} to {high:g}")
 
 
 def fit_file(
@@ -128,6 +134,7 @@ def fit_file(
     by: Sequence[str] = (),
     start: Path | None = None,
     allow: Sequence[str] = (),
+    to: float | None = None,
 ) -> None:
     """A setting of None is left to its default, or to the model in `start`."""
     given = {key: value for key, value in settings.items() if value is not None}
@@ -138,6 +145,8 @@ def fit_file(
         held = f"a curve for each {', '.join(earlier.by)}" if earlier.by else "one curve"
         raise LadderError(f"{start} holds {held}, and its groups cannot change: omit --by")
     read = read_groups(Columns(str(data), *columns, **asdict(dialect), sigma=sigma, weight=weight, by=earlier.by))
+    if to is not None:
+        _check_end(to, (each.samples for each in read.values()))
     fitters = {labels: _Fitter(given, checked, earlier.get(labels)) for labels in read}
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
 
@@ -159,8 +168,10 @@ def fit_file(
         others = f", {idle:,} " + " or ".join(cause for cause, possible in causes.items() if possible)
     among = f", of those where {dialect.where}" if dialect.where else ""
     print(f"Rows: {used:,} used, {skipped:,} skipped for a missing value{others}{among}.")
-    print(*(lines_for_groups(fitted, earlier.by) if earlier.by else lines_for_one(fitted[()], checked.delta)), sep="\n")
+    fitted = {labels: fitted[labels] for labels in in_order(list(fitted))}
+    lines = lines_for_groups(fitted, earlier.by, to) if earlier.by else lines_for_one(fitted[()], checked.delta, to)
+    print(*lines, sep="\n")
     what = counted(len({**earlier, **curves}), "curve") if earlier.by else "the model"
     print(f"\nSaved {what}, {f'grown from {start} with' if start else 'trained on'} all the rows used, as {output}.")
     if plot is not None:
-        _save_plot(fitted, columns, plot)
+        _save_plot(fitted, columns, to, plot)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ladder.experiment.report.wording import counted
-from ladder.experiment.stages.errors import mean_over, measurable
+from ladder.experiment.stages.errors import RELATIVE_FROM, mean_over, measurable
 from ladder.experiment.stages.exponents import spans_scales
 from ladder.experiment.stages.held_out import COVERAGE, Assessment, scale_of
 from ladder.front.trust import Fitted
@@ -22,13 +22,25 @@ def group_name(labels: Labels) -> str:
     return ", ".join(" ".join(label.split()) or "(empty)" for label in labels)
 
 
-def _amount(error: float, relative: bool) -> str:
+def in_order(groups: Sequence[Labels]) -> list[Labels]:
+    """A column of numbers is sorted as numbers. Words keep the file's order, which may be small, medium, large."""
+    keys = []
+    for column in zip(*groups, strict=True):
+        numbers = pd.to_numeric(pd.Series(column, dtype=object), errors="coerce")
+        is_numeric = numbers[[bool(label) for label in column]].notna().all()
+        keys.append(numbers.to_numpy(float) if is_numeric else pd.factorize(np.array(column, object))[0])
+    return [groups[index] for index in np.lexsort(keys[::-1])] if keys else list(groups)
+
+
+def _in_column(error: float, relative: bool) -> str:
+    """A relative error is a percentage however large, so that a column has one unit."""
     if math.isnan(error):
         return "-"
-    if not relative:
-        return f"{error:.4g}"
-    factor = math.exp(error)
-    return f"{100 * math.expm1(error):.3g}%" if factor < 2 else f"a factor of {factor:.3g}"
+    return f"{float(f'{100 * math.expm1(error):.3g}'):,g}%" if relative else f"{error:.4g}"
+
+
+def _amount(error: float, relative: bool) -> str:
+    return f"a factor of {math.exp(error):.3g}" if relative and error >= math.log(2) else _in_column(error, relative)
 
 
 def _error(trial: Assessment) -> str:
@@ -75,7 +87,7 @@ def _by_scale(fitted: Fitted, trial: Assessment) -> list[str]:
         "to": model.scales.edges[1 : model.depth + 1],
         "rows": [np.count_nonzero(used == k) for k in scales],
         "held-out rows": [np.count_nonzero(scale == k) for k in scales],
-        "held-out error": [_amount(mean, trial.relative) for mean in means],
+        "held-out error": [_in_column(mean, trial.relative) for mean in means],
     }
     return ["", pd.DataFrame(table).query("rows > 0").to_string(index=False, float_format="{:.4g}".format)]
 
@@ -118,7 +130,14 @@ def _backtest(fitted: Fitted, trial: Assessment) -> list[str]:
     ]
 
 
-def lines_for_one(fitted: Fitted, delta: float) -> list[str]:
+def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
+    """And its interval for a new y."""
+    model = fitted.model
+    limits = model.predict_interval(x, COVERAGE, "extrapolate") if model.has_intervals else ()
+    return f"{model.predict(x, 'extrapolate'):.4g}", " to ".join(f"{each:.4g}" for each in limits) or "-"
+
+
+def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list[str]:
     lines = _exponents(fitted)
     if fitted.at_random is not None:
         if fitted.model.depth > 1:
@@ -129,35 +148,42 @@ def lines_for_one(fitted: Fitted, delta: float) -> list[str]:
     if fitted.untried:
         what = "There is no backtest" if fitted.at_random else "Nothing could be held out, so the error is unknown"
         lines += ["", f"{what}: {fitted.untried}."]
+    if to is not None:
+        value, interval = _forecast(fitted, to)
+        lines += ["", f"Forecast at x = {_x_text(to, fitted)}: {value} ({COVERAGE:.0%} interval {interval})."]
     return lines
 
 
-def _group_row(fitted: Fitted) -> dict[str, str]:
+def _group_row(fitted: Fitted, relative: bool, to: float | None) -> dict[str, str]:
     largest = _farthest(fitted, fitted.samples.x)
     row = {"rows": f"{fitted.samples.size:,}", "last exponent": f"{fitted.model.exponent(largest, 'extrapolate'):.3g}"}
     if (trial := fitted.at_random) is not None:
-        row["held-out error"] = _amount(trial.error(trial.relative), trial.relative)
+        row["held-out error"] = _in_column(trial.error(relative), relative)
     if (trial := fitted.backtest) is not None:
-        row["backtest"] = _amount(trial.error(trial.relative), trial.relative)
-        row["power law"] = _amount(trial.power_law_error(trial.relative), trial.relative)
+        row["backtest"] = _in_column(trial.error(relative), relative)
+        row["power law"] = _in_column(trial.power_law_error(relative), relative)
+    if to is not None:
+        row[f"y at {to:g}"], row[f"{COVERAGE:.0%} interval"] = _forecast(fitted, to)
     return row
 
 
-def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str]) -> list[str]:
-    names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
-    figures = pd.DataFrame(map(_group_row, groups.values())).fillna("-")
-    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: float | None = None) -> list[str]:
     at_random = [each.at_random for each in groups.values() if each.at_random]
     backtests = [each.backtest for each in groups.values() if each.backtest]
-    if at_random or backtests:
-        relative = any(trial.relative for trial in at_random + backtests)
-        lines.append(f"Errors are mean absolute{', or relative where y spans decades' if relative else ''}.")
+    trials = at_random + backtests
+    # One kind of error for all the groups, by the rule of the workflow's report.
+    relative = bool(trials and np.median([trial.decades for trial in trials]) >= RELATIVE_FROM)
+    names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
+    figures = pd.DataFrame(_group_row(each, relative, to) for each in groups.values()).fillna("-")
+    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+    if trials:
+        lines.append(f"Errors are {'relative, as y spans decades' if relative else 'mean absolute'}.")
     if at_random:
         lines.append(f"On rows held out at random, {_coverage(at_random)}.")
     if backtests:
         lines.append(f"In the backtest on the largest x, {_coverage(backtests)}.")
-    if compared := [trial for trial in backtests if not math.isnan(trial.power_law_error(trial.relative))]:
-        wins = sum(trial.error(trial.relative) < trial.power_law_error(trial.relative) for trial in compared)
+    if compared := [trial for trial in backtests if not math.isnan(trial.power_law_error(relative))]:
+        wins = sum(trial.error(relative) < trial.power_law_error(relative) for trial in compared)
         lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
     if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
         lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")

@@ -180,3 +180,27 @@ def test_missing_and_where_reach_the_fit_and_the_questions(run, ask, write):
         f"fit t.csv --x x --y y -o m.nc {options}"
     )
     assert ask("predict m.nc t.csv --where x<3")["prediction"].tolist() == pytest.approx([2, 4], rel=1e-3)
+
+
+def test_the_table_of_groups_has_one_unit_a_column_and_numbers_in_order(run, write, noisy):
+    x = np.geomspace(1, 1000, 30)
+    ys = [x * noisy(30, 1.5), (5 + x / 1000) * noisy(30), x**2 * noisy(30)]
+    write(size=np.repeat([1000, 20, 3], 30), x=np.tile(x, 3), y=np.concatenate(ys))
+    rows = [line.split() for line in run("fit t.csv --x x --y y --by size -o m.nc --to 2000").splitlines()[3:6]]
+    assert [row[0] for row in rows] == ["3", "20", "1000"]
+    assert all(cell.endswith("%") for row in rows for cell in row[3:6])
+    assert float(rows[0][6]) == pytest.approx(2000**2, rel=0.05)
+
+
+@pytest.mark.parametrize("to", [5e4, -10])
+def test_the_plot_ends_where_it_is_asked_to_and_a_zero_leaves_it_logarithmic(run, write, monkeypatch, to):
+    from ladder.experiment.report.figures import style
+
+    figures, x = [], np.append(0, np.geomspace(10, 500, 20))
+    monkeypatch.setattr(style, "save", lambda figure, _: figures.append(figure))
+    write(x=x, y=100 + 3 * x)
+    assert f"Forecast at x = {to:g}: " in run(f"fit t.csv --x x --y y -o m.nc --plot p.png --to {to}")
+    fit, beyond, *_ = figures[0].axes
+    assert beyond.lines[-1].get_xdata()[-1] == pytest.approx(to)
+    assert to < 0 or fit.get_xscale() == "symlog"
+    assert "must lie beyond the data's 0 to 500" in run("fit t.csv --x x --y y -o m.nc --to 30", status=2)

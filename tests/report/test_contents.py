@@ -61,9 +61,10 @@ def test_peers_are_in_the_same_figure_and_the_best_is_named(build):
     means = report.table("means")
     peers = means.filter(regex="^risk of .*_mean$").rename(columns=lambda name: name[len("risk of ") : -len("_mean")])
     assert "linear interpolation" in peers
-    for name, values in peers.items():
-        (line,) = lines(report.figures["risk"], name)
-        np.testing.assert_allclose(line.get_ydata()[:2], values)
+    drawn = {name: line for name in peers for line in lines(report.figures["risk"], name)}
+    assert len(drawn) == 3 and set(peers.idxmin(axis=1)) <= drawn.keys()
+    for name, line in drawn.items():
+        np.testing.assert_allclose(line.get_ydata()[:2], peers[name])
     assert any(f"The best is {name}," in report.findings for name in peers.idxmin(axis=1))
 
 
@@ -86,12 +87,27 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     assert weighted == pytest.approx(runs["error_heldout"][0], rel=0.01)
 
 
-def test_groups_split_by_size_are_forecast_and_have_no_certificate(build, data):
-    report = build({"largest": data | {"split": "largest", "data": data["data"] | {"by": ["site"]}}})
-    assert "Over 2 groups" in report.findings
+def test_every_group_gets_a_backtest_and_a_forecast(build, data):
+    rows = pd.read_csv("rows.csv")
+    pd.concat([rows, rows[:2].assign(site="few")]).to_csv("sites.csv", index=False)
+    file = data["data"] | {"file": "sites.csv", "by": ["site"]}
+    report = build({"largest": data | {"split": "largest", "forecast": 30, "data": file}})
+    assert "Over 2 groups" in report.findings and "This is a backtest" in report.findings
     assert "There is no certificate, as the rows were split by their x" in report.findings
-    (crosses,) = [each for each in report.figures["fit"].axes[1].collections if each.get_label() == "held out"]
-    assert len(crosses.get_offsets()) == report.table("summary")["rows_heldout"][0]
+    assert "under 5 rows, and are left out: few." in report.page
+    backtest, forecast, axes = report.table("backtest"), report.table("forecast"), report.figures["fit"].axes
+    for (site, own), title, beyond in zip(rows.groupby("site"), axes[::4], axes[1::4], strict=True):
+        largest, tested = own.nlargest(12, "x")[::-1], backtest[backtest["site"] == site]
+        np.testing.assert_allclose(tested[["x", "y"]], largest[["x", "y"]])
+        np.testing.assert_allclose(tested["forecast"], largest["x"] ** 0.7, rtol=0.2)
+        end = forecast[forecast["site"] == site].iloc[-1]
+        assert end["x"] == pytest.approx(30 * own["x"].max()) and end["lower"] < end["x"] ** 0.7 < end["upper"]
+        drawn = {each.get_label(): each for each in beyond.collections}
+        assert title.get_title() == f"site={site}" and len(drawn["held out"].get_offsets()) == 12
+        assert drawn["90% for a new y"].get_paths()[0].vertices[:, 0].max() == pytest.approx(end["x"])
+    (bars,) = report.figures["peers"].axes  # all the held-out rows lie in one scale
+    errors = report.table("summary").filter(regex="^(error_relative_heldout$|relative error of )").iloc[0]
+    assert [bar.get_width() for bar in bars.patches] == pytest.approx(sorted(errors.dropna()))
 
 
 @pytest.mark.parametrize("noise", [0, 1e-6, 0.1])
@@ -121,7 +137,15 @@ def test_a_grown_ladders_layers_add_up_to_its_levels(build):
     inside = np.abs(level.get_xdata()) < 0.25  # the band starts at R/β
     ratio = np.abs(level.get_ydata() - true)[inside].mean() / np.abs(before.get_ydata() - true)[inside].mean()
     assert float(re.search(r"([\d.]+) times as far", axes[0].get_title("right"))[1]) == pytest.approx(ratio, rel=0.06)
-    assert "further from that shape than the untrained model is" in report.findings
+    levels = report.table("levels")
+    ratios = levels["dilation_error_off_band"] / levels["dilation_error_off_band_untrained"]
+    count, low, high = re.search(
+        r"(\d) of 4 levels are further .* are ([\d.]+) to ([\d.]+) times", report.findings
+    ).groups()
+    further = ratios[ratios > 1]
+    assert [int(count), float(low), float(high)] == pytest.approx(
+        [further.size, further.min(), further.max()], rel=0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -177,10 +201,14 @@ def test_a_huge_interval_does_not_flatten_the_forecast(build, monkeypatch):
     assert "The interval runs off the figure" in report.caption("fit")
 
 
-def test_a_partial_report_of_a_file_counts_the_rows_that_it_reaches(build, data):
-    partial = build({"early": data | {"holdout": 0.25}}, until_level=2).page
-    levels = build({"early": data | {"holdout": 0.25, "show": []}}).table("levels")
-    assert f"hold {levels['rows_heldout_by_scale'][:2].sum() / 30:.0%} of the inputs" in partial
+def test_a_partial_report_of_a_file_tells_stopped_models_from_whole_ones(build, data):
+    early = data | {"holdout": 0.25, "depth": 4, "show": []}
+    whole = data | {"split": "largest", "depth": 1}
+    stopped, finished = build({"early": early, "whole": whole}, until_level=2).page.split("<section")[1:]
+    levels = build({"early": early}).table("levels")
+    share = (levels["rows_heldout_by_scale"] + levels["level_count"])[:2].sum() / 120
+    assert f"hold {share:.0%} of the inputs" in stopped and "<td>stopped</td>" in stopped
+    assert "hold 100% of the inputs" in finished and "<td>done</td>" in finished
 
 
 def test_a_first_axis_of_names_is_the_question(build):

@@ -28,7 +28,7 @@ class Expansion:
 
     def __init__(self, defaults: Mapping[str, Any], results: Path, check: bool) -> None:
         self.defaults, self.results, self.check = defaults, results, check
-        self.notes: list[str] = []
+        self.notes: dict[str, list[str]] = {}  # by experiment
         self._earlier: dict[str, tuple[tuple[Axis, ...], tuple[Run, ...]]] = {}
 
     def add(
@@ -36,12 +36,13 @@ class Expansion:
     ) -> tuple[tuple[Axis, ...], tuple[Run, ...]]:
         """The experiment's axes, with one more if its file has groups, and its runs."""
         runs: list[Run] = []
+        notes = self.notes[name] = []
         groups: list[tuple[str, ...]] | None = None
         for parts in itertools.product(*(axis.points for axis in axes)):
             point = {key: value for part in parts for key, value in part.items()}
             try:
                 settings, start = self._settings(overlay(own, point))
-                found = self._groups(settings)
+                found = self._groups(settings, notes)
                 if groups not in (None, found):
                     raise LadderError("its data files have different groups, so they need an experiment each")
                 groups = found
@@ -104,7 +105,7 @@ class Expansion:
             )
         return (found or runs)[0]
 
-    def _groups(self, settings: Settings) -> list[tuple[str, ...]]:
+    def _groups(self, settings: Settings, notes: list[str]) -> list[tuple[str, ...]]:
         if settings.data is None or not settings.data.by:
             return [()]
         with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
@@ -113,8 +114,8 @@ class Expansion:
         if len(small) == len(sizes):
             raise LadderError(f"no group of {settings.data.file} has the {MIN_ROWS} rows that a held-out error needs")
         note = f"these groups of {settings.data.file} have under {MIN_ROWS} rows, and are left out: {'; '.join(small)}"
-        if small and note not in self.notes:
-            self.notes.append(note)
+        if small and note not in notes:
+            notes.append(note)
         return [name for name, size in sizes.items() if size >= MIN_ROWS]
 
 

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,7 @@ from ladder.experiment.config.run import Run
 from ladder.experiment.config.settings import KEYS, PARAMETER, Declared, Role, Settings, overlay, setting
 from ladder.experiment.config.sweep import Axis, parse_sweep
 from ladder.experiment.config.unreached import unreached_notes
-from ladder.experiment.config.values import Strict, check_keys, validate, within
+from ladder.experiment.config.values import OwnLabels, Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
 
 RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
@@ -35,11 +35,14 @@ class Presentation(Declared):
 
     sweep: dict[Any, Any] = setting(Role.DISPLAY, {}, "the axes along which its runs differ")
     description: str = setting(Role.DISPLAY, "", "a sentence for the report")
-    show: list[Literal["risk", "run", "scales", "bounds", "speed", "users"]] = setting(
+    show: list[Literal["risk", "top", "run", "scales", "bounds", "speed", "users"]] = setting(
         Role.DISPLAY,
         ["risk", "run"],
-        "the figures: `risk` along the sweep; `run`, the first run's fit, levels and stages; `bounds`; `scales`, "
-        "error against |x|; and with `timing: true`, `speed` and `users`",
+        "the figures: `risk` along the sweep; `top`, the same on the largest scale; `run`, the first run's fit, "
+        "levels and stages; `bounds`; `scales`, error against |x|; and with `timing: true`, `speed` and `users`",
+    )
+    labels: OwnLabels = setting(
+        Role.DISPLAY, {}, "its own words for the figures' axes and lines, such as `{risk: mean error, samples: n}`"
     )
 
 
@@ -50,6 +53,9 @@ class Experiment:
     show: tuple[str, ...]
     axes: tuple[Axis, ...]
     runs: tuple[Run, ...]  # the last axis varies fastest
+    labels: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict, hash=False)
+    notes: tuple[str, ...] = ()  # of what its file holds and its runs leave out
+    show_is_given: bool = False
 
     @property
     def swept_keys(self) -> list[str]:
@@ -141,6 +147,15 @@ def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]
     return shown, own, axes
 
 
+def _check_labels(labels: Mapping[str, str | tuple[str, ...]], axes: Sequence[Axis]) -> None:
+    sizes = {axis.name: len(axis.points) for axis in axes}
+    for key, names in labels.items():
+        if isinstance(names, tuple) and key not in sizes:
+            raise LadderError(f"labels gives a list for {key!r}, which is not an axis of the sweep")
+        if isinstance(names, tuple) and not len(names) == len(set(names)) == sizes[key]:
+            raise LadderError(f"labels must give {sizes[key]} different names for {key!r}, one for each of its values")
+
+
 def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -> Config:
     """`overrides` are ``KEY=VALUE``: a setting, which goes under `defaults`, or a dotted path."""
     try:
@@ -186,5 +201,10 @@ def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
         for name, (shown, own, axes) in outlines.items():
             with within(f"experiment {name!r}"):
                 axes, runs = expansion.add(name, own, axes)
-            experiments.append(Experiment(name, shown.description, tuple(shown.show), axes, runs))
-    return Config(results, top.reproduce_paper, tuple(experiments), tuple(expansion.notes))
+                _check_labels(shown.labels, axes)
+            notes, given = tuple(expansion.notes[name]), "show" in shown.model_fields_set
+            experiments.append(
+                Experiment(name, shown.description, tuple(shown.show), axes, runs, shown.labels, notes, given)
+            )
+    every_note = dict.fromkeys(note for each in experiments for note in each.notes)
+    return Config(results, top.reproduce_paper, tuple(experiments), tuple(every_note))

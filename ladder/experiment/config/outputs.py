@@ -33,6 +33,16 @@ def tables(experiment: Experiment) -> list[str]:
     return [*names, "bounds", "levels"]
 
 
+def forecast_tables(experiment: Experiment) -> list[str]:
+    """Those that it may get with its figures, as they need the models."""
+    on_file = [run.settings for run in experiment.runs if run.settings.data is not None]
+    asked = {
+        "forecast": any(each.forecast for each in on_file),
+        "backtest": any(each.split == "largest" for each in on_file),
+    }
+    return [name for name, wanted in asked.items() if wanted]
+
+
 def figures(experiment: Experiment) -> list[str]:
     """Those that it may get. A file of the user's under one of these names stops the run before it starts."""
     return [name for view in experiment.show for name in _FIGURES_OF_VIEW.get(view, (view,))]

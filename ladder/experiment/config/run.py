@@ -282,8 +282,10 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
         raise LadderError(f"preset {settings.preset} needs a known target: give target beside data, or use preset auto")
     if known and any(settings.origin):
         raise LadderError("a target passes through (0, 0), so it cannot go with origin")
-    if not known and (settings.test_distribution or settings.forecast):
-        raise LadderError("test_distribution and forecast are measured against a target: give target beside data")
+    if not known and settings.test_distribution:
+        raise LadderError("test_distribution is measured against a target: give target beside data")
+    if not known and settings.forecast and ruler_of(settings).columns > 1:
+        raise LadderError("forecast follows one x beyond the data; with several, ask a model with `ladder predict`")
     with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
         found = read_groups(columns)[group]
     # A target holds only on the scales, so with one they must take in the held-out rows too.

@@ -193,7 +193,11 @@ class Settings(Declared):
         "other regressors to fit: `true` for all of ours, or a list of names; a file always has some",
     )
     forecast: Number | None = setting(
-        Role.EVALUATION, None, "also measure the forecast beyond the scales, out to this many times R", gt=1, le=1e6
+        Role.EVALUATION,
+        None,
+        "also forecast beyond the scales, out to this many times R, or a file's largest x",
+        gt=1,
+        le=1e6,
     )
     timing: bool = setting(Role.EVALUATION, False, "also time prediction and training")
 

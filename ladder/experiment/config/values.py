@@ -166,6 +166,18 @@ def _words(value: Any) -> tuple[str, ...]:
     return tuple(map(str, listed))
 
 
+def _own_labels(value: Any) -> dict[str, str | tuple[str, ...]]:
+    if not isinstance(value, Mapping | None):
+        raise ValueError(f"must be a mapping, such as {{risk: mean error}}, not {reprlib.repr(value)}")
+    labels: dict[str, str | tuple[str, ...]] = {}
+    for key, given in (value or {}).items():
+        name = str(key).lower() if isinstance(key, bool) else str(key)
+        if not (words := _words(given)) or not all(map(str.strip, words)):
+            raise ValueError(f"gives no words for {name!r}")
+        labels[name] = words if isinstance(given, list) else words[0]
+    return labels
+
+
 def _pair(value: Any) -> tuple[float, float]:
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         raise ValueError(f"must be two numbers, [x, y], not {reprlib.repr(value)}")
@@ -183,6 +195,7 @@ Width = Annotated[int | str | None, BeforeValidator(_width)]
 Parameters = Annotated[dict[str, float] | None, BeforeValidator(_parameters)]
 ColumnNames = Annotated[tuple[str, ...], BeforeValidator(_columns)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+OwnLabels = Annotated[dict[str, str | tuple[str, ...]], BeforeValidator(_own_labels)]
 Pair = Annotated[tuple[float, float], BeforeValidator(_pair)]
 Schedule = Annotated[
     float | str | tuple[float, ...] | None,

@@ -211,8 +211,9 @@ class Plan:
             node("table", "", _names([each], forms), each, summary=summary) for each in outputs.tables(experiment)
         ]
         pictures = _names(outputs.figures(experiment), outputs.FIGURE_FORMS)
-        shown = digest([experiment.description, experiment.show])
-        return node("figures", shown, pictures, summary=summary, tables=tables)
+        beside = pictures + _names(outputs.forecast_tables(experiment), forms)
+        shown = [experiment.description, experiment.show, experiment.show_is_given, experiment.labels, experiment.notes]
+        return node("figures", digest(shown), beside, summary=summary, tables=tables)
 
     def page(self, shown: Sequence[str]) -> Node:
         settings = digest([list(self.sections), list(shown), __version__])

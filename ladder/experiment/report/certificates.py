@@ -15,12 +15,17 @@ def subjects(grid: Grid) -> np.ndarray:
     """In words, for each run; without the numbers in which runs of one kind differ. Empty if it has none."""
     if not grid.has("certificate"):
         return np.full(grid.done.size, "", object)
-    covers = [_RUNS_OWN.sub("the largest training error", each) for each in grid.column("certificate_covers")]
+    covers = [_RUNS_OWN.sub("a cap fixed beforehand", each) for each in grid.column("certificate_covers")]
     return np.where(np.isfinite(grid.column("certificate")), np.array(covers, object), "")
 
 
+def on_other_error(grid: Grid) -> np.ndarray:
+    """Which runs have a certificate that is not a limit on their risk."""
+    return np.array([each.removesuffix(_UNSHIFTED) not in ("", "the risk") for each in subjects(grid)])
+
+
 def all_on_risk(grid: Grid) -> bool:
-    return {each.removesuffix(_UNSHIFTED) for each in subjects(grid)} <= {"", "the risk"}
+    return not on_other_error(grid).any()
 
 
 def is_clipped(covers: str) -> bool:

@@ -13,8 +13,11 @@ from ladder.experiment.config.outputs import is_seed
 from ladder.experiment.config.settings import KEYS
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report import wording
+from ladder.experiment.report.labels import Labels
 from ladder.experiment.report.statistics import SEEDS
 from ladder.experiment.report.summary import Summary
+
+STOPPED = "stopped"  # the status of a run that has all the levels that --until-level asks for, and lacks others
 
 
 def as_number(label: object) -> float:
@@ -59,7 +62,8 @@ class Grid:
         ordered = [axis for axis in self.varied if np.isfinite(numbers(axis)).any()]
         self.x = next(iter(ordered or self.varied), None)
         self.seeds = math.prod(len(axis.points) for axis in self.seed_axes)
-        self.done = summary["status"].values == "done"
+        self.done = np.isin(summary["status"].values, ("done", STOPPED))
+        self.labels = Labels(experiment.labels)
 
     def others(self, along: Axis | None = None) -> list[Axis]:
         return [axis for axis in self.varied if axis is not (along or self.x)]
@@ -104,6 +108,16 @@ class Grid:
     @cached_property
     def data_ids(self) -> np.ndarray:
         return np.array([run.data_id for run in self.experiment.runs])
+
+    def preset_of(self, indices: Integers) -> str | None:
+        """That of these runs, or None if they have several."""
+        presets = {self.experiment.runs[index].settings.preset for index in indices.flat}
+        return presets.pop() if len(presets) == 1 else None
+
+    @cached_property
+    def told_target(self) -> np.ndarray:
+        """For each run, whether its method is given the true curve, as no peer is."""
+        return np.array([run.recipe.method.needs_target for run in self.experiment.runs])
 
     @cached_property
     def on_file(self) -> bool:

@@ -1,16 +1,30 @@
 """What an experiment's runs are judged by, and what that is compared with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.statistics import mean_of
+from ladder.experiment.report.wording import listed
 from ladder.experiment.stages.errors import RELATIVE_FROM
 from ladder.experiment.stages.exponents import spans_scales
 
 ROUNDING = 1e-10  # of the untrained risk; a realizable class can be learned exactly
-PEER_COLUMNS = {"risk_peer": "risk of", "error_peer": "error of", "error_relative_peer": "relative error of"}
+H_0_ALONE = "h_0 alone"
+FEW_PEERS = 3  # drawn in a figure, of a set that the config did not choose
+_MOST_CHOSEN_PEERS = 6
+# For each measure: the peers' values of it, and how the tables start the name of a peer's column.
+PEER_COLUMNS = {
+    "risk": ("risk_peer", "risk of"),
+    "risk_top": ("risk_top_peer", "top scale's risk of"),
+    "risk_shifted": ("risk_shifted_peer", "shifted risk of"),
+    "error_forecast": ("error_forecast_peer", "forecast error of"),
+    "error_heldout": ("error_peer", "error of"),
+    "error_relative_heldout": ("error_relative_peer", "relative error of"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +39,45 @@ class Measure:
     peers: dict[str, Floats] = field(default_factory=dict)
 
 
-def peer_values(grid: Grid, name: str) -> dict[str, Floats]:
+def by_peer(grid: Grid, name: str) -> dict[str, Floats]:
+    """The runs' values for each peer that has any."""
     if not grid.has(name):
         return {}
-    return dict(zip(grid.summary["peer"].values.tolist(), grid.column(name).T, strict=True))
+    every = zip(grid.summary["peer"].values.tolist(), np.moveaxis(grid.column(name), 1, 0), strict=True)
+    return {peer: values for peer, values in every if np.isfinite(values).any()}
+
+
+def peer_values(grid: Grid, column: str) -> dict[str, Floats]:
+    """The peers' values of the measure in that column."""
+    return by_peer(grid, PEER_COLUMNS[column][0])
+
+
+def peer_column(column: str, peer: str) -> str:
+    return f"{PEER_COLUMNS[column][1]} {peer}"
+
+
+def peers_to_draw(grid: Grid, found: Sequence[Measure]) -> list[str]:
+    """All of a few that the config names. Otherwise those most often the best, and after them the best on average."""
+    names = list(dict.fromkeys(peer for measure in found for peer in measure.peers))
+    chosen = all(not isinstance(run.settings.peers, bool) or not run.settings.peers for run in grid.experiment.runs)
+    if len(names) <= (_MOST_CHOSEN_PEERS if chosen else FEW_PEERS):
+        return names
+    absent = np.full(grid.done.size, np.nan)
+    values = np.array([[measure.peers.get(peer, absent)[grid.by_setting] for measure in found] for peer in names])
+    means = mean_of(values).reshape(len(names), -1)
+    ranks = means[:, np.isfinite(means).any(0)].argsort(0).argsort(0)
+    return [names[index] for index in np.lexsort((ranks.mean(1), -(ranks == 0).sum(1)))[:FEW_PEERS]]
+
+
+def told_target(grid: Grid) -> str:
+    """For the caption of anything that shows peers."""
+    if "peer" not in grid.summary or not grid.told_target.any():
+        return ""
+    presets = dict.fromkeys(grid.experiment.runs[index].settings.preset for index in np.flatnonzero(grid.told_target))
+    return (
+        f" Under {listed(list(presets))}, the ladder is told the target and takes its h_0 from it. The other "
+        "regressors see only the samples."
+    )
 
 
 def _all_have(grid: Grid, name: str) -> bool:
@@ -46,25 +95,28 @@ def main_measure(grid: Grid) -> Measure:
     if _all_have(grid, "risk") or not (grid.has("error_heldout") or grid.on_file):
         untrained = grid.column("risk_untrained") if grid.has("risk_untrained") else None
         meaning = "the mean absolute error against the true curve"
-        return Measure("risk", "risk", meaning, risk, untrained, peer_values(grid, "risk_peer"))
+        return Measure("risk", "risk", meaning, risk, untrained, peer_values(grid, "risk"))
     if grid.has("risk"):
         meaning = "the mean absolute error against the true curve where that is known, and else on held-out rows"
         return Measure("error", "error", meaning, np.where(np.isnan(risk), held_out, risk))
     relative = "error_relative_heldout"
     if _all_have(grid, relative) and np.median(grid.column("y_decades")[grid.done]) >= RELATIVE_FROM:
         meaning = "the mean of |log(prediction/y)| on rows kept out of the fit, so 0.1 is about 10%"
-        peers = peer_values(grid, "error_relative_peer")
+        peers = peer_values(grid, relative)
         return Measure(relative, "relative error", meaning, grid.column(relative), peers=peers)
     meaning = "the mean absolute error on rows kept out of the fit"
-    return Measure("error_heldout", "held-out error", meaning, held_out, peers=peer_values(grid, "error_peer"))
+    return Measure("error_heldout", "held-out error", meaning, held_out, peers=peer_values(grid, "error_heldout"))
 
 
-def shifted_measure(grid: Grid) -> Measure | None:
-    if not grid.has("risk_shifted"):
+def _other_risk(grid: Grid, column: str, words: str, meaning: str) -> Measure | None:
+    if not grid.has(column):
         return None
-    meaning = "the risk when x comes from the test distribution"
-    shifted, untrained = without_rounding(grid, "risk_shifted"), grid.column("risk_shifted_untrained")
-    return Measure("risk_shifted", "shifted risk", meaning, shifted, untrained)
+    untrained = grid.column(f"{column}_untrained") if grid.has(f"{column}_untrained") else None
+    return Measure(column, words, meaning, without_rounding(grid, column), untrained, peer_values(grid, column))
+
+
+def top_measure(grid: Grid) -> Measure | None:
+    return _other_risk(grid, "risk_top", "risk on the top scale", "the risk given that x lies in the largest scale")
 
 
 def has_exponents(grid: Grid) -> bool:
@@ -77,5 +129,12 @@ def has_exponents(grid: Grid) -> bool:
 
 
 def measures(grid: Grid) -> list[Measure]:
-    shifted = shifted_measure(grid)
-    return [main_measure(grid), *([shifted] if shifted else [])]
+    """The main one, and then the others that the experiment asks about."""
+    shifted = _other_risk(grid, "risk_shifted", "shifted risk", "the risk when x comes from the test distribution")
+    beyond = _other_risk(grid, "error_forecast", "forecast error", "the mean absolute error beyond the scales")
+    others = [
+        top_measure(grid) if "top" in grid.experiment.show else None,
+        shifted,
+        beyond if beyond and (beyond.peers or grid.varied) else None,  # else there is nothing to compare it with
+    ]
+    return [main_measure(grid), *filter(None, others)]

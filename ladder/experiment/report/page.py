@@ -3,7 +3,6 @@
 import base64
 import json
 import platform
-from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,27 @@ from typing import Any
 import jinja2
 
 from ladder import __version__
+from ladder.experiment.stages.sheet import Page
 from ladder.storage.files import write_text
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit-learn", "matplotlib")
+_LONGEST_ERROR = 1000  # characters
 
 
 def _address(content: bytes | str, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content.encode() if isinstance(content, str) else content).decode()}"
 
 
-def _read_section(path: Path) -> dict[str, Any]:
+def error_in(log: Path) -> str:
+    """A failed job's log ends with it."""
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if log.is_file() else []
+    return lines[-1][:_LONGEST_ERROR] if lines else "its log is empty"
+
+
+def _read_section(path: Path, log: Path | None, command: str) -> dict[str, Any]:
     if not path.is_file():
-        return {"findings": ["This section could not be made; `ladder status` names its log."]}
+        failures = [{"error": error_in(log), "log": str(log)}] if log else []
+        return {"findings": ["This section could not be made."], "failures": failures, "command": command}
     section = json.loads(path.read_bytes())
     for figure in section["figures"]:
         picture = path.with_name(figure["file"])
@@ -30,17 +38,17 @@ def _read_section(path: Path) -> dict[str, Any]:
     return section
 
 
-def write_page(path: Path, sections: Mapping[str, Path], left_out: Sequence[str] = (), until_level: int = 0) -> None:
-    """`sections` has each name's section.json. With `until_level`, the page says that it is partial."""
+def write_page(path: Path, page: Page, until_level: int = 0) -> None:
+    """With `until_level`, the page says that it is partial."""
     versions = {"ladder": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
     loader = jinja2.PackageLoader("ladder.experiment.report", "templates")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["address"] = _address
-    page = environment.get_template("report.html.j2").render(
-        sections={name: _read_section(each) for name, each in sections.items()},
-        left_out=left_out,
+    text = environment.get_template("report.html.j2").render(
+        sections={name: _read_section(each, page.logs.get(name), page.command) for name, each in page.sections.items()},
+        left_out=page.left_out,
         until_level=until_level,
         versions=versions,
     )
-    write_text(path, page)
+    write_text(path, text)

@@ -8,10 +8,14 @@ from ladder.experiment.config import Experiment
 from ladder.experiment.config.sweep import text
 from ladder.experiment.report.export import csv_text
 from ladder.experiment.report.figures.style import Plot, save
+from ladder.experiment.report.page import error_in
 from ladder.experiment.report.tables.table import Table
+from ladder.experiment.report.wording import capitalised
+from ladder.experiment.stages.sheet import Sheet
 from ladder.storage.files import write_text
 
 _ROWS_SHOWN = 300  # a browser takes seconds to lay out thousands; the download has them all
+_MOST_ERRORS = 5
 
 
 class Section:
@@ -19,13 +23,26 @@ class Section:
         self._path = path
         self.findings: list[str] = []
         self.notice = ""  # what a reader must know before trusting the findings
+        self.verdict = ""  # what the certificates say, which follows the first finding at the top of the page
+        self.notes: list[str] = []  # of what the config asked for and the section lacks
         self._content: dict[str, Any] = {"description": description, "settings": settings, "figures": [], "tables": []}
 
     @classmethod
     def of(cls, path: Path, experiment: Experiment) -> "Section":
         settings = {key: text(value) for key, value in experiment.shared_settings.items()}
         settings |= {f"{axis.name} (swept)": "; ".join(map(text, axis.labels)) for axis in experiment.axes}
-        return cls(path, experiment.description, settings)
+        section = cls(path, experiment.description, settings)
+        section.notes += [f"{capitalised(note)}." for note in experiment.notes]
+        return section
+
+    def add_failures(self, sheet: Sheet) -> None:
+        """Each different error of its runs, and the command that tries them again."""
+        logs: dict[str, list[Path]] = {}
+        for each in sheet.runs:
+            if each.log is not None:
+                logs.setdefault(error_in(each.log), []).append(each.log)
+        failures = [{"error": error, "runs": len(own), "log": str(own[0])} for error, own in logs.items()]
+        self._content |= {"failures": failures[:_MOST_ERRORS], "command": sheet.command}
 
     def add_plot(self, plot: Plot) -> None:
         files = [f"{plot.name}.png", f"{plot.name}.pdf"]
@@ -42,4 +59,5 @@ class Section:
         self._content["tables"].append(about | rows | {"csv": csv_text(table.frame), "tex": table.latex()})
 
     def write(self) -> None:
-        write_text(self._path, json.dumps({"findings": self.findings, "notice": self.notice} | self._content))
+        words = {"findings": self.findings, "notice": self.notice, "verdict": self.verdict, "notes": self.notes}
+        write_text(self._path, json.dumps(words | self._content))

@@ -18,6 +18,11 @@ from ladder.storage.netcdf import Variable
 Summary = dict[str, Variable]
 LABELS = ("level", "peer")
 _GIVES_WAY = "_"  # is added to the name of a value if an axis has that name
+_TOP_SCALE = {
+    "risk_top": ("risk_by_scale", "risk given that x lies in the largest scale"),
+    "risk_top_untrained": ("risk_untrained_by_scale", "that of h_0 alone"),
+    "risk_top_peer": ("risk_by_scale_peer", "that of the peer"),
+}
 
 
 def identity(each: RunFiles) -> dict[str, Variable]:
@@ -32,9 +37,19 @@ def identity(each: RunFiles) -> dict[str, Variable]:
     return values
 
 
+def _top_scale(values: dict[str, Variable]) -> dict[str, Variable]:
+    """The last level's part of each risk by scale, as the runs of a sweep may differ in depth."""
+    return {
+        top: Variable(own.dims[:-1], np.asarray(own.values)[..., -1], meaning)
+        for top, (name, meaning) in _TOP_SCALE.items()
+        if (own := values.get(name))
+    }
+
+
 def _read_run(each: RunFiles) -> dict[str, Variable]:
     if each.status == "done":
-        return identity(each) | netcdf.read(each.evaluation, "evaluation") | netcdf.read(each.bounds, "bounds")
+        values = netcdf.read(each.evaluation, "evaluation")
+        return identity(each) | values | _top_scale(values) | netcdf.read(each.bounds, "bounds")
     # The main columns are there even if no run has finished.
     measured = ("error_heldout",) if each.run.rows else ("risk", "risk_untrained", "chained_risk")
     return identity(each) | {
@@ -42,8 +57,8 @@ def _read_run(each: RunFiles) -> dict[str, Variable]:
     }
 
 
-def _stack(name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int]) -> Variable:
-    """One value from every run, with NaN or empty text where a run lacks it or has fewer levels."""
+def _stack(name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int], peers: list[str]) -> Variable:
+    """One value from every run, with NaN or empty text where a run lacks it, a peer or a level."""
     present = [(i, row[name]) for i, row in enumerate(rows) if name in row]
     example = max((variable for _, variable in present), key=lambda variable: len(variable.long_name))
     textual = np.asarray(example.values).dtype.kind in "UO"
@@ -51,8 +66,10 @@ def _stack(name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int]
     table = np.full(shape, "", object) if textual else np.full(shape, np.nan)
     for i, variable in present:
         values = np.asarray(variable.values)
-        place: tuple[Any, ...] = (i, *map(slice, values.shape))
-        table[place] = values.tolist()
+        place: list[Any] = list(map(slice, values.shape))
+        if "peer" in variable.dims:
+            place[variable.dims.index("peer")] = [peers.index(peer) for peer in rows[i]["peer"].values]
+        table[i, ...][tuple(place)] = values.tolist()
     return Variable(example.dims, table, example.long_name)
 
 
@@ -61,7 +78,11 @@ def gather(rows: Sequence[dict[str, Variable]], experiment: Experiment) -> Summa
     examples = {name: each for row in rows for name, each in row.items()}
     sizes = {dim: n for each in examples.values() for dim, n in zip(each.dims, np.shape(each.values), strict=True)}
     sizes["level"] = max(run.scales.depth for run in experiment.runs)
-    summary = {name: each if name in LABELS else _stack(name, rows, sizes) for name, each in examples.items()}
+    peers = list(dict.fromkeys(str(peer) for row in rows if "peer" in row for peer in row["peer"].values))
+    sizes["peer"] = len(peers)
+    summary = {name: _stack(name, rows, sizes, peers) for name in examples if name not in LABELS}
+    if peers:
+        summary["peer"] = Variable(("peer",), np.array(peers, object), examples["peer"].long_name)
     return summary | {"level": Variable(("level",), np.arange(1, sizes["level"] + 1), "level k")}
 
 

@@ -69,12 +69,14 @@ def digits_apart(low: float, high: float) -> int:
     return next((n for n in range(2, _MOST_DIGITS) if number(low, n) != number(high, n)), _MOST_DIGITS)
 
 
-def with_interval(value: float, low: float, high: float, words: str = "", unit: str = "", level: int = 95) -> str:
+def with_interval(
+    value: float, low: float, high: float, words: str = "", unit: str = "", level: int = 95, fewest: int = 2
+) -> str:
     """
     >>> with_interval(-1.113, -1.121, -1.104), with_interval(34.2, 24.4, 43, " lower", "%")
     ('−1.11 (95% interval −1.12 to −1.1)', '34% lower (95% interval 24 to 43%)')
     """
-    digits = digits_apart(low, high)
+    digits = max(digits_apart(low, high), fewest)
     return f"{number(value, digits)}{unit}{words} ({level}% interval {between(low, high, digits)}{unit})"
 
 

@@ -1,34 +1,69 @@
 """The bounds along a sweep, beside what they bound."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ladder.arrays import Floats
 from ladder.experiment.report import certificates
-from ladder.experiment.report.figures.style import GREY, GUIDE, Plot, folded, legend, log_y_if_it_fits, panels, pen
+from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, series_pens
+from ladder.experiment.report.figures.style import GREY, GUIDE, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
 from ladder.experiment.report.findings.guarantees import margins
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import ROUNDING
 from ladder.experiment.report.statistics import SEEDS, mean_of
+from ladder.experiment.report.wording import counted
 from ladder.theory.table import KINDS
+
+# Of the bounds, from the last of KINDS to the first. No preset has any of these colours.
+_BOUND_PENS = (("#6A4FC8", "s"), ("#A87400", "^"), ("#C2183C", "D"), ("#3F7FE0", "v"), ("#8C564B", "P"), (GREY, "X"))
+_MOST_NAMED = 6  # settings, in the caption
 
 
 def _series(grid: Grid) -> dict[str, tuple[str, dict[str, Any]]]:
     """The label and style of each column."""
+    (own,) = series_pens([grid.preset_of(grid.by_setting)])
     series: dict[str, tuple[str, dict[str, Any]]] = {
-        "risk": ("measured risk", {"color": "black", "marker": "o", "linewidth": 2, "dots": True}),
-        "risk_untrained": ("before training", {"color": GREY, "linestyle": "--"}),
-        "certificate": ("certificate", pen(0)),
+        "risk": ("measured risk", own | {"linewidth": 2.2, "dots": True}),
+        "risk_untrained": (grid.labels.word("untrained", "before training"), {"color": GREY, "linestyle": "--"}),
+        "certificate": ("certificate", CERTIFICATE_PEN),
+        "certificate_holdout": (
+            "held-out bound",
+            CERTIFICATE_PEN | {"marker": "+", "linestyle": "-.", "markersize": 7},
+        ),
     }
     if not certificates.all_on_risk(grid):
-        series["certificate_measured"] = ("what the certificate bounds", pen(0) | {"marker": ".", "linestyle": "--"})
-    for index, name in enumerate(reversed(KINDS), 1):
-        style = pen(index) | {"linestyle": "-" if name == "bound_corrected" else ":"}
-        series[name] = (KINDS[name].title, style | ({"color": GREY} if index == len(KINDS) else {}))
-    return {name: each for name, each in series.items() if grid.has(name)}
+        dashed = CERTIFICATE_PEN | {"marker": ".", "linestyle": "--"}
+        series["certificate_measured"] = ("what the certificate bounds", dashed)
+    for name, (colour, marker) in zip(reversed(KINDS), itertools.cycle(_BOUND_PENS)):
+        dashes = "-" if name == "bound_corrected" else ":"
+        series[name] = (KINDS[name].title, {"color": colour, "marker": marker, "linestyle": dashes})
+    named = {name: (grid.labels.word(name, label), pen) for name, (label, pen) in series.items() if grid.has(name)}
+    return {name: (folded(label, 60), pen) for name, (label, pen) in named.items()}
+
+
+def _drawn(grid: Grid, name: str) -> Floats:
+    """What the certificate bounds is drawn only where that is not the risk."""
+    if name != "certificate_measured":
+        return grid.values(name)
+    return np.where(certificates.on_other_error(grid)[grid.indices()], grid.values(name), np.nan)
+
+
+def _where_not_on_risk(grid: Grid) -> str:
+    """The start of a sentence."""
+    other, certified = certificates.on_other_error(grid), np.isfinite(grid.column("certificate"))
+    if other.sum() == certified.sum():
+        return "Here"
+    for axis in grid.varied:
+        runs = grid.indices(axis).swapaxes(0, 1).reshape(len(axis.points), -1)
+        points = other[runs].any(1)
+        if (other[runs] == certified[runs])[points].all() and points.sum() <= _MOST_NAMED:
+            return f"With {' or '.join(np.array(grid.labels.cases([axis]))[points])},"
+    return f"At {counted(other[grid.by_setting].any(SEEDS).sum(), 'setting')}, which have a dashed line,"
 
 
 def _hollow_where_unmet(axes: Axes, x: XAxis, grid: Grid, name: str, line: int, style: dict[str, Any]) -> None:
@@ -40,18 +75,18 @@ def _hollow_where_unmet(axes: Axes, x: XAxis, grid: Grid, name: str, line: int, 
 
 def bounds(grid: Grid) -> Iterator[Plot]:
     if grid.x is None or not grid.has("risk"):
-        return
-    titles, x, series = grid.line_names(), XAxis(grid.x), _series(grid)
+        raise NotDrawn("a swept setting and a known target")
+    titles, x, series = grid.labels.cases(grid.others()), XAxis(grid.x, grid.labels), _series(grid)
     figure, axes = panels(min(len(titles), MAX_PANELS), size=(3.8, 4.0), sharey=True)
     for line, panel in enumerate(axes):
         for name, (label, style) in series.items():
-            if np.isfinite(values := grid.values(name)[line : line + 1]).any() or name == "risk":
+            if np.isfinite(values := _drawn(grid, name)[line : line + 1]).any() or name == "risk":
                 x.draw(panel, values, label, **style)
                 _hollow_where_unmet(panel, x, grid, name, line, style)
         x.finish(panel, figure.get_figwidth() / min(len(axes), 3) - 0.5)
         panel.set_title(folded(titles[line], 40))
     for panel in axes[::3]:
-        panel.set_ylabel("risk, or a bound on it")
+        panel.set_ylabel(folded(f"{grid.labels.word('risk')}, or a bound on it", 45))
     log_y_if_it_fits(axes)
     lines = [line for panel in axes for line in panel.lines if line.get_gid() != GUIDE]
     drawn = np.concatenate([np.asarray(line.get_ydata(), float) for line in lines])
@@ -67,7 +102,7 @@ def bounds(grid: Grid) -> Iterator[Plot]:
         axes[0].set_ylim(real.min() / 10, real.max() * 2)
         caption += " A risk that is 0 but for rounding lies below the axis."
     if "certificate_measured" in series:
-        caption += " Here the certificate does not bound the risk, but the error drawn dashed in its colour."
+        caption += f" {_where_not_on_risk(grid)} the certificate does not bound the risk, but the error drawn dashed."
     legend(figure, 5)
     caption += runs_behind(grid, grid.column("risk")) + panels_left_out(len(titles))
     yield Plot("bounds", figure, caption, margins(grid))

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.bands import band_of
+from ladder.experiment.report.figures.pens import method_pen
 from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, panels
 from ladder.experiment.report.wording import between, counted, number
 from ladder.learning.predictor import Predictor
@@ -27,6 +28,7 @@ def _limit(axes: Axes, shown: Floats, band: Floats) -> bool:
 def forecast(run: Run, model: Predictor, x: Floats, y: Floats) -> Plot:
     scales, factor = model.scales, run.settings.forecast or 1.0
     figure, (curve, error) = panels(2, size=(4.6, 3.5))
+    colour = method_pen(run.settings.preset)["color"]
     # One sign of x tells the story, and leaves room for a log axis.
     sign = 1.0 if (x > 0).sum() >= (x < 0).sum() / 2 else -1.0
     own = np.flatnonzero(sign * x > 0)
@@ -35,11 +37,11 @@ def forecast(run: Run, model: Predictor, x: Floats, y: Floats) -> Plot:
     truth, centre = run.target(sign * size), model.predict(sign * size, "extrapolate")
     lower, upper = band_of(model, sign * size)
     curve.plot(sign * x[shown], y[shown], ".", color=GREY, alpha=0.4, markeredgewidth=0, label="samples")
-    curve.fill_between(size, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0, label="90% interval")
-    curve.plot(size, centre, color=COLOURS[0], label="model")
+    curve.fill_between(size, lower, upper, color=colour, alpha=0.2, linewidth=0, label="90% interval")
+    curve.plot(size, centre, color=colour, label="model")
     curve.plot(size, truth, "--", color="black", linewidth=1, label=folded(f"target {run.settings.target}", 50))
-    error.fill_between(size, lower - truth, upper - truth, color=COLOURS[0], alpha=0.2, linewidth=0)
-    error.plot(size, centre - truth, color=COLOURS[0])
+    error.fill_between(size, lower - truth, upper - truth, color=colour, alpha=0.2, linewidth=0)
+    error.plot(size, centre - truth, color=colour)
     error.axhline(0, color="black", linestyle="--", linewidth=1, gid=GUIDE)
     cut = _limit(curve, np.concatenate([truth, centre, y[shown]]), np.append(lower, upper))
     misses = np.concatenate([centre - truth, y[shown] - run.target(x[shown]), [0]])

@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ladder.arrays import Floats
+from ladder.experiment.report.figures.pens import peer_pen, series_pens
 from ladder.experiment.report.figures.style import (
     GREY,
+    NotDrawn,
     Plot,
     folded,
     legend,
@@ -19,6 +21,7 @@ from ladder.experiment.report.figures.style import (
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
 from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import by_peer, main_measure, peers_to_draw, told_target
 from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
 from ladder.experiment.report.wording import between, counted, listed, number
 
@@ -49,27 +52,39 @@ def _by_bin(title: str, names: list[str], x: Floats, errors: Floats) -> str:
 
 def scales(grid: Grid) -> Iterator[Plot]:
     if not grid.has("profile_error"):
-        return
+        raise NotDrawn("a known target")
     # The x axis is |x| here, so the sweep's first axis gives the lines, whether or not it has numbers.
     first = next(iter(grid.varied), None)
     titles, names = grid.line_names(first), grid.point_names(first)
     figure, axes = panels(min(len(titles), MAX_PANELS), sharey=True)
     findings = []
     middles, errors = mean_of(grid.values("profile_x", first)), grid.values("profile_error", first)
-    for panel, title, x, error in zip(axes, titles, middles, errors, strict=False):
-        for i, name in enumerate(names[:MAX_PANELS]):
-            _banded(panel, x[i], error[i], label=folded(name, 60), **pen(i))
-        panel.set(xlabel="|x|", title=folded(title, 44))
+    runs = grid.indices(first)[:, :MAX_PANELS]
+    pens = series_pens([grid.preset_of(own) for own in runs.swapaxes(0, 1)])
+    lines, headings = grid.labels.cases([first] if first else []), grid.labels.cases(grid.others(first))
+    peers = by_peer(grid, "profile_error_peer")
+    peers = {peer: peers[peer] for peer in peers_to_draw(grid, [main_measure(grid)]) if peer in peers}
+    for panel, title, heading, own, x, error in zip(axes, titles, headings, runs, middles, errors, strict=False):
+        for i, style in enumerate(pens):
+            _banded(panel, x[i], error[i], label=folded(lines[i] or grid.labels.word("ladder"), 60), **style)
+        for peer, values in peers.items():
+            i = int(np.isfinite(values[own]).any((1, 2, 3)).argmax())
+            label = folded(grid.labels.word(peer), 60)
+            _banded(panel, x[i], np.moveaxis(values[own[i]], -1, 0), label=label, **peer_pen(peer))
+        panel.set(xlabel=folded(grid.labels.word("x", "|x|"), 44), title=folded(heading, 44))
         if np.isfinite(x).any():
             panel.set_xscale("log")
         if len(names) == 2 and np.allclose(x[0], x[1], rtol=1e-6, atol=0):
             findings.append(_by_bin(title, names, x[0], error))
     for panel in axes[::3]:
-        panel.set_ylabel("mean absolute error")
+        panel.set_ylabel(folded(grid.labels.word("risk", "mean absolute error"), 40))
     log_y_if_it_fits(axes)
     legend(figure)
     caption = "Error in equal bins of log|x|, so that models with different scales can be compared."
     caption += runs_behind(grid, grid.column("risk")) + panels_left_out(len(titles))
+    if peers:
+        caption += " The other regressors are on the samples of the first line that has them." * (len(names) > 1)
+        caption += told_target(grid)
     if len(names) > MAX_PANELS:
         caption += f" These are the first {MAX_PANELS} of {len(names):,} lines."
     yield Plot("scales", figure, caption, list(filter(None, findings))[:MOST_LINES])
@@ -77,14 +92,14 @@ def scales(grid: Grid) -> Iterator[Plot]:
 
 def speed(grid: Grid) -> Iterator[Plot]:
     if grid.x is None or not (grid.has("levels_measured") and grid.has("levels_per_prediction")):
-        return
+        raise NotDrawn("a swept setting, generated samples and timing: true")
     figure, (levels, seconds) = panels(2)
-    x, names, titles = XAxis(grid.x), grid.point_names(), grid.line_names()
+    x, names, titles = XAxis(grid.x, grid.labels), grid.point_names(), grid.line_names()
     columns = ("levels_measured", "levels_per_prediction", "seconds_per_prediction", "seconds_per_full_pass")
     findings = []
     for line, title in enumerate(titles[:MAX_PANELS]):
         passed, expected, early, full = (grid.values(name)[line : line + 1] for name in columns)
-        whose = folded(f", {title}" if title else "", 50)
+        whose = folded(f", {grid.labels.cases(grid.others())[line]}" if title else "", 50)
         x.draw(levels, expected, "expected from the distribution of x", color=GREY)
         x.draw(levels, passed, f"counted{whose}", **pen(3 * line + 2), linestyle="none")
         x.draw(seconds, early, f"early exit{whose}", **pen(3 * line))
@@ -111,7 +126,7 @@ def speed(grid: Grid) -> Iterator[Plot]:
 
 def users(grid: Grid) -> Iterator[Plot]:
     if not (grid.has("training_seconds") and grid.has("risk_by_scale")):
-        return
+        raise NotDrawn("a known target and timing: true")
     timed = np.isfinite(grid.column("training_seconds")[:, 0])[grid.by_setting].sum(SEEDS)
     first = int(np.flatnonzero(timed)[0])
     runs = grid.by_setting[first]

@@ -9,9 +9,11 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
 from ladder.experiment.report import certificates, wording
-from ladder.experiment.report.figures.data_fit import split_fit
+from ladder.experiment.report.figures.data_fit import file_fit
 from ladder.experiment.report.figures.forecast import forecast
 from ladder.experiment.report.figures.peers import peers
+from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, method_pen, peer_pen
+from ladder.experiment.report.figures.risk import untrained_label
 from ladder.experiment.report.figures.style import (
     COLOURS,
     GREY,
@@ -21,11 +23,11 @@ from ladder.experiment.report.figures.style import (
     legend,
     log_y_if_it_fits,
     panels,
-    pen,
     whole_ticks,
 )
-from ladder.experiment.report.measures import ROUNDING
-from ladder.experiment.report.summary import Summary, of_run
+from ladder.experiment.report.grid import Grid, is_group
+from ladder.experiment.report.measures import ROUNDING, main_measure, peers_to_draw, told_target
+from ladder.experiment.report.summary import of_run
 from ladder.experiment.report.wording import number
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import Sheet
@@ -34,39 +36,58 @@ from ladder.learning.model import Model, is_stack
 from ladder.learning.predictor import Predictor
 from ladder.problem.rungs import rungs
 from ladder.problem.scales import empty_scales_message
-from ladder.storage.samples import read_samples, read_split
+from ladder.storage.samples import read_split
 
 _MAX_LEVELS = 5
 
 
-def plots(sheet: Sheet, summary: Summary, index: int) -> Iterator[Plot]:
+def _of_case(plot: Plot, case: Mapping[str, Any], runs: str = "This is the one run") -> Plot:
+    if not (which := wording.setting(case)):
+        return plot
+    findings = [f"In the run with {which}: {each[0].lower()}{each[1:]}" for each in plot.findings]
+    return replace(plot, caption=f"{plot.caption} {runs} with {which}.", findings=findings)
+
+
+def _fit_of_file(sheet: Sheet, grid: Grid, index: int) -> Plot:
+    """Every group's curve, at the other swept values of that run."""
+    axes, case = grid.experiment.axes, grid.experiment.swept()[index]
+    if not axes or not is_group(axes[-1]):
+        return _of_case(file_fit({"": sheet.runs[index]}, grid.labels), case)
+    names = grid.labels.cases(axes[-1:])
+    first = index - index % len(names)
+    groups = {name: sheet.runs[i] for i, name in enumerate(names, first) if grid.done[i]}
+    del case[axes[-1].name]
+    return _of_case(file_fit(groups, grid.labels), case, "These are the runs")
+
+
+def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
+    index, summary = int(grid.done.argmax()), grid.summary
     each = sheet.runs[index]
-    run, model = each.run, load_model(each.model, each.run.task)
+    run, model, split = each.run, load_model(each.model, each.run.task), read_split(each.samples)
     values = {
         name: value[..., : model.depth] if "level" in summary[name].dims else value
         for name, value in of_run(summary, index).items()
     }
-    if run.settings.data is not None:
-        columns = (run.settings.data.x, run.settings.data.y)
-        made = [split_fit(model, read_split(each.samples), columns), peers(model, values)]
+    if split.held_out is not None:
+        yield _fit_of_file(sheet, grid, index)
+        relative = main_measure(grid).column == "error_relative_heldout"
+        compared = peers(model, run.settings.preset, split.held_out, values, relative, grid.labels)
+        made = [replace(compared, caption=compared.caption + told_target(grid))]
     elif np.isfinite(values.get("error_forecast", np.nan)):
-        made = [forecast(run, model, *read_samples(each.samples))]
+        made = [forecast(run, model, split.training.x, split.training.y)]
     else:
-        made = [_fit(run, model, untrained(model, run.task, read_split(each.samples).training), values)]
+        made = [_fit(run, model, untrained(model, run.task, split.training), values)]
     if run.recipe.method.needs_target and is_stack(model):
         made.append(_levels(run, model, values))
     if run.source.truth is not None:
-        made.append(_stages(values))
-    which = wording.setting(sheet.experiment.swept()[index])
+        made.append(_stages(grid, run, values))
     for plot in made:
-        if which:
-            findings = [f"In the run with {which}: {each[0].lower()}{each[1:]}" for each in plot.findings]
-            plot = replace(plot, caption=f"{plot.caption} This is the one run with {which}.", findings=findings)
-        yield plot
+        yield _of_case(plot, sheet.experiment.swept()[index])
 
 
 def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -> Plot:
     scales, figure, (fit, error) = model.scales, *panels(2, size=(4.6, 3.3))
+    colour = method_pen(run.settings.preset)["color"]
     x = np.linspace(-1, 1, 1603)[1:-1] * scales.x_max
     fit.plot(
         x,
@@ -76,13 +97,13 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
         alpha=0.3,
         label=folded(f"target {run.settings.target}", 50),
     )
-    fit.plot(x, model.predict(x), color=COLOURS[0], linewidth=1, label="model")
+    fit.plot(x, model.predict(x), color=colour, linewidth=1, label="model")
     fit.set(xlabel="x", ylabel="y")
     fit.locator_params(axis="x", nbins=5)
     grid = [scales.band_grid(k, max(16, 1200 // scales.depth)) for k in range(1, scales.depth + 1)]
     x = np.hstack(grid)
     truth = run.target(x)
-    error.plot(x[1], np.abs(model.predict(x) - truth).mean(axis=0), color=COLOURS[0], linewidth=0.6)
+    error.plot(x[1], np.abs(model.predict(x) - truth).mean(axis=0), color=colour, linewidth=0.6)
     error.plot(
         x[1],
         np.abs(base(x.ravel()).reshape(x.shape) - truth).mean(axis=0),
@@ -108,7 +129,7 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
 
 
 def _levels(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
-    scales = model.scales
+    scales, colour = model.scales, method_pen(run.settings.preset)["color"]
     shown = np.unique(np.linspace(1, scales.depth, _MAX_LEVELS).round().astype(int))
     figure, axes = panels(2 * shown.size, columns=shown.size, size=(2.6, 2.5))
     z, ladder = np.linspace(-1, 1, 1201) * scales.x_max, rungs(run.target, scales.gammas)
@@ -117,10 +138,10 @@ def _levels(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
         rung = ladder[k - 1]
         line, u = run.target.slope * z, run.target.dilation(rung.lower, z)
         upper.plot(z, run.target.dilation(rung.upper, z) - line, color="black", linewidth=3, alpha=0.3, label="true")
-        upper.plot(z, model.output(z, k) - line, color=COLOURS[0], linewidth=1, label="learned")
+        upper.plot(z, model.output(z, k) - line, color=colour, linewidth=1, label="learned")
         upper.plot(z, model.base(z) - line, color=GREY, linewidth=1, linestyle="--", label="before training")
         lower.plot(u, rung.at_position(z), color="black", linewidth=3, alpha=0.3)
-        lower.plot(u, model.layer(k, u, z), color=COLOURS[0], linewidth=1)
+        lower.plot(u, model.layer(k, u, z), color=colour, linewidth=1)
         for sign in (-1, 1):
             upper.axvspan(*(sign * band), color=COLOURS[4], alpha=0.15, linewidth=0, label="the level's data")
             lower.axvspan(*run.target.dilation(rung.lower, sign * band), color=COLOURS[4], alpha=0.15, linewidth=0)
@@ -154,25 +175,36 @@ def _interpretable(values: Mapping[str, Any]) -> str:
     )
     ratios = _off_band_ratios(values)
     if (ratios := ratios[np.isfinite(ratios)]).size:
-        sentence += (
-            f" Off their own data, {(ratios > 1).sum()} of {wording.counted(ratios.size, 'level')} are further from "
-            f"that shape than the untrained model is: they are {wording.between(ratios.min(), ratios.max())} times as "
-            "far."
-        )
+        further, levels = ratios[ratios > 1], wording.counted(ratios.size, "level")
+        if further.size:
+            sentence += (
+                f" Off their own data, {further.size} of {levels} are further from that shape than the untrained "
+                f"model is: those are {wording.between(further.min(), further.max(), 3)} times as far."
+            )
+        else:
+            sentence += " Off its own data, no level is further from that shape than the untrained model is."
     return sentence
 
 
-def _stages(values: Mapping[str, Any]) -> Plot:
+def _stages(grid: Grid, run: Run, values: Mapping[str, Any]) -> Plot:
     figure, (staged, scaled) = panels(2)
-    k = values["level"]
-    staged.plot([0, *k], [float(values["risk_untrained"]), *values["risk_after_stage"]], **pen(0))
-    staged.set(xlabel="levels trained", ylabel="risk over all scales")
-    scaled.plot(k, values["risk_by_scale"], label="trained", **pen(0))
-    scaled.plot(k, values["risk_untrained_by_scale"], color=GREY, linestyle="--", marker=".", label="before training")
+    k, own, labels = values["level"], method_pen(run.settings.preset), grid.labels
+    risk = labels.word("risk")
+    staged.plot([0, *k], [float(values["risk_untrained"]), *values["risk_after_stage"]], **own)
+    staged.set(xlabel="levels trained", ylabel=folded(f"{risk} over all scales", 40))
+    scaled.plot(k, values["risk_by_scale"], label=folded(labels.word("ladder", "trained"), 60), **own)
+    before = folded(untrained_label(grid), 60)
+    scaled.plot(k, values["risk_untrained_by_scale"], color=GREY, linestyle="--", marker=".", label=before)
+    by_scale = (
+        dict(zip(values["peer"], values["risk_by_scale_peer"], strict=True)) if "risk_by_scale_peer" in values else {}
+    )
+    for peer in peers_to_draw(grid, [main_measure(grid)]) if by_scale else ():
+        if np.isfinite(by_scale[peer]).any():
+            scaled.plot(k, by_scale[peer], label=folded(labels.word(peer), 60), **peer_pen(peer))
     certified = values.get("level_certificate", np.nan)
     if np.isfinite(certified).any() and not certificates.is_clipped(values["certificate_covers"]):
-        scaled.plot(k, certified, label="certificate", **pen(1))
-    scaled.set(xlabel="scale k", ylabel="risk within the scale")
+        scaled.plot(k, certified, label=folded(labels.word("certificate"), 60), **CERTIFICATE_PEN)
+    scaled.set(xlabel="scale k", ylabel=folded(f"{risk} within the scale", 40))
     for panel in (staged, scaled):
         log_y_if_it_fits([panel])
         whole_ticks(panel)
@@ -181,5 +213,5 @@ def _stages(values: Mapping[str, Any]) -> Plot:
         "stages",
         figure,
         "Left: the risk as levels are trained, where those still to come change nothing. Right: the finished "
-        "model's risk in each scale.",
+        f"model's risk in each scale.{told_target(grid)}",
     )

@@ -5,40 +5,51 @@ from typing import Any
 
 import numpy as np
 
-from ladder.experiment.report.figures.style import (
-    COLOURS,
-    MORE_COLOURS,
-    Plot,
-    legend,
-    literal,
-    log_y_if_it_fits,
-    panels,
-    pen,
-)
+from ladder.experiment.report.figures.pens import method_pen, peer_pen
+from ladder.experiment.report.figures.style import Plot, folded, legend, literal, log_y_if_it_fits, panels
+from ladder.experiment.report.labels import Labels
+from ladder.experiment.report.measures import FEW_PEERS
 from ladder.experiment.report.wording import counted, number
+from ladder.experiment.stages.held_out import scale_of
 from ladder.learning.predictor import Predictor
+from ladder.problem.samples import Samples
 
 
-def peers(model: Predictor, values: Mapping[str, Any]) -> Plot:
-    figure, (scaled, overall) = panels(2, size=(4.6, 3.5))
-    seen = np.flatnonzero(values["rows_heldout_by_scale"] > 0)
-    middles = model.scales.edges[1:][seen] / np.sqrt(model.scales.beta)
-    names = [literal(name) for name in values["peer"]]
-    colours = (*COLOURS[:-1], *MORE_COLOURS)[: len(names)]  # black is the ladder's
-    for index, (name, errors) in enumerate(zip(names, values["error_peer_by_scale"], strict=True)):
-        scaled.plot(middles, errors[seen], label=name, linewidth=0.9, marker=pen(index)["marker"], color=colours[index])
-    scaled.plot(middles, values["error_heldout_by_scale"][seen], label="ladder", color="black", marker="o", linewidth=2)
-    scaled.set(xscale="log", xlabel="|x|, the middle of the scale", ylabel="held-out error")
-    log_y_if_it_fits([scaled])
-    errors = [values["error_heldout"], *values["error_peer"]]
-    bars = overall.barh(["ladder", *names], errors, color=["black", *colours])
-    overall.bar_label(bars, [number(error, 3) for error in errors], padding=3)
-    overall.invert_yaxis()
-    overall.set(xlabel="held-out error, all scales", xmargin=0.3)
-    overall.grid(False)
-    legend(figure)
+def peers(
+    model: Predictor, preset: str, rows: Samples, values: Mapping[str, Any], relative: bool, labels: Labels
+) -> Plot:
+    """`rows` are those held out. `relative` says which error the findings judge by."""
+    kind, words = ("error_relative", "relative error") if relative else ("error", "held-out error")
+    words, own_name = labels.word(f"{kind}_heldout", words), labels.word("ladder")
+    errors = values[f"{kind}_peer"]
+    ranked = np.argsort(errors)[: np.isfinite(errors).sum()]
+    scale, sizes = scale_of(model, rows), model.ruler.sizes(rows.x)
+    seen = np.unique(scale)
+    figure, axes = panels(2 if seen.size > 1 else 1, size=(4.6, 3.5))
     caption = (
-        f"Mean absolute error on {counted(values['rows_heldout'], 'held-out row')}, beside "
-        f"{counted(len(names), 'other regressor')} fitted to the same training rows. Left: scale by scale."
+        f"The {words} on {counted(rows.size, 'held-out row')}, beside {counted(ranked.size, 'other regressor')} "
+        "fitted to the same training rows."
     )
+    if seen.size > 1:
+        scaled, places = axes[0], [np.median(sizes[scale == k]) for k in seen]
+        own = values[f"{kind}_heldout_by_scale"][seen - 1]
+        scaled.plot(places, own, label=literal(own_name), linewidth=2.2, zorder=3, **method_pen(preset))
+        for index in ranked[:FEW_PEERS]:
+            name, own = values["peer"][index], values[f"{kind}_peer_by_scale"][index, seen - 1]
+            scaled.plot(places, own, label=folded(labels.word(name), 40), **peer_pen(name))
+        scaled.set(xscale="log" if places[0] > 0 else "linear", xlabel="|x|", ylabel=literal(words))
+        log_y_if_it_fits([scaled])
+        legend(figure)
+        caption += " Left: the ladder and the best of them in each scale, at the median |x| of its held-out rows."
+    bars = [(own_name, preset, values[f"{kind}_heldout"])]
+    bars += [(labels.word(values["peer"][index]), values["peer"][index], errors[index]) for index in ranked]
+    names, methods, lengths = zip(*sorted(bars, key=lambda bar: bar[2]), strict=True)
+    overall = axes[-1]
+    drawn = overall.barh(range(len(bars)), lengths, color=[method_pen(each)["color"] for each in methods])
+    overall.set_yticks(range(len(bars)), [folded(name, 30) for name in names])
+    overall.get_yticklabels()[methods.index(preset)].set_fontweight("bold")
+    overall.bar_label(drawn, [number(length, 3) for length in lengths], padding=3)
+    overall.invert_yaxis()
+    overall.set(xlabel=literal(f"{words}, all scales"), xmargin=0.3)
+    overall.grid(False)
     return Plot("peers", figure, caption)

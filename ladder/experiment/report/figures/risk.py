@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,21 +11,11 @@ from matplotlib.figure import Figure
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report import wording
-from ladder.experiment.report.figures.style import (
-    COLOURS,
-    GREY,
-    MORE_COLOURS,
-    Plot,
-    folded,
-    legend,
-    literal,
-    log_y_if_it_fits,
-    panels,
-    pen,
-)
+from ladder.experiment.report.figures.pens import Pen, method_pen, peer_pen, series_pens
+from ladder.experiment.report.figures.style import GREY, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.experiment.report.figures.sweep import MAX_PANELS, RUNS, XAxis, runs_behind
-from ladder.experiment.report.grid import Grid, combinations
-from ladder.experiment.report.measures import Measure, measures
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import H_0_ALONE, Measure, measures, peers_to_draw, told_target, top_measure
 from ladder.experiment.report.statistics import estimate, mean_of
 
 _MOST_COLOURS = 40  # of a gradient; further lines share them
@@ -55,31 +44,26 @@ def _layout(grid: Grid, measure: Measure) -> tuple[list[Axis], list[Axis], Integ
     return coloured, others[1:], by_colour.swapaxes(0, 1)[:, :, None]
 
 
-def _pens(names: list[str]) -> Iterator[tuple[np.ndarray, str, dict[str, Any]]]:
-    """Which of the lines share a pen, its label and its style. Too many for the palette get a gradient."""
-    if len(names) < len(COLOURS):
-        yield from ((np.array([i]), name, pen(i)) for i, name in enumerate(names))
-        return
+def _pens(grid: Grid, names: list[str], runs: Integers) -> list[tuple[np.ndarray, str, Pen]]:
+    """Which of the lines share a pen, its label and its style. `runs` has the lines first."""
     groups = np.array_split(np.arange(len(names)), min(len(names), _MOST_COLOURS))
     labelled = np.linspace(0, len(groups) - 1, _WIDE_FROM).round()
-    for rank, group in enumerate(groups):
-        colour = matplotlib.colormaps["viridis"](0.9 * rank / (len(groups) - 1))
-        yield group, names[group[0]] if rank in labelled else "", {"color": colour, "marker": "o", "markersize": 3}
+    pens = series_pens([grid.preset_of(runs[group]) for group in groups])
+    return [(group, names[group[0]] if rank in labelled else "", pens[rank]) for rank, group in enumerate(groups)]
 
 
-def _peer_pen(index: int, taken: int) -> dict[str, Any]:
-    """Thin and hollow, in the colours that the ladder's lines have left."""
-    spare = (*COLOURS[taken:], *MORE_COLOURS)
-    thin = {"linewidth": 0.8, "markerfacecolor": "none", "markersize": 4}
-    return pen(index + taken) | thin | {"color": spare[index % len(spare)]}
+def untrained_label(grid: Grid) -> str:
+    told = f"{H_0_ALONE}, before training" if told_target(grid) else "before training"
+    return grid.labels.word("untrained", told)
 
 
 def _rows(values: Floats) -> Floats:
     return values.reshape(-1, *values.shape[-3:])
 
 
-def _draw_panel(axes: Axes, x: XAxis, measure: Measure, indices: Integers, names: list[str]) -> None:
-    pens = list(_pens(names))
+def _draw_panel(
+    axes: Axes, x: XAxis, measure: Measure, indices: Integers, pens: list[tuple[np.ndarray, str, Pen]], before: str
+) -> None:
     untrained = None if measure.untrained is None else measure.untrained[indices]
     shared = untrained is not None and _same_for_all_lines(mean_of(untrained), _SAME)
     count = len(pens) + len(measure.peers)
@@ -90,20 +74,23 @@ def _draw_panel(axes: Axes, x: XAxis, measure: Measure, indices: Integers, names
         if untrained is not None and not shared:
             x.draw(axes, _rows(untrained[group]), "", shift=shift, color=style["color"], linestyle="--", linewidth=0.9)
     if untrained is not None and shared:
-        x.draw(axes, mean_of(untrained, 0), "before training", color=GREY, linestyle="--")
+        x.draw(axes, mean_of(untrained, 0), before, color=GREY, linestyle="--")
     elif untrained is not None:
-        axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label="before training, in each colour")
+        axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label=f"{before}, in each colour")
     for rank, (peer, values) in enumerate(measure.peers.items()):
         own = values[indices]
         own = mean_of(own, 0) if _same_for_all_lines(own, 1e-9) else _rows(own)
-        x.draw(axes, own, literal(peer), shift=shifts[len(pens) + rank], **_peer_pen(rank, len(pens)))
+        x.draw(axes, own, folded(x.labels.word(peer), 60), shift=shifts[len(pens) + rank], **peer_pen(peer))
 
 
 def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     assert grid.x is not None
-    x, (coloured, panelled, indices) = XAxis(grid.x), _layout(grid, found[0])
-    names = [wording.setting(each) or "ladder" for each in combinations(coloured)]
-    titles = [wording.setting(each) for each in combinations(panelled)]
+    x, (coloured, panelled, indices) = XAxis(grid.x, grid.labels), _layout(grid, found[0])
+    names, titles = (
+        [name or grid.labels.word("ladder") for name in grid.labels.cases(coloured)],
+        grid.labels.cases(panelled),
+    )
+    pens = _pens(grid, names, indices.swapaxes(0, 1))
     count = len(titles) * len(found)
     wide = x.named.size > _WIDE_FROM
     columns = min(count, 1 if wide else 2 if len(found) == 2 or count == 4 else 3)
@@ -111,15 +98,15 @@ def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     inches = figure.get_figwidth() / columns - 0.5
     cells = [(own, title, measure) for own, title in zip(indices, titles, strict=True) for measure in found]
     for panel, (own, title, measure) in zip(axes, cells, strict=True):
-        _draw_panel(panel, x, measure, own, names)
+        _draw_panel(panel, x, measure, own, pens, folded(untrained_label(grid), 60))
         x.finish(panel, inches)
         parts = [measure.words if len(found) > 1 else "", title]
         panel.set_title(folded(", ".join(filter(None, parts)), 44))
     for panel in axes[::columns]:
-        panel.set_ylabel(found[0].words)
+        panel.set_ylabel(folded(found[0].words, 40))
     log_y_if_it_fits(axes)
     legend(figure)
-    words = f"against {grid.x.name}; lower is better.{runs_behind(grid, found[0].values)}"
+    words = f"against {grid.labels.word(grid.x.name)}; lower is better.{runs_behind(grid, found[0].values)}"
     if grid.seeds > 1:
         words += " The faint dots are single runs. A bar that is shorter than its marker shows as a dash through it."
     if indices.shape[2] > 1:
@@ -144,24 +131,27 @@ def _named_temperatures(grid: Grid, x: XAxis) -> str:
 def _over_seeds(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     """One setting: each regressor is a row, with its runs as dots."""
     rows: list[tuple[str, Floats, str]] = []
+    colour = method_pen(grid.experiment.runs[0].settings.preset)["color"]
     for measure in found:
         which = "" if measure is found[0] else f", {measure.words}"
-        rows.append((f"ladder{which}", measure.values, COLOURS[0]))
+        rows.append((grid.labels.word("ladder") + which, measure.values, colour))
         if measure.untrained is not None:
-            rows.append((f"before training{which}", measure.untrained, GREY))
-        rows += [(peer, values, COLOURS[1]) for peer, values in measure.peers.items()]
+            rows.append((untrained_label(grid) + which, measure.untrained, GREY))
+        rows += [
+            (grid.labels.word(peer) + which, own, method_pen(peer)["color"]) for peer, own in measure.peers.items()
+        ]
     figure, (axes,) = panels(size=(6.4, 0.6 + 0.36 * len(rows)))
     jitter = np.linspace(-0.3, 0.3, grid.seeds + 2)[1:-1]
-    for row, (name, values, colour) in enumerate(rows):
+    for row, (_, values, colour) in enumerate(rows):
         own = values[grid.by_setting[0]]
         mean, known = estimate(own), np.isfinite(own.ravel())
-        gid = RUNS if name == "ladder" else None
+        gid = None if row else RUNS
         axes.plot(
             own.ravel()[known], row + jitter[known], ".", color=colour, alpha=0.4, markeredgewidth=0, ms=7, gid=gid
         )
         axes.errorbar(mean.mean, row, xerr=np.nan_to_num(mean.error), color=colour, marker="D", capsize=3)
-    axes.set_yticks(range(len(rows)), [literal(name) for name, _, _ in rows])
-    axes.set(xlabel=found[0].words, ylim=(len(rows) - 0.5, -0.5))
+    axes.set_yticks(range(len(rows)), [folded(name, 45) for name, _, _ in rows])
+    axes.set(xlabel=folded(found[0].words, 60), ylim=(len(rows) - 0.5, -0.5))
     drawn = np.concatenate([values for _, values, _ in rows])
     if np.nanmin(drawn) > 0 and np.nanmax(drawn) > math.e * np.nanmin(drawn):
         axes.set_xscale("log")
@@ -171,15 +161,41 @@ def _over_seeds(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     return figure, words
 
 
-def risk(grid: Grid, found: list[Measure] | None = None) -> Iterator[Plot]:
-    found = found or measures(grid)
-    main = found[0]
-    drawn = int(np.isfinite(main.values).sum())
-    compared = len(found) > 1 or (main.peers and not (grid.on_file and "run" in grid.experiment.show))
-    if not drawn or not (grid.experiment.axes or compared):
-        return
+def _plot(name: str, grid: Grid, found: list[Measure]) -> Plot:
+    main, drawn = found[0], int(np.isfinite(found[0].values).sum())
+    if not drawn:
+        raise NotDrawn(f"a finished run with a finite {main.words}")
+    everyone = {peer for measure in found for peer in measure.peers}
+    # With no axis each regressor has a row of its own, so there is room for them all.
+    peers = everyone if grid.x is None and len(found) == 1 else set(peers_to_draw(grid, found))
+    found = [
+        replace(
+            measure,
+            words=grid.labels.word(measure.column, measure.words),
+            peers={peer: values for peer, values in measure.peers.items() if peer in peers},
+        )
+        for measure in found
+    ]
     figure, words = _over_seeds(grid, found) if grid.x is None else _along_sweep(grid, found)
     caption = f"The {wording.listed([each.words for each in found])} {words}"
     caption += f" It shows {drawn:,} of {wording.counted(main.values.size, 'run')}."
+    if len(peers) < len(everyone):
+        caption += f" Of {len(everyone)} other regressors, the best {len(peers)} are drawn; the tables have them all."
     caption += "".join(f" The {each.words} is {each.meaning}." for each in found)
-    yield Plot("risk", figure, caption)
+    return Plot(name, figure, caption + told_target(grid))
+
+
+def risk(grid: Grid, found: list[Measure] | None = None) -> Iterator[Plot]:
+    found = found or [each for each in measures(grid) if each.column != "risk_top"]
+    if not grid.experiment.axes and len(found) == 1:
+        if not found[0].peers:
+            raise NotDrawn("a sweep, or peers to compare with")
+        if grid.on_file and "run" in grid.experiment.show:
+            return  # the figure `peers` shows the same
+    yield _plot("risk", grid, found)
+
+
+def top(grid: Grid) -> Iterator[Plot]:
+    if (measure := top_measure(grid)) is None:
+        raise NotDrawn("a known target")
+    yield _plot("top", grid, [measure])

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +18,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from ladder.experiment.report.figures import ticks
+from ladder.experiment.report.figures import fonts, ticks
 from ladder.storage.files import replacing
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on the dates inside matplotlib's own fonts
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MORE_COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#661100", "#AA4499", "#117733")  # Paul Tol's
 MARKERS = "os^DvPX<>"
 GREY = "#666666"
 GUIDE = "guide"  # the gid of a line that is no data
@@ -55,6 +55,10 @@ class Plot:
     figure: Figure
     caption: str
     findings: Sequence[str] = ()
+
+
+class NotDrawn(Exception):
+    """Its message says what a view needs, and the experiment lacks."""
 
 
 def pen(index: int) -> dict[str, Any]:
@@ -142,6 +146,19 @@ def _slant_if_crowded(axes: Axes) -> bool:
 
 
 def save(figure: Figure, paths: Sequence[Path]) -> None:
+    fonts.add_fallbacks(figure)
+    with warnings.catch_warnings():
+        # Matplotlib would warn of each character that `add_fallbacks` has just named.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        _lay_out(figure)
+        for path in paths:
+            kind = path.suffix[1:].lower()
+            with replacing(path) as temporary:
+                metadata = {"CreationDate": None} if kind == "pdf" else None
+                figure.savefig(temporary, format=kind, dpi=DOTS_PER_INCH, metadata=metadata)
+
+
+def _lay_out(figure: Figure) -> None:
     for axes in figure.axes:
         for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
             if axis.get_scale() != "linear":
@@ -153,8 +170,3 @@ def save(figure: Figure, paths: Sequence[Path]) -> None:
         if sum(map(_slant_if_crowded, figure.axes)):
             engine.execute(figure)
     figure.set_layout_engine(None)
-    for path in paths:
-        kind = path.suffix[1:].lower()
-        with replacing(path) as temporary:
-            metadata = {"CreationDate": None} if kind == "pdf" else None
-            figure.savefig(temporary, format=kind, dpi=DOTS_PER_INCH, metadata=metadata)

@@ -11,8 +11,9 @@ from ladder.experiment.config.outputs import rate_key
 from ladder.experiment.config.sweep import Axis, text
 from ladder.experiment.report import wording
 from ladder.experiment.report.figures import ticks
-from ladder.experiment.report.figures.style import GREY, GUIDE, SLANT, fits_log, folded, literal, whole_ticks
+from ladder.experiment.report.figures.style import GREY, GUIDE, SLANT, fits_log, folded, whole_ticks
 from ladder.experiment.report.grid import Grid, numbers
+from ladder.experiment.report.labels import Labels, varying
 from ladder.experiment.report.statistics import SEEDS, estimate
 from ladder.experiment.report.tables.table import key_heading
 
@@ -25,6 +26,8 @@ _MOST_NAMED_TICKS = 40
 _MOST_NAMED_GAPS = 8
 _MOST_COUNTS = 30  # written on one panel
 _CHARACTERS_AN_INCH = 11
+_LONGEST_SLANTED = 34  # characters on one line of a label
+_SLANTED_HEIGHT = 4.8  # inches, of a figure that has such labels
 _RASTER_FROM = 3000  # dots
 
 
@@ -36,8 +39,9 @@ def _end_to_end(rows: Floats) -> Floats:
 class XAxis:
     """Numbers lie along it. A zero on a log axis stands apart to their left, and names to their right."""
 
-    def __init__(self, axis: Axis) -> None:
-        self.axis, values = axis, numbers(axis)
+    def __init__(self, axis: Axis, labels: Labels) -> None:
+        self.axis, self.labels = axis, labels
+        values = numbers(axis) * (np.nan if labels.lists_points(axis) else 1)
         # On log axes a rate is a slope.
         has_rate = rate_key(axis) == next(iter(axis.columns)) != "depth" and (values > 0).sum() > 2
         self.log = has_rate or fits_log(values[values != 0])
@@ -99,10 +103,12 @@ class XAxis:
         """Scale, limits, ticks and label, for a panel of that width."""
         key, *along = self.axis.columns
         if not self.joined.size:
-            axes.set(xlabel=literal(self.axis.name), xlim=(-0.5, self.places.size - 0.5))
+            axes.set_xlim(-0.5, self.places.size - 0.5)
             self._name_cases(axes, inches)
             return
-        axes.set_xlabel(literal(key_heading(key) + (f", with its {wording.listed(along)}" if along else "")))
+        along = [self.labels.word(each) for each in along if each in varying(self.axis, 0)]
+        title = self.labels.word(key, key_heading(key)) + (f", with its {wording.listed(along)}" if along else "")
+        axes.set_xlabel(folded(self.labels.word(self.axis.name, title), int(inches * _CHARACTERS_AN_INCH)))
         if self.log:
             axes.set_xscale("log")
         # A value whose runs all failed keeps its place.
@@ -111,7 +117,7 @@ class XAxis:
         if self.log or self.named.size:
             self._tick_numbers_and_names(axes)
         elif self._are_good_ticks(self.places[self.joined]):
-            axes.set_xticks(self.places, list(map(ticks.label, self.places)))
+            axes.set_xticks(self.places, ticks.labels(self.places))
         elif all(isinstance(label, int) for label in self.axis.columns[key]):
             whole_ticks(axes)
 
@@ -128,25 +134,32 @@ class XAxis:
         else:
             marks = ticks.log_ticks(own[0], own[-1], _MOST_TICKS - 1) if self.log else np.linspace(own[0], own[-1], 3)
         first = next(iter(self.axis.columns.values()))
-        names = [folded(text(first[index]), 24) for index in self.named]
+        names = [folded(self.labels.point(self.axis, int(index)) or text(first[index]), 24) for index in self.named]
         places = [*self.places[self.zero], *marks, *self.places[self.named]]
-        labels = [*("0" for _ in self.zero), *map(ticks.label, marks), *names]
+        labels = [*("0" for _ in self.zero), *ticks.labels(marks), *names]
         axes.set_xticks(places, labels)
         for end, apart in ((0, self.zero), (-1, self.named)):
             if apart.size:
                 axes.axvline(self._beyond(end, np.array([0.5]))[0], color=GREY, linewidth=0.6, ls=":", gid=GUIDE)
 
     def _name_cases(self, axes: Axes, inches: float) -> None:
-        every = math.ceil(self.places.size / _MOST_NAMED_TICKS)
-        points = [self.axis.at(i) for i in range(0, self.places.size, every)]
-        names = [wording.setting(point) if len(point) > 1 else text(*point.values()) for point in points]
-        room = int(inches * _CHARACTERS_AN_INCH / len(names))
-        if all(len(word) < room for name in names for word in name.split()):
-            axes.set_xticks(self.places[::every], [folded(name, room) for name in names])
+        """A case of several keys has each one's value on a line, and the axis names the keys in that order."""
+        shown = range(0, self.places.size, math.ceil(self.places.size / _MOST_NAMED_TICKS))
+        own = [self.labels.point(self.axis, index) for index in shown]
+        cases = [
+            [name] if name else list(map(text, varying(self.axis, index).values()))
+            for name, index in zip(own, shown, strict=True)
+        ]
+        keys = self.axis.name if all(own) else "; ".join(map(self.labels.word, varying(self.axis, 0)))
+        axes.set_xlabel(folded(self.labels.word(self.axis.name, keys), int(inches * _CHARACTERS_AN_INCH)))
+        room = int(inches * _CHARACTERS_AN_INCH / len(cases))
+        if all(len(word) < room for case in cases for value in case for word in value.split()):
+            axes.set_xticks(self.places[shown], ["\n".join(folded(value, room) for value in case) for case in cases])
             return
-        cut = [literal(name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}") for name in names]
+        names = [folded("; ".join(case), _LONGEST_SLANTED) for case in cases]
         slant = SLANT if room > 3 else 90
-        axes.set_xticks(self.places[::every], cut, rotation=slant, ha="right", rotation_mode="anchor", fontsize=8)
+        axes.set_xticks(self.places[shown], names, rotation=slant, ha="right", rotation_mode="anchor", fontsize=8)
+        axes.figure.set_figheight(max(axes.figure.get_figheight(), _SLANTED_HEIGHT))  # type: ignore[union-attr]
 
 
 def panels_left_out(count: int) -> str:

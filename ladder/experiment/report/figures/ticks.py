@@ -1,10 +1,11 @@
 """Ticks for log axes that never overprint. They are plain text, as Matplotlib is slow to set mathematics."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, Locator, LogFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, Locator, LogFormatter, MaxNLocator, NullLocator
 
 from ladder.experiment.report import wording
 
@@ -13,11 +14,28 @@ _MOST = {"x": 5, "y": 7}
 _PLAIN = (0.01, 100)  # powers of ten in this range are written out
 
 
-def label(value: float, position: object = None) -> str:
-    exponent = math.log10(abs(value)) if value else 0.5
-    if not _PLAIN[0] <= abs(value) <= _PLAIN[1] and math.isclose(exponent, round(exponent)):
-        return ("−" if value < 0 else "") + wording.power_of_ten(round(exponent))
-    return wording.number(value, 6)
+def _is_decade(value: float) -> bool:
+    return not value or math.isclose(exponent := math.log10(abs(value)), round(exponent), abs_tol=1e-9)
+
+
+def label(value: float) -> str:
+    """For a tick among others that are all powers of ten."""
+    if not value or not _is_decade(value) or _PLAIN[0] <= abs(value) <= _PLAIN[1]:
+        return wording.number(value, 6)
+    return ("−" if value < 0 else "") + wording.power_of_ten(round(math.log10(abs(value))))
+
+
+def labels(values: Collection[float]) -> list[str]:
+    """In one style: 1,000 beside 3,000, and 10³ beside 10⁴."""
+    return [label(each) if all(map(_is_decade, values)) else wording.number(each, 6) for each in values]
+
+
+class _Labels(Formatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return label(x)
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        return labels(values)
 
 
 def log_ticks(low: float, high: float, most: int) -> np.ndarray:
@@ -57,4 +75,4 @@ def tidy(axis: Axis, name: str) -> None:
     # Asking for the limits settles them, which the default locator must still do.
     getattr(axis.axes, f"get_{name}lim")()
     axis.set_major_locator(_Round(axis, _MOST[name]))
-    axis.set_major_formatter(FuncFormatter(label))
+    axis.set_major_formatter(_Labels())

@@ -1,11 +1,12 @@
 """Comparisons in words. One is stated only if it clears its error; otherwise the words say that it does not."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from ladder.experiment.report.grid import Grid
-from ladder.experiment.report.measures import Measure
+from ladder.experiment.report.measures import Measure, told_target
 from ladder.experiment.report.statistics import Comparison, Estimate, compare, mean_of
 from ladder.experiment.report.wording import between, capitalised, counted, listed, number, plus_minus, with_interval
 
@@ -77,6 +78,25 @@ def judgement(found: Comparison, noun: str) -> str:
     return f"It is {tally(found.sign, found.judged, noun)}."
 
 
+def _h_0_alone(grid: Grid, measure: Measure, settings: np.ndarray, peer_means: np.ndarray) -> str:
+    """What being told the target earns before any training. `peer_means` has a column for each of `settings`."""
+    told = grid.told_target[grid.by_setting[settings, 0, 0]]
+    if not told.any() or measure.untrained is None:
+        return told_target(grid) if told.any() else ""
+    runs, peer_means = grid.by_setting[settings[told]], peer_means[:, told]
+    before, after = mean_of(measure.untrained[runs]), mean_of(measure.values[runs])
+    beaten = (np.isfinite(peer_means) & (before < peer_means)).sum(0)
+    sentence = (
+        f"{told_target(grid)} With no training at all, h_0 alone has a {measure.words} of "
+        f"{between(before.min(), before.max())}, which is lower than that of {between(beaten.min(), beaten.max())} "
+        "of them."
+    )
+    if (worse := (after > before) & (before > 0)).any():
+        where = "" if worse.all() else f" in {worse.sum():,} of {counted(worse.size, 'setting')}"
+        sentence += f" Training made it worse{where}: {factors(after[worse] / before[worse])} before."
+    return sentence
+
+
 def against_peers(grid: Grid, measure: Measure) -> str:
     """Against whichever peer does best at each setting."""
     if not measure.peers:
@@ -91,14 +111,25 @@ def against_peers(grid: Grid, measure: Measure) -> str:
     best, names = means.argmin(0)[usable], list(measure.peers)
     found = compare(theirs[best, usable], own[usable], grid.overlap)
     others = counted(len(names), "other regressor")
+    caveat = _h_0_alone(grid, measure, usable, means[:, usable])
     if usable.size == 1:
         return (
             f"{opening(grid.setting_names()[usable[0]], 'the')} best of {others} on the same samples, "
             f"{names[best[0]]}, has a {measure.words} of {stated(found.first[0])}. The ladder has "
-            f"{stated(found.second[0])}{verdict(found[0])}."
+            f"{stated(found.second[0])}{verdict(found[0])}.{caveat}"
         )
     commonest, ratios = np.bincount(best), found.second.mean / np.where(found.first.mean > 0, found.first.mean, np.nan)
     size = factors(ratios[np.isfinite(ratios)]) if np.isfinite(ratios).any() else "compared with"
     sentence = f"The ladder's {measure.words} is {size} that of the best of {others} on the same samples."
     sentence += f" {judgement(found, 'setting')}"
-    return f"{sentence} The best is {names[commonest.argmax()]}, in {commonest.max():,} of {usable.size:,}."
+    return f"{sentence} The best is {names[commonest.argmax()]}, in {commonest.max():,} of {usable.size:,}.{caveat}"
+
+
+def peers_left_out(grid: Grid) -> Iterator[str]:
+    if "peer_left_out" not in grid.summary:
+        return
+    for peer, reasons in zip(grid.summary["peer"].values, grid.column("peer_left_out").T, strict=True):
+        if given := list(filter(None, reasons)):
+            which = "" if len(given) == grid.done.sum() else f" of {counted(len(given), 'run')}"
+            why = "; or ".join(list(dict.fromkeys(each.rstrip(".") for each in given))[:MOST_LINES])
+            yield f"The regressor “{peer}” is left out{which}: {why}."

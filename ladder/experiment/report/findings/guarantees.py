@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ladder.arrays import Floats
 from ladder.experiment.report import certificates
 from ladder.experiment.report.findings.comparing import MOST_LINES
 from ladder.experiment.report.findings.overall import span
@@ -14,6 +15,7 @@ from ladder.experiment.report.statistics import mean_of
 from ladder.experiment.report.wording import between, counted
 from ladder.theory.table import KINDS
 
+_HELPED = "that training helped"
 _NAMED = {
     "certificate": "The certificate, computed from each trained model,",
     "bound_corrected": "The corrected bound on the mean risk",
@@ -31,13 +33,18 @@ def _one_kind(grid: Grid, subject: str, own: np.ndarray, start: str) -> str:
         f"{start} certificate, a limit that holds with probability {100 * confidence:.6g}%, is {span(grid, values)}. "
         f"It is a limit on {subject}"
     )
+    holdout = np.where(own, grid.column("certificate_holdout"), np.nan)
+    beside = ""
+    if not np.array_equal(holdout, values, equal_nan=True) and np.isfinite(holdout).any():
+        beside = f" A plain bound on the same, from held-out samples, is {span(grid, holdout)}."
     if not np.isfinite(measured).any():
-        return f"{sentence}."
+        return f"{sentence}.{beside}"
     sentence += f", which measures {span(grid, measured)}"
-    if (measured > 0).any():
-        ratios = values[measured > 0] / measured[measured > 0]
+    limits, means = mean_of(values[grid.by_setting]), mean_of(measured[grid.by_setting])
+    if (means > 0).any():  # of the settings' means, as every other range is
+        ratios = limits[means > 0] / means[means > 0]
         sentence += f"; the certificate is {between(ratios.min(), ratios.max())} times that"
-    return f"{sentence}."
+    return f"{sentence}.{beside}"
 
 
 def certificate(grid: Grid) -> Iterator[str]:
@@ -57,6 +64,42 @@ def certificate(grid: Grid) -> Iterator[str]:
         yield f"There is no certificate{which}, as {reason}."
 
 
+def _proves(grid: Grid, proven: np.ndarray, values: Floats, claim: str) -> str:
+    """A predicate on the runs that have one of `values`, of which `proven` marks those that prove the claim."""
+    known = np.isfinite(values)
+    if proven.sum() in (0, known.sum()):
+        runs = "" if known.sum() == 1 else f" in {'all' if proven.any() else 'any of the'} {known.sum():,} runs"
+        return f"{'proves' if proven.any() else 'does not prove'} {claim}{runs}"
+    return f"proves {claim} in {proven.sum():,} of {counted(known.sum(), 'run')}"
+
+
+def gain(grid: Grid) -> str:
+    if not grid.has("certificate_gain"):
+        return ""
+    gains = grid.column("certificate_gain")
+    measured = np.where(np.isfinite(gains), grid.column("certificate_gain_measured"), np.nan)
+    return (
+        f"On held-out samples the model's error is below h_0's by {span(grid, measured)}, and the certified gain, a "
+        f"lower limit on that, is {span(grid, gains)}. A gain above 0 is needed, so it "
+        f"{_proves(grid, gains > 0, gains, _HELPED)}."
+    )
+
+
+def in_brief(grid: Grid) -> str:
+    """For the top of the page: what the certificates prove. Under noise, only the gain can show learning."""
+    limits = np.where(certificates.on_other_error(grid), np.nan, grid.column("certificate"))
+    gains = np.where(np.isfinite(limits), np.nan, grid.column("certificate_gain"))
+    sentences = []
+    if np.isfinite(limits).any():
+        proof = _proves(grid, limits < grid.column("risk_untrained"), limits, _HELPED)
+        sentences.append(f"The certificate limits the risk to {span(grid, limits)}, and {proof}.")
+    if np.isfinite(gains).any():
+        sentences.append(f"The certificate of the gain over h_0 {_proves(grid, gains > 0, gains, _HELPED)}.")
+    if not sentences and grid.has("certificate"):
+        sentences.append(f"The certificate limits a clipped error to {span(grid, grid.column('certificate'))}.")
+    return " ".join(sentences)
+
+
 def _margin(grid: Grid, name: str) -> str:
     """In the case where a bound is least: how far it lies above what it bounds, and whether it says anything."""
     bounded = KINDS[name].bounds if name in KINDS else "certificate_measured"
@@ -68,7 +111,7 @@ def _margin(grid: Grid, name: str) -> str:
     ratios, case = bounds[line, known[line]] / measured[line, known[line]], grid.line_names()[line]
     sentence = f"{_NAMED[name]} is {between(ratios.min(), ratios.max())} times what it bounds"
     sentence += f" with {case}, the choice that makes it smallest." if case else "."
-    if name == "certificate" and not certificates.all_on_risk(grid):
+    if name == "certificate" and certificates.on_other_error(grid)[grid.indices()[line]].any():
         return sentence
     sentence += (
         f" It is below the risk before training at {(bounds[line] < untrained[line]).sum()} of "

@@ -121,6 +121,14 @@ def forecast(grid: Grid) -> str:
     return f"{sentence} Its 90% interval holds {shares(grid, 'coverage_forecast')} of the new labels there."
 
 
+def backtest(grid: Grid) -> str:
+    splits = {run.settings.split for run in grid.experiment.runs if run.settings.data is not None}
+    if "largest" not in splits:
+        return ""
+    start = "This is a backtest" if len(splits) == 1 else "With split=largest, this is a backtest"
+    return f"{start}: the rows of largest x were held out, so their error is that of a forecast."
+
+
 def grown(grid: Grid) -> str:
     inherited = grid.column("levels_inherited")
     if not grid.has("risk_new_scales") or not (inherited > 0).any():

@@ -4,17 +4,21 @@ from collections.abc import Iterable
 
 from ladder.experiment.config import outputs
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
-from ladder.experiment.report.figures.style import Plot
+from ladder.experiment.report.figures.style import NotDrawn, Plot
 from ladder.experiment.report.findings import findings, unfinished
+from ladder.experiment.report.findings.guarantees import in_brief
+from ladder.experiment.report.forecasts import farthest_forecast, forecast_tables
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES, summary_table
+from ladder.experiment.report.wording import listed
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Sheet
 
 _VIEWS = {
     "risk": risk.risk,
+    "top": risk.top,
     "bounds": bounds.bounds,
     "scales": merits.scales,
     "speed": merits.speed,
@@ -22,11 +26,12 @@ _VIEWS = {
 }
 # An experiment that shows one of these first asks about it, so its findings come before those on the error.
 _QUESTIONS = ("bounds", "speed", "users")
+_MOST_UNFOLDED = 20  # rows
 
 
 def _plots(view: str, sheet: Sheet, grid: Grid) -> Iterable[Plot]:
     if view == "run":
-        return one_run.plots(sheet, grid.summary, int(grid.done.argmax()))
+        return one_run.plots(sheet, grid)
     return _VIEWS[view](grid)
 
 
@@ -34,12 +39,24 @@ def execute(job: Job[Sheet]) -> None:
     sheet, experiment = job.subject, job.subject.experiment
     grid = Grid(read_summary(job.inputs["summary"], experiment), experiment)
     section, views = Section.of(job.output, experiment), list(dict.fromkeys(experiment.show))
-    section.notice = unfinished(grid)
+    section.notice, section.verdict = unfinished(grid), in_brief(grid)
+    section.add_failures(sheet)
     for view in views if grid.done.any() else ():
-        for plot in _plots(view, sheet, grid):
-            section.add_plot(plot)
+        try:
+            for plot in _plots(view, sheet, grid):
+                section.add_plot(plot)
+        except NotDrawn as lack:
+            if experiment.show_is_given:
+                section.notes.append(f"“{view}” in show is not drawn, as it needs {lack}.")
+    if grid.done.any() and (unused := grid.labels.unused()):
+        section.notes.append(f"No figure has anything for these labels to name: {listed(unused)}.")
     place = len(section.findings) if views and views[0] in _QUESTIONS else 0
     section.findings[place:place] = findings(grid)
+    for table in forecast_tables(sheet, grid):
+        table.write(job.output.parent)
+        section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
+        if table.name == "forecast":
+            section.findings.insert(0, farthest_forecast(table))
     section.add_table(summary_table(grid))
     for name in outputs.tables(experiment):
         section.add_table(TABLES[name](grid))

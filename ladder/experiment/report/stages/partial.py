@@ -1,14 +1,18 @@
 """The report of runs that --until-level stopped: what their levels achieve on the scales that they reach."""
 
+import contextlib
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.risk import risk
+from ladder.experiment.report.figures.style import NotDrawn
 from ladder.experiment.report.findings import findings, unfinished
 from ladder.experiment.report.findings.overall import shares
-from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.grid import STOPPED, Grid
 from ladder.experiment.report.measures import main_measure
 from ladder.experiment.report.page import write_page
 from ladder.experiment.report.section import Section
@@ -17,7 +21,7 @@ from ladder.experiment.report.tables import mean_table, summary_table
 from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job
-from ladder.experiment.stages.sheet import Partial, RunFiles, Sheet
+from ladder.experiment.stages.sheet import Page, Partial, RunFiles, Sheet
 from ladder.learning.evaluation import measure_risk, untrained
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
@@ -35,10 +39,12 @@ def _against_target(model: Predictor, run: Run, training: Samples) -> dict[str, 
     return {"risk": trained, "risk_untrained": before, "share_served": served}
 
 
-def _on_held_out(model: Predictor, training: Samples, rows: Samples) -> dict[str, float]:
-    served = ~model.beyond_reach(rows.x)
+def _on_held_out(model: Predictor, run: Run, training: Samples, rows: Samples) -> dict[str, float]:
+    """A model that has all its levels answers for every row, also beyond its scales."""
+    whole = model.depth == run.scales.depth
+    served, known = (whole | ~model.beyond_reach(each.x) for each in (rows, training))
     error = Assessment(model, training, rows[served]).error(relative=False)
-    return {"error_heldout": error, "rows_heldout": served.sum(), "share_served": served.mean()}
+    return {"error_heldout": error, "rows_heldout": served.sum(), "share_served": np.append(served, known).mean()}
 
 
 def _measure(each: RunFiles) -> dict[str, Variable]:
@@ -49,7 +55,9 @@ def _measure(each: RunFiles) -> dict[str, Variable]:
     if split.held_out is None:
         values = _against_target(model, run, split.training)
     else:
-        values = _on_held_out(model, split.training, split.held_out)
+        values = _on_held_out(model, run, split.training, split.held_out)
+    if model.depth < run.scales.depth:
+        each = replace(each, status=STOPPED)
     return identity(each) | {name: Variable((), value, name) for name, value in values.items()}
 
 
@@ -59,10 +67,14 @@ def _write_section(path: Path, sheet: Sheet, level: int) -> None:
     measure = replace(measure, words=f"{measure.words} so far", meaning=f"{measure.meaning}, on the scales trained")
     section = Section.of(path, sheet.experiment)
     section.notice, section.findings = unfinished(grid), findings(grid, [measure])
+    if grid.on_file and grid.done.any() and not np.isfinite(measure.values).any():
+        section.findings[0] = "No held-out row lies in the scales trained so far, so there is no error yet."
     if grid.has("share_served"):
         section.findings[0] += f" Up to level {level}, the scales hold {shares(grid, 'share_served')} of the inputs."
-    for plot in risk(grid, [measure]):
-        section.add_plot(plot)
+    section.add_failures(sheet)
+    with contextlib.suppress(NotDrawn):
+        for plot in risk(grid, [measure]):
+            section.add_plot(plot)
     section.add_table(summary_table(grid), unfolded=True)
     if grid.seeds > 1:
         section.add_table(mean_table(grid))
@@ -76,4 +88,4 @@ def execute(job: Job[Partial]) -> None:
         for index, sheet in enumerate(job.subject.sheets):
             sections[sheet.experiment.name] = Path(folder, str(index), "section.json")
             _write_section(sections[sheet.experiment.name], sheet, job.subject.level)
-        write_page(job.output, sections, job.subject.left_out, job.subject.level)
+        write_page(job.output, Page(sections, job.subject.left_out), job.subject.level)

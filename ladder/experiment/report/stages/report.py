@@ -6,4 +6,4 @@ from ladder.experiment.stages.sheet import Page
 
 
 def execute(job: Job[Page]) -> None:
-    write_page(job.output, job.subject.sections, job.subject.left_out)
+    write_page(job.output, job.subject)

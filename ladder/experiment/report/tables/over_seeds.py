@@ -10,10 +10,10 @@ import pandas as pd
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report import certificates, wording
 from ladder.experiment.report.grid import Grid, combinations, is_group
-from ladder.experiment.report.measures import PEER_COLUMNS, main_measure, measures
+from ladder.experiment.report.measures import H_0_ALONE, main_measure, measures, peer_column, told_target
 from ladder.experiment.report.rates import rates
 from ladder.experiment.report.statistics import SEEDS, Comparison, compare, estimate
-from ladder.experiment.report.tables.runs import MAIN_COLUMNS, certificate_columns, run_values
+from ladder.experiment.report.tables.runs import certificate_columns, main_columns, run_values
 from ladder.experiment.report.tables.table import (
     Table,
     View,
@@ -30,15 +30,10 @@ _DIFFERENCE_COLUMNS = (
     "ratio ratio_lower ratio_upper verdict same_samples"
 )
 _RATE_COLUMNS = "against measure rate rate_se rate_lower rate_upper theory rate_last points runs interval_from"
-_PEER_PREFIXES = {"risk": "risk_peer", "error_heldout": "error_peer", "error_relative_heldout": "error_relative_peer"}
 
 
 def _keys(axes: Sequence[Axis]) -> list[str]:
     return [key for axis in axes for key in axis.columns]
-
-
-def _peer_column(measure: str, peer: str) -> str:
-    return f"{PEER_COLUMNS[_PEER_PREFIXES[measure]]} {peer}"
 
 
 def _mean_frame(grid: Grid) -> pd.DataFrame:
@@ -64,18 +59,18 @@ def _mean_view(grid: Grid, frame: pd.DataFrame, headings: Mapping[str, str]) -> 
 
 def paper_view(grid: Grid) -> View:
     """The few means that a paper would print."""
-    headings = {name: heading(name) for name in MAIN_COLUMNS if not name.startswith("coverage")}
+    headings = {name: heading(name) for name in main_columns(grid) if not name.startswith("coverage")}
     # A certificate on a clipped error would be misread beside the whole one.
     if certificates.all_on_risk(grid):
-        headings |= certificate_columns(grid)
+        headings["certificate"] = certificate_columns(grid)["certificate"]
     return _mean_view(grid, _mean_frame(grid), headings)
 
 
 def mean_table(grid: Grid) -> Table:
-    frame, measure = _mean_frame(grid), main_measure(grid)
-    names = [*MAIN_COLUMNS, *(_peer_column(measure.column, peer) for peer in measure.peers)]
+    frame = _mean_frame(grid)
+    names = [*main_columns(grid), *(peer_column(each.column, peer) for each in measures(grid) for peer in each.peers)]
     headings = {name: heading(name) for name in names} | certificate_columns(grid)
-    caption = "A row for each setting: the mean ± its standard error, over the runs that finished."
+    caption = "A row for each setting: the mean ± its standard error, over the runs that finished." + told_target(grid)
     return Table("means", "Means", caption, frame, _mean_view(grid, frame, headings))
 
 
@@ -114,7 +109,10 @@ def _differences(grid: Grid) -> Iterator[pd.DataFrame]:
                 for i, j in pairs
             ]
             yield _compared(found, labels, measure.column, shared)
-        for peer, values in measure.peers.items():
+        rivals = dict(measure.peers)
+        if rivals and measure.untrained is not None and grid.told_target.any():
+            rivals[H_0_ALONE] = np.where(grid.told_target, measure.untrained, np.nan)
+        for peer, values in rivals.items():
             found = compare(measure.values[grid.by_setting], values[grid.by_setting], grid.overlap)
             labels = [setting | {"first": "ladder", "second": peer} for setting in combinations(grid.varied)]
             yield _compared(found, labels, measure.column, True)
@@ -136,14 +134,14 @@ def difference_table(grid: Grid) -> Table:
         f"The {main_measure(grid).words} of two settings, or of the ladder and another regressor, "
         f"{grid.repeat} by {grid.repeat}. The difference is a mean ± its standard error. Pairing narrows it most where "
         "both have the same samples."
-    )
+    ) + told_target(grid)
     return Table("differences", "Paired differences", caption, frame, View(named, values))
 
 
 def rate_table(grid: Grid) -> Table:
     rows = []
     for rate in rates(grid):
-        measure = _peer_column(rate.measure.column, rate.peer) if rate.peer else rate.measure.column
+        measure = peer_column(rate.measure.column, rate.peer) if rate.peer else rate.measure.column
         slope = rate.slope
         numbers = np.array([slope.mean, slope.error, slope.lower, slope.upper, rate.theory, rate.last.mean]).tolist()
         source = wording.counted(float(slope.runs), grid.repeat) if rate.over_seeds else "scatter about the line"

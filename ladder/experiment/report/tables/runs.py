@@ -5,7 +5,7 @@ import pandas as pd
 
 from ladder.experiment.report import certificates
 from ladder.experiment.report.grid import Grid
-from ladder.experiment.report.measures import PEER_COLUMNS, has_exponents, peer_values
+from ladder.experiment.report.measures import PEER_COLUMNS, by_peer, has_exponents, peer_column, peer_values
 from ladder.experiment.report.summary import LABELS
 from ladder.experiment.report.tables.table import Table, View, intervals, key_columns, value_columns
 from ladder.theory.table import KINDS
@@ -22,9 +22,11 @@ _FIRST = (
     "bound_corrected",
     "bound_corrected_unmet",
     "certificate",
+    "certificate_holdout",
+    "certificate_gain",
     "certificate_covers",
 )
-MAIN_COLUMNS = (
+_MAIN_COLUMNS = (
     "risk",
     "risk_untrained",
     "risk_shifted",
@@ -73,12 +75,12 @@ def run_values(grid: Grid) -> dict[str, np.ndarray]:
     """Every value that a run has only one of, and then each peer's."""
     own = _with_dims(grid, ())
     columns = {name: own[name] for name in _FIRST if name in own} | own
-    for name, prefix in PEER_COLUMNS.items():
-        columns |= {f"{prefix} {peer}": values for peer, values in peer_values(grid, name).items()}
+    for name in PEER_COLUMNS:
+        columns |= {peer_column(name, peer): values for peer, values in peer_values(grid, name).items()}
     return columns
 
 
-def _swept(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
+def swept_columns(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
     """The swept keys and the id of the runs at these indices."""
     axes = grid.experiment.axes
     places = np.unravel_index(runs, [len(axis.points) for axis in axes]) if axes else ()
@@ -90,9 +92,14 @@ def _swept(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
     return columns | {"run_id": grid.summary["run_id"].values[runs]}
 
 
+def main_columns(grid: Grid) -> list[str]:
+    top = ["risk_top", "risk_top_untrained"] if "top" in grid.experiment.show else []
+    return [*_MAIN_COLUMNS[:2], *top, *_MAIN_COLUMNS[2:]]
+
+
 def run_table(grid: Grid, printed: View | None = None) -> Table:
-    frame = pd.DataFrame(_swept(grid, np.arange(grid.done.size)) | run_values(grid))
-    values = value_columns(frame, ["status", *MAIN_COLUMNS]) | value_columns(frame, certificate_columns(grid))
+    frame = pd.DataFrame(swept_columns(grid, np.arange(grid.done.size)) | run_values(grid))
+    values = value_columns(frame, ["status", *main_columns(grid)]) | value_columns(frame, certificate_columns(grid))
     if has_exponents(grid):
         values |= value_columns(frame, {"exponent_last": "exponent at the end"})
         values["its 90% interval"] = intervals(frame["exponent_last_lower"], frame["exponent_last_upper"])
@@ -104,9 +111,10 @@ def run_table(grid: Grid, printed: View | None = None) -> Table:
 
 def certificate_columns(grid: Grid) -> dict[str, str]:
     """With their headings. A certificate of anything but the risk comes with the value of what it is a limit on."""
+    beside = {"certificate_holdout": "held-out bound on it", "certificate_gain": "certified gain over h_0"}
     if certificates.all_on_risk(grid):
-        return {"certificate": "certificate of the risk"}
-    return {"certificate": "certificate of another error", "certificate_measured": "that error, measured"}
+        return {"certificate": "certificate of the risk"} | beside
+    return {"certificate": "certificate of another error", "certificate_measured": "that error, measured"} | beside
 
 
 def bound_table(grid: Grid) -> Table:
@@ -114,15 +122,20 @@ def bound_table(grid: Grid) -> Table:
 
     def part(title: str, value: str, on: object, measured: str, unmet: object, caveat: str) -> pd.DataFrame:
         found = {"value": grid.column(value)[done], "on": on, "measured": grid.column(measured)[done]}
-        columns = _swept(grid, done) | {"bound": title, **found, "conditions_not_met": unmet, "caveat": caveat}
+        columns = swept_columns(grid, done) | {"bound": title, **found, "conditions_not_met": unmet, "caveat": caveat}
         return pd.DataFrame(columns, index=done)
 
     for name, kind in KINDS.items() if grid.has("risk") else ():
         on, unmet = f"the mean {kind.bounds.replace('_', ' ')}", grid.column(f"{name}_unmet")[done]
         parts.append(part(kind.title, name, on, kind.bounds, unmet, kind.caveat))
-    parts.append(
-        part("Certificate", "certificate", grid.column("certificate_covers")[done], "certificate_measured", "", "")
-    )
+    covers = grid.column("certificate_covers")[done]
+    parts.append(part("Certificate", "certificate", covers, "certificate_measured", "", ""))
+    if grid.has("certificate_holdout"):
+        subject = np.where(np.isfinite(grid.column("certificate")[done]), covers, "a clipped error on new labels")
+        parts.append(part("Held-out bound", "certificate_holdout", subject, "certificate_measured", "", ""))
+    if grid.has("certificate_gain"):
+        on, caveat = "h_0's error less the model's", "a lower bound: above 0, it proves that training helped"
+        parts.append(part("Certified gain", "certificate_gain", on, "certificate_gain_measured", "", caveat))
     frame = pd.concat(parts).sort_index(kind="stable")
     keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["bound"])
     caption = (
@@ -137,7 +150,12 @@ def bound_table(grid: Grid) -> Table:
 def level_table(grid: Grid) -> Table:
     runs, levels = np.nonzero(np.isfinite(grid.column("level_count")).reshape(grid.done.size, -1))
     values = {name: each[runs, levels] for name, each in _with_dims(grid, ("level",)).items()}
-    frame = pd.DataFrame(_swept(grid, runs) | {"level": levels + 1} | values)
+    peers = {
+        peer_column(measure, peer): each[runs, levels]
+        for measure, name in (("risk", "risk_by_scale_peer"), ("error_heldout", "error_peer_by_scale"))
+        for peer, each in by_peer(grid, name).items()
+    }
+    frame = pd.DataFrame(swept_columns(grid, runs) | {"level": levels + 1} | values | peers)
     keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["level"])
     caption = "A row for each level of each finished run."
     if "rows_heldout_by_scale" in frame:
@@ -147,7 +165,7 @@ def level_table(grid: Grid) -> Table:
         )
     layered = any(run.recipe.method.needs_target for run in grid.experiment.runs)
     printed = _LEVEL_HEADINGS | (_LAYER_HEADINGS if layered else {})
-    headings = printed | (_THEORY_HEADINGS if layered else {})
+    headings = printed | {name: name for name in peers} | (_THEORY_HEADINGS if layered else {})
     exponents = {}
     if has_exponents(grid):
         exponents = value_columns(frame, {"exponent_x_by_scale": "median x", "exponent_by_scale": "exponent there"})

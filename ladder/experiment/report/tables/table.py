@@ -20,6 +20,8 @@ _HEADINGS = {
     "risk_untrained": "risk before training",
     "risk_shifted": "shifted risk",
     "risk_shifted_untrained": "shifted risk before training",
+    "risk_top": "risk on the top scale",
+    "risk_top_untrained": "risk on the top scale before training",
     "risk_new_scales": "risk on the new scales",
     "error_heldout": "held-out error",
     "error_relative_heldout": "relative error",
@@ -52,12 +54,12 @@ _SYMBOLS = {
 } | {"level": "$k$", "log size of the set": r"$\log|W_k|$"}
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, digits: int = _DIGITS) -> str:
     if not isinstance(value, float):
         return " ".join(str(value).split())
     if math.isnan(value):
         return ""
-    return f"{value:,.0f}" if value.is_integer() and 0 <= value < 1e9 else wording.number(value, _DIGITS)
+    return f"{value:,.0f}" if value.is_integer() and 0 <= value < 1e9 else wording.number(value, digits)
 
 
 def with_errors(means: Iterable[float], errors: Iterable[float]) -> list[str]:
@@ -65,9 +67,9 @@ def with_errors(means: Iterable[float], errors: Iterable[float]) -> list[str]:
     return ["" if math.isnan(mean) else wording.plus_minus(mean, error, _DIGITS) for mean, error in pairs]
 
 
-def intervals(lower: Iterable[float], upper: Iterable[float]) -> list[str]:
+def intervals(lower: Iterable[float], upper: Iterable[float], digits: int = _DIGITS) -> list[str]:
     pairs = zip(lower, upper, strict=True)
-    return ["" if math.isnan(low) else f"{shown(low)} to {shown(high)}" for low, high in pairs]
+    return ["" if math.isnan(low) else f"{shown(low, digits)} to {shown(high, digits)}" for low, high in pairs]
 
 
 def key_columns(frame: pd.DataFrame, keys: Iterable[str]) -> dict[str, list[str]]:
@@ -75,10 +77,16 @@ def key_columns(frame: pd.DataFrame, keys: Iterable[str]) -> dict[str, list[str]
     return {key_heading(key): ["" if pd.isna(value) else text(value) for value in frame[key].tolist()] for key in keys}
 
 
-def value_columns(frame: pd.DataFrame, columns: Iterable[str] | Mapping[str, str]) -> dict[str, list[str]]:
+def value_columns(
+    frame: pd.DataFrame, columns: Iterable[str] | Mapping[str, str], digits: int = _DIGITS
+) -> dict[str, list[str]]:
     """Those of the columns that the frame has. A mapping gives their headings."""
     headings = columns if isinstance(columns, Mapping) else {name: heading(name) for name in columns}
-    return {words: list(map(shown, frame[name].tolist())) for name, words in headings.items() if name in frame}
+    return {
+        words: [shown(each, digits) for each in frame[name].tolist()]
+        for name, words in headings.items()
+        if name in frame
+    }
 
 
 @dataclass(frozen=True, eq=False)
