@@ -23,19 +23,25 @@ Peer = Callable[[Sequence[Split]], list[Floats]]
 _MOST_PROCESS_ROWS = 500  # a Gaussian process takes time as the cube of this
 
 
-def mgcv(splits: Sequence[Split]) -> list[Floats]:
+def run_mgcv(script: str, splits: Sequence[Split]) -> list[Floats]:
+    """The predictions of an R script beside this file, which reads the inputs as x1, x2, …"""
     if shutil.which("Rscript") is None:
         raise SystemExit("this benchmark needs Rscript on PATH, with mgcv: docs/benchmarks-curves.md says how")
     parts = []
     for number, split in enumerate(splits):
-        parts.append(pd.DataFrame({"split": number, "train": 1, "x": split.x, "y": split.y}))
-        parts.append(pd.DataFrame({"split": number, "train": 0, "x": split.new_x, "y": 0.0}))
+        for train, x, y in ((1, split.x, split.y), (0, split.new_x, 0.0)):
+            inputs = pd.DataFrame(x).rename(columns=lambda column: f"x{column + 1}")
+            parts.append(inputs.assign(split=number, train=train, y=y))
     with tempfile.TemporaryDirectory() as folder:
         rows, out = Path(folder, "rows.csv"), Path(folder, "out.csv")
         pd.concat(parts).to_csv(rows, index=False)
-        subprocess.run(["Rscript", Path(__file__).with_name("mgcv.R"), rows, out], check=True, capture_output=True)
+        subprocess.run(["Rscript", Path(__file__).with_name(script), rows, out], check=True, capture_output=True)
         predicted = pd.read_csv(out)["y"].to_numpy()
-    return np.split(predicted, np.cumsum([split.new_x.size for split in splits])[:-1])
+    return np.split(predicted, np.cumsum([len(split.new_x) for split in splits])[:-1])
+
+
+def mgcv(splits: Sequence[Split]) -> list[Floats]:
+    return run_mgcv("mgcv.R", splits)
 
 
 def straight_line(u: Floats, v: Floats) -> Predictor:

@@ -8,6 +8,8 @@ from ladder.memory import memory_allowance
 MAX_DEPTH = 200
 MAX_DIMENSION = 16
 MAX_DRAWS = 100
+MAX_INPUTS = 6
+MAX_LAWS = 20
 MAX_RANGE = 1e100
 MAX_WIDTH = 4096
 MAX_SAMPLES = 10**8

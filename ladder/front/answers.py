@@ -1,4 +1,4 @@
-"""`ladder predict` and `ladder invert`: a saved model's answers, as CSV."""
+"""`ladder predict`, `ladder invert` and `ladder optimum`: a saved model's answers, as CSV."""
 
 import sys
 import warnings
@@ -10,22 +10,41 @@ import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
+from ladder.curves.laws.law import numbered
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.report.export import _inert
 from ladder.experiment.report.wording import counted
 from ladder.front.fit_report import group_name
+from ladder.front.options import point
 from ladder.learning.predictor import Predictor
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
 
 Answers = dict[str, np.ndarray]
-_AXES = ("x", "y")
 _MOST_NAMED = 5
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, LadderWarning, stacklevel=2)
+
+
+def _recorded(groups: Groups) -> dict[str, list[str]]:
+    """The names of the columns of x and of y, where the model holds them."""
+    settings = next(iter(groups.values())).settings
+    columns = settings.get("columns", [])
+    return {"x": columns[:-1] or list(settings.get("inputs") or ()), "y": columns[-1:]}
+
+
+def _inputs(groups: Groups) -> list[str]:
+    return _recorded(groups)["x"] or numbered(next(iter(groups.values())).ruler.columns)
+
+
+def _by_input(name: str, values: Floats, inputs: Sequence[str], end: str = "") -> Answers:
+    """One column, or one for each input."""
+    if values.ndim == 1:
+        return {name + end: values}
+    return {f"{name}_{each}{end}": column for each, column in zip(inputs, values.T, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -34,8 +53,8 @@ class Asked:
 
     axis: str  # "x" or "y"
     data: Path | None
-    column: str | None
-    at: Sequence[float]
+    column: str | Sequence[str] | None  # one for each input
+    at: Sequence[float | str]
     dialect: Dialect
 
     def rows(self, groups: Groups) -> tuple[Floats, pd.DataFrame]:
@@ -45,25 +64,40 @@ class Asked:
             raise LadderError(f"give either a file of {self.axis} values or --at {self.axis.upper()}{both}")
         if self.data is not None:
             return self._read(self.data, groups)
-        if self.column is not None:
+        if self.column:
             raise LadderError(f"--{self.axis} names a column of a file, and has no use with --at")
         if self.dialect.where is not None:
             raise LadderError("--where chooses rows of a file, and has no use with --at")
-        if not np.isfinite(self.at).all():
+        points = np.array([point(each, self._names(groups)) for each in self.at])
+        if not np.isfinite(points).all():
             raise LadderError("--at takes finite numbers")
-        labels = [each for each in groups for _ in self.at]
-        return np.tile(self.at, len(groups)), pd.DataFrame(labels, range(len(labels)), list(groups.by))
+        labels = pd.DataFrame(
+            [each for each in groups for _ in self.at], range(len(groups) * len(self.at)), list(groups.by)
+        )
+        return _as_x(np.tile(points, (len(groups), 1))), labels
+
+    def _names(self, groups: Groups) -> list[str]:
+        return _inputs(groups) if self.axis == "x" else _recorded(groups)["y"] or ["y"]
 
     def _read(self, data: Path, groups: Groups) -> tuple[Floats, pd.DataFrame]:
-        fitted_on = dict(zip(_AXES, next(iter(groups.values())).settings.get("columns", ()), strict=False))
-        if (column := self.column or fitted_on.get(self.axis)) is None:
+        columns = [self.column] if isinstance(self.column, str) else list(self.column or _recorded(groups)[self.axis])
+        if not columns:
             raise LadderError(f"this model does not record its columns: name the one of {self.axis} with --{self.axis}")
-        if column in groups.by:
-            raise LadderError(f"the column {column!r} tells the groups apart, so it cannot be {self.axis} too")
-        table = read_table(data, [column], groups.by, self.dialect)
-        if missing := int(table[column].isna().sum()):
-            _warn(f"there is no {column!r} in {counted(missing, 'row')}, so their answers are empty")
-        return table[column].to_numpy(float), table[list(groups.by)]
+        if len(columns) != len(names := self._names(groups)):
+            raise LadderError(
+                f"give --{self.axis} once for each of the model's inputs, in their order: {', '.join(names)}"
+            )
+        if shared := [column for column in columns if column in groups.by]:
+            raise LadderError(f"the column {shared[0]!r} tells the groups apart, so it cannot be {self.axis} too")
+        table = read_table(data, list(dict.fromkeys(columns)), groups.by, self.dialect)
+        for column in columns:
+            if missing := int(table[column].isna().sum()):
+                _warn(f"there is no {column!r} in {counted(missing, 'row')}, so their answers are empty")
+        return _as_x(table[columns].to_numpy(float)), table[list(groups.by)]
+
+
+def _as_x(table: Floats) -> Floats:
+    return table[:, 0] if table.shape[1] == 1 else table
 
 
 def _answers(
@@ -87,8 +121,8 @@ def _answers(
 
 
 def _write(labels: pd.DataFrame, answers: pd.DataFrame) -> None:
-    names = [f"group_{name}" if name in answers else _inert(name) for name in labels]
-    pd.concat([labels.map(_inert).set_axis(names, axis=1), answers], axis=1).to_csv(sys.stdout, index=False)
+    names = [*(f"group_{name}" if name in answers else name for name in labels), *answers]
+    pd.concat([labels.map(_inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(_inert, names)))
 
 
 def predict(
@@ -106,22 +140,26 @@ def predict(
         raise LadderError("--of says what an interval holds, so it needs --interval, such as --interval 0.9")
 
     def ask(model: Predictor, x: Floats, group: str) -> Answers:
-        found = {"prediction": model.predict(x, "extrapolate"), "extrapolated": model.extrapolates(x)}
+        found = _by_input("prediction", model.predict(x, "extrapolate"), inputs) | {
+            "extrapolated": model.extrapolates(x)
+        }
         if coverage is not None:
-            found["lower"], found["upper"] = model.predict_interval(x, coverage, "extrapolate", of=of or "label")
+            lower, upper = model.predict_interval(x, coverage, "extrapolate", of=of or "label")
+            found |= _by_input("lower", lower, inputs) | _by_input("upper", upper, inputs)
         if exponent:
-            found["exponent"] = model.exponent(x, "extrapolate")
+            found |= _by_input("exponent", model.exponent(x, "extrapolate"), inputs)
         if exponent and coverage is not None:
-            found["exponent_lower"], found["exponent_upper"] = model.exponent_interval(x, coverage, "extrapolate")
+            lower, upper = model.exponent_interval(x, coverage, "extrapolate")
+            found |= _by_input("exponent", lower, inputs, "_lower") | _by_input("exponent", upper, inputs, "_upper")
         if derivative:
-            found["derivative"] = model.derivative(x, "extrapolate")
+            found |= _by_input("derivative", model.derivative(x, "extrapolate"), inputs)
         return found
 
     groups = as_groups(models.load(path, allow))
-    x, labels = asked.rows(groups)
+    inputs, (x, labels) = _inputs(groups), asked.rows(groups)
     answers = _answers(groups, x, labels, ask)
     if with_x:
-        answers.insert(0, "x", x)
+        answers = pd.concat([pd.DataFrame(x, columns=inputs if x.ndim > 1 else ["x"]), answers], axis=1)
     _write(labels, answers)
 
 
@@ -161,3 +199,16 @@ def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | 
     if with_y:
         answers.insert(0, "y", y)
     _write(labels, answers)
+
+
+def optimum(
+    path: Path, allow: Sequence[str], *, given: str | None, at: Sequence[float] | None, coverage: float, maximum: bool
+) -> None:
+    from ladder.learning.optima import Optima  # SciPy's optimisers are slow to load
+
+    groups, parts, labels = as_groups(models.load(path, allow)), [], []
+    for key, model in groups.items():
+        where = f"in the group {group_name(key)}, " if key else ""
+        parts.append(Optima(model, _inputs(groups), maximum).table(given, at, coverage, where))
+        labels += [key] * len(parts[-1])
+    _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), pd.concat(parts, ignore_index=True))

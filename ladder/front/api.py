@@ -7,10 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.config.run import Run, check_combination, scales_from_data
+from ladder.experiment.config.run import Run, check_combination, scales_from_data, with_method
 from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays
+from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays, has_several_inputs
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import find_method
 from ladder.learning.predictor import Predictor
@@ -32,7 +32,8 @@ def train(
     ----------
     x, y : array_like of one size
         The samples. NaN, infinite and masked values are refused. Under ``preset="gaussian"`` both may have shape
-        (n, p), for a map in p dimensions.
+        (n, p), for a map in p dimensions. Under `auto`, x may have that shape with one y for each row, and then
+        gets a law.
     sample_weight : array_like, optional
         A sample counts as this many copies of itself.
     sigma : float or array_like, optional
@@ -56,10 +57,13 @@ def train(
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     others = {key: value for key, value in settings.items() if key not in ("target", "distribution", "dimension")}
-    method = find_method(validate(Settings, others).preset)
-    samples = checked_samples(x, y, sample_weight, sigma, maps=method.most_dimensions > 1)
+    given = validate(Settings, others)
+    several_inputs = find_method(given.preset).most_dimensions == 1 and has_several_inputs(x, y)
+    method = find_method(with_method(given, several_inputs).preset)
+    samples = checked_samples(x, y, sample_weight, sigma, method.most_dimensions > 1, several_inputs)
     # Unless the method needs them the formulas are never read, so no slip in them matters.
     checked = validate(Settings, (settings if method.needs_target else others) | for_arrays(samples))
+    checked = with_method(checked, several_inputs)
     check_combination(checked)
     task = Run(checked, scales_from_data(checked, samples.x)).task
     if family is not None:

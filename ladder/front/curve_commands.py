@@ -1,7 +1,7 @@
 """The commands for a user's own curve. Heavy libraries load inside them, so that --help is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -28,7 +28,10 @@ Where = Annotated[
 
 def fit(
     data: Annotated[Path, Argument(metavar="DATA", help=_FILE)],
-    x: Annotated[str, Option("--x", metavar="COL", help="The column of x: its name, or with no header 1, 2, …")],
+    x: Annotated[
+        list[str],
+        Option("--x", metavar="COL", help="An input's column: its name, or with no header 1, 2, …; may be repeated."),
+    ],
     y: Annotated[str, Option("--y", metavar="COL", help="The column of y.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL.nc", help="Where to save the model.")],
     plot: Annotated[Path | None, Option(help="Save a plot of the fit: .png, .pdf or .svg.")] = None,
@@ -59,15 +62,40 @@ def fit(
     encoding: Encoding = None,
     missing: Missing = None,
     where: Where = None,
+    law: Annotated[
+        list[str] | None, Option(metavar="FORMULA", help="A formula with unknown constants; may be repeated.")
+    ] = None,
+    no_correction: Annotated[bool, Option("--no-correction", help="Fit the law alone.")] = False,
+    size: Annotated[
+        str | None, Option(metavar="FORMULA", help="What makes a row large; the inputs' product by default.")
+    ] = None,
+    bounds: Annotated[
+        list[str] | None, Option(metavar="NAME=LOW:HIGH", help="Bound a law's constant; an end may be empty.")
+    ] = None,
+    starts: Annotated[
+        list[str] | None, Option("--start", metavar="NAME=VALUE", help="Where to look for a constant first.")
+    ] = None,
 ) -> None:
-    """Fit a curve to a file, and say how far to trust it.
+    """Fit a curve or a law to a file, and say how far to trust it.
 
     The errors are measured on rows held out; the saved model is then trained on all rows.
     """
     from ladder.front.files import fit_file
+    from ladder.front.options import named_values
     from ladder.storage.tables import Dialect
 
-    settings = {"origin": origin, "depth": depth, "predictor": predictor, "seed": seed, "monotone": monotone}
+    settings: dict[str, Any] = {
+        "origin": origin,
+        "depth": depth,
+        "predictor": predictor,
+        "seed": seed,
+        "monotone": monotone,
+    }
+    settings |= {"law": law or None, "size": size, "correction": False if no_correction else None}
+    settings["bounds"] = {
+        name: ends.split(":") for name, ends in named_values(bounds, "--bounds E=0:2").items()
+    } or None
+    settings["start"] = named_values(starts, "--start alpha=0.3") or None
     fit_file(
         data,
         (x, y),
@@ -87,8 +115,13 @@ def fit(
 def predict(
     model: ModelPath,
     data: Questions = None,
-    x: Annotated[str | None, Option("--x", metavar="COL", help="DATA's column of x, if not the one fitted on.")] = None,
-    at: Annotated[list[float] | None, Option(metavar="X", help="Predict at this x; may be repeated.")] = None,
+    x: Annotated[
+        list[str] | None, Option("--x", metavar="COL", help="DATA's column of each input, if not the one fitted on.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="X", help="Predict at this x, or at a=1,b=2 for several inputs; may be repeated."),
+    ] = None,
     interval: Interval = None,
     of: Annotated[
         str | None, Option(metavar="label|curve", help="What the interval holds: a new y (the default), or the curve.")
@@ -147,4 +180,24 @@ def invert(
     answers.invert(model, asked, allow or (), coverage=interval, with_y=with_y)
 
 
-COMMANDS = (fit, predict, invert)
+def optimum(
+    model: ModelPath,
+    given: Annotated[
+        str | None, Option(metavar="FORMULA", help="Hold this formula in the inputs at each --at.")
+    ] = None,
+    at: Annotated[list[float] | None, Option(metavar="VALUE", help="A value of --given; may be repeated.")] = None,
+    maximum: Annotated[bool, Option("--maximum", help="Find the highest point.")] = False,
+    interval: Annotated[float, Option(metavar="COVERAGE", help="That of the lower and upper limits.")] = 0.9,
+    allow: Allow = None,
+) -> None:
+    """Write the lowest point of the fit, with intervals, as CSV.
+
+    Standard output gets a row for each --at and group. A warning says if the point lies at the data's edge, or does
+    not exist.
+    """
+    from ladder.front import answers
+
+    answers.optimum(model, allow or (), given=given, at=at or None, coverage=interval, maximum=maximum)
+
+
+COMMANDS = (fit, predict, invert, optimum)

@@ -1,23 +1,33 @@
-"""The `auto` preset as a scikit-learn regressor."""
+"""The presets `auto` and `laws` as a scikit-learn regressor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ladder.arrays import Floats
+from ladder.curves.laws.law import numbered
 from ladder.errors import LadderError
+from ladder.experiment.config.settings import LAW_KEYS, Settings
+from ladder.experiment.report import laws
 from ladder.front.api import train
 from ladder.front.times import in_unit, time_unit
+from ladder.front.trust import trial
 from ladder.learning.level import Level
 from ladder.learning.methods import FOR_DATA
+from ladder.learning.methods.laws.model import LawModel
 from ladder.learning.model import is_stack
+from ladder.learning.optima import Optima
+from ladder.learning.predictor import Predictor
 from ladder.learning.questions import unmasked
+from ladder.problem.samples import Samples
 
 
 def _keeping_masks(values: Any) -> Any:
@@ -26,15 +36,40 @@ def _keeping_masks(values: Any) -> Any:
     return np.ma.stack(values) if has_masked_rows else values
 
 
-class LadderRegressor(RegressorMixin, BaseEstimator):
-    """A smooth curve through one feature, learned scale by scale by the `auto` preset.
+@lru_cache(maxsize=1)  # it takes a second fit
+def _ranking(model: LawModel) -> pd.DataFrame:
+    def fit(rows: Samples) -> Predictor:
+        settings = {key: model.settings[key] for key in ("preset", "inputs", *LAW_KEYS)}
+        return train(rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, **settings)
 
-    Every `X` has shape (n, 1) or (n,), and may be a pandas column. The methods answer beyond the data too. A
-    parameter of None is chosen from the data, which suits nearly every curve. Dates and durations are counted in
-    the unit that they have in `fit`, whichever they have later; slopes and `invert` are in that unit too.
+    try:
+        return laws.ranking(model, trial(fit, model.state.samples, model.ruler, Settings().holdout, 0, "largest"))
+    except LadderError:  # too few rows for a backtest
+        return laws.ranking(model, None)
+
+
+class LadderRegressor(RegressorMixin, BaseEstimator):
+    """A smooth curve through one feature, or a law with a smooth correction through up to six.
+
+    Every `X` has shape (n, p), or (n,) for one feature, and may be a DataFrame or a pandas column. The methods answer
+    beyond the data too. A parameter of None is chosen from the data, which suits nearly every curve. One feature's
+    dates and durations are counted in the unit that they have in `fit`, whichever they have later; slopes and `invert`
+    are in that unit too.
 
     Parameters
     ----------
+    law : str or list of str, optional
+        Formulas with unknown constants, such as ``"E + A/params**alpha"``. They call the features by their columns'
+        names, or x for one and x1 … xp for several. Without any, several features get the built-in laws, and one
+        gets the curve of the `auto` preset. docs/laws.md has more.
+    correction : bool, default True
+        Whether a law gets a smooth correction.
+    bounds : dict, optional
+        (lower, upper) for some of a law's constants, by name. An end may be None.
+    start : dict, optional
+        Starting values for some of them, which are seldom needed.
+    size : str, optional
+        A formula that says which rows of a law are the largest. By default it is the features' product.
     monotone : {"increasing", "decreasing"}, optional
         The way that the curve must go.
     depth : int, optional
@@ -56,6 +91,11 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     ----------
     model_ : Model
         The trained ladder, which `ladder.save` writes to a file.
+    parameters_ : DataFrame
+        The best law's constants by name: their `estimate`, and the `lower` and `upper` limits at 90%.
+    laws_ : DataFrame
+        Each `law`, best first, with its `weight`, and as `backtest` its error on the largest fifth of the rows when
+        it is fitted to the others.
 
     Examples
     --------
@@ -63,9 +103,17 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     >>> fitted = LadderRegressor().fit(X, 3 * X[:, 0] ** 2)
     >>> fitted.predict([[0.5]]).round(3), fitted.exponent([[0.5]]).round(3), fitted.invert([0.75]).round(3)
     (array([0.75]), array([2.]), array([0.5]))
+    >>> LadderRegressor(law="a*x**b").fit(X, 3 * X[:, 0] ** 2).parameters_["estimate"].round(3).to_dict()
+    {'a': 3.0, 'b': 2.0}
     """
 
     monotone: str | None = None  # for pickles from before it was a parameter
+    law: str | Sequence[str] | None = None  # likewise
+    correction = True
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None
+    start: Mapping[str, float] | None = None
+    size: str | None = None
+    _inputs: Sequence[str] = ("x",)  # the features' names in formulas
     _x_unit: np.dtype | None = None  # if the fit had dates or durations
     _y_unit: np.dtype | None = None
 
@@ -83,6 +131,11 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         predictor: str = "mean",
         random_state: Any = None,
         monotone: str | None = None,
+        law: str | Sequence[str] | None = None,
+        correction: bool = True,
+        bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+        start: Mapping[str, float] | None = None,
+        size: str | None = None,
     ) -> None:
         self.depth = depth
         self.beta = beta
@@ -95,6 +148,11 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         self.predictor = predictor
         self.random_state = random_state
         self.monotone = monotone
+        self.law = law
+        self.correction = correction
+        self.bounds = bounds
+        self.start = start
+        self.size = size
 
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
@@ -102,16 +160,15 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         numbers = in_unit(X, self._x_unit, "X")
         values = check_array(numbers, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
         validate_data(self, X if values.ndim == 2 else values.reshape(-1, 1), reset=reset, skip_check_array=True)
-        if values.ndim == 2 and values.shape[1] != 1:
-            raise LadderError(f"X must have shape (n,) or (n, 1), but has {values.shape[1]} features")
-        return values.ravel()
+        return values.ravel() if self.n_features_in_ == 1 else values
 
     def _points(self, X: Any) -> Floats:
         """The x that a question is about, with NaN where they are masked."""
         X = _keeping_masks(X)
         if not np.ma.is_masked(X):
             return self._feature(X, reset=False)
-        return np.where(X.mask.ravel(), np.nan, self._feature(X.filled(0), reset=False))
+        x = self._feature(X.filled(0), reset=False)
+        return np.where(X.mask.reshape(x.shape), np.nan, x)
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, sigma: ArrayLike | None = None
@@ -139,8 +196,48 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         settings = self.get_params()
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
-        self.model_ = train(x, labels, sample_weight=sample_weight, sigma=sigma, preset=FOR_DATA, seed=seed, **settings)
+        own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(self.n_features_in_)
+        self._inputs = list(getattr(self, "feature_names_in_", own))
+        settings |= {"preset": FOR_DATA, "seed": seed, "inputs": self._inputs}
+        self.model_ = train(x, labels, sample_weight=sample_weight, sigma=sigma, **settings)
         return self
+
+    def _law_model(self, attribute: str) -> LawModel:
+        check_is_fitted(self)
+        if not isinstance(self.model_, LawModel):
+            raise AttributeError(f"{attribute} needs a law: give law, or several features")
+        return self.model_
+
+    @property
+    def parameters_(self) -> pd.DataFrame:
+        return laws.constants(self._law_model("parameters_"))
+
+    @property
+    def laws_(self) -> pd.DataFrame:
+        return _ranking(self._law_model("laws_")).copy()
+
+    def optimum(
+        self, given: str | None = None, at: ArrayLike | None = None, coverage: float = 0.9, maximum: bool = False
+    ) -> pd.DataFrame:
+        """The lowest point of the fit, or with `maximum` the highest.
+
+        A warning says if it lies at the data's edge, or does not exist.
+
+        Parameters
+        ----------
+        given : str, optional
+            A formula in the features, such as ``"6*params*tokens"``, that is held at each value of `at`.
+        coverage : float
+            The probability with which the intervals should hold what they are for.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `at`, or one row: each feature with its ``_lower`` and ``_upper`` limit; the `prediction`
+            there, with the `lower` and `upper` limit for a new y; and `extrapolated`.
+        """
+        check_is_fitted(self)
+        return Optima(self.model_, self._inputs, maximum).table(given, at, coverage)
 
     def predict(self, X: ArrayLike) -> Floats:
         """The curve at each x. Beyond the data, this is its forecast."""
@@ -161,12 +258,15 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         return self.model_.predict_interval(x, coverage, outside="extrapolate", of=of)
 
     def derivative(self, X: ArrayLike) -> Floats:
-        """The slope dy/dx at each x."""
+        """The slope dy/dx at each x; with several features, a column for each."""
         x = self._points(X)
         return self.model_.derivative(x, outside="extrapolate")
 
     def exponent(self, X: ArrayLike) -> Floats:
-        """The local exponent, d log|y| / d log|x|, at each x. For y = a·x^b it is b everywhere."""
+        """The local exponent, d log|y| / d log|x|, at each x. For y = a·x^b it is b everywhere.
+
+        With several features it has a column for each.
+        """
         x = self._points(X)
         return self.model_.exponent(x, outside="extrapolate")
 

@@ -53,7 +53,7 @@ class _Fitter:
     def with_trials(self, rows: Samples) -> Fitted:
         if self.start is not None and not rows.size:
             raise LadderError(f"no row lies beyond the model's reach of {self.start.reach:g}, so it has nothing to add")
-        if self.start is None and rows.size < _LEAST_ROWS:
+        if self.start is None and rows.size < _LEAST_ROWS and rows.x.ndim == 1 and not self.checked.law:
             raise LadderError(f"a curve needs at least {_LEAST_ROWS} rows, not {rows.size}")
         model, checked = self(rows), self.checked
         trials, untried = {}, ""
@@ -91,7 +91,7 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
     if not fitted:
         raise LadderError(f"no group could be fitted; {notes[0]}")
     for labels, each in fitted.items():
-        if fitters[labels].start is None and np.ptp(each.samples.x) == 0:
+        if fitters[labels].start is None and each.samples.x.ndim == 1 and np.ptp(each.samples.x) == 0:
             where = f" in the group {group_name(labels)}" if labels else ""
             notes.append(f"every x{where} is {each.samples.x[0]:g}, so nothing is known of the curve elsewhere")
     for note in notes:
@@ -99,17 +99,24 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
     return fitted
 
 
-def _save_plot(fitted: Mapping[Labels, Fitted], columns: tuple[str, str], to: float | None, path: Path) -> None:
-    from ladder.experiment.report.figures import curve, style  # matplotlib is slow to load
+def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: float | None, path: Path) -> None:
+    from ladder.experiment.report.figures import curve, style, surface  # matplotlib is slow to load
 
-    curves = {
-        group_name(labels): curve.FittedCurve(each.model, each.samples.x, each.samples.y, to=to)
-        for labels, each in list(fitted.items())[: curve.MOST_GROUPS]
-    }
-    plot = curve.data_fit(curves[""], columns) if () in fitted else curve.group_fits(curves, columns, len(fitted))
+    most = surface.MOST_SURFACES if len(columns) > 2 else curve.MOST_GROUPS
+    shown = {group_name(labels): each for labels, each in list(fitted.items())[:most]}
+    if len(columns) > 2:
+        surfaces = {
+            name: surface.FittedSurface.of(each.model, each.samples, each.backtest) for name, each in shown.items()
+        }
+        plot = surface.surface_fits(surfaces, columns, len(fitted))
+    else:
+        curves = {
+            name: curve.FittedCurve(each.model, each.samples.x, each.samples.y, to=to) for name, each in shown.items()
+        }
+        names = columns[0], columns[1]
+        plot = curve.data_fit(curves[""], names) if () in fitted else curve.group_fits(curves, names, len(fitted))
     style.save(plot.figure, [path])
-    part = f" of the first {curve.MOST_GROUPS} groups" if len(fitted) > curve.MOST_GROUPS else ""
-    print(f"Saved the plot{part} as {path}.")
+    print(f"Saved the plot{f' of the first {most} groups' if len(fitted) > most else ''} as {path}.")
 
 
 def _check_end(to: float, samples: Iterable[Samples]) -> None:
@@ -123,7 +130,7 @@ def _check_end(to: float, samples: Iterable[Samples]) -> None:
 
 def fit_file(
     data: Path,
-    columns: tuple[str, str],
+    columns: tuple[str | Sequence[str], str],
     dialect: Dialect,
     settings: Mapping[str, Any],
     output: Path,
@@ -137,20 +144,23 @@ def fit_file(
     to: float | None = None,
 ) -> None:
     """A setting of None is left to its default, or to the model in `start`."""
-    given = {key: value for key, value in settings.items() if value is not None}
+    inputs, label = (columns[0],) if isinstance(columns[0], str) else tuple(columns[0]), columns[1]
+    given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs}
+    if to is not None and len(inputs) > 1:
+        raise LadderError("--to is for one input: forecast several with ladder predict")
     checked = validate(Settings, given)
     _check_paths(data, output, plot)
     earlier = as_groups(models.load(start, allow)) if start else Groups(by, {})
     if by and tuple(by) != earlier.by:
         held = f"a curve for each {', '.join(earlier.by)}" if earlier.by else "one curve"
         raise LadderError(f"{start} holds {held}, and its groups cannot change: omit --by")
-    read = read_groups(Columns(str(data), *columns, **asdict(dialect), sigma=sigma, weight=weight, by=earlier.by))
+    read = read_groups(Columns(str(data), inputs, label, **asdict(dialect), sigma=sigma, weight=weight, by=earlier.by))
     if to is not None:
         _check_end(to, (each.samples for each in read.values()))
     fitters = {labels: _Fitter(given, checked, earlier.get(labels)) for labels in read}
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
 
-    record = {"columns": list(columns)}
+    record = {"columns": [*inputs, label]}
     curves = {key: each.model.changed(settings={**each.model.settings, **record}) for key, each in fitted.items()}
     if earlier.by:
         save_groups(Groups(earlier.by, {**earlier, **curves}), output)
@@ -174,4 +184,4 @@ def fit_file(
     what = counted(len({**earlier, **curves}), "curve") if earlier.by else "the model"
     print(f"\nSaved {what}, {f'grown from {start} with' if start else 'trained on'} all the rows used, as {output}.")
     if plot is not None:
-        _save_plot(fitted, columns, to, plot)
+        _save_plot(fitted, [*inputs, label], to, plot)

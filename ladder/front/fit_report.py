@@ -1,16 +1,20 @@
 """What `ladder fit` says of a fit."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.report import laws
 from ladder.experiment.report.wording import counted
 from ladder.experiment.stages.errors import RELATIVE_FROM, mean_over, measurable
 from ladder.experiment.stages.exponents import spans_scales
 from ladder.experiment.stages.held_out import COVERAGE, Assessment, scale_of
 from ladder.front.trust import Fitted
+from ladder.learning.methods.laws.model import LawModel
+from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
 from ladder.theory.certificate import Certificate
@@ -66,9 +70,35 @@ def _x_text(x: float, fitted: Fitted) -> str:
     return f"{x:.6g}" if spans_scales(fitted.samples.x, fitted.model.origin[0]) else f"{x:.12g}"
 
 
+def _size_text(model: Predictor) -> str | None:
+    """The formula of a row's size, unless that is just |x|."""
+    return (
+        model.ruler.text if isinstance(model, LawModel) and (model.ruler.columns > 1 or model.ruler.formula) else None
+    )
+
+
+def _ranking(model: LawModel, backtest: Assessment | None) -> list[str]:
+    table, relative = laws.ranking(model, backtest), bool(backtest and backtest.relative)
+    rows = (f"{weight:8.3f} {_in_column(error, relative):>10}  {law}" for law, weight, error in table.to_numpy())
+    return [f"{'weight':>8} {'backtest':>10}  law", *rows] if len(table) > 1 else []
+
+
+def _law(fitted: Fitted, heading: str = "") -> list[str]:
+    """The best law with its constants and whether it holds, then the ranking if there are several."""
+    if not isinstance(model := fitted.model, LawModel):
+        return []
+    table, ranking = laws.constants(model), _ranking(model, fitted.backtest)
+    lines = ["", f"{heading}{'The best law' if ranking else 'The law'}: {model.fit.best.estimate.law.text}"]
+    if len(table):
+        lines += textwrap.indent(pd.DataFrame(laws.in_words(table)).to_string(index=False), "  ").splitlines()
+    return [*lines, *filter(None, [laws.doubts(table), laws.verdict(model)]), *([""] if ranking else []), *ranking]
+
+
 def _exponents(fitted: Fitted) -> list[str]:
     """At both ends of the data and in the middle, unless y changes sign, where an exponent has a pole."""
     model, samples = fitted.model, fitted.samples
+    if samples.x.ndim > 1:
+        return []
     rows = samples[(samples.x != model.origin[0]) & (samples.y != model.origin[1])]
     if np.unique(rows.y > model.origin[1]).size != 1 or not spans_scales(rows.x, model.origin[0]):
         return []
@@ -83,7 +113,7 @@ def _by_scale(fitted: Fitted, trial: Assessment) -> list[str]:
     scales, means = range(1, model.depth + 1), trial.error_by_scale(trial.relative, scales_of=model)
     table = {
         "scale": scales,
-        "|x| from": [0, *model.scales.edges[1 : model.depth]],
+        f"{'|x|' if _size_text(model) is None else 'size'} from": [0, *model.scales.edges[1 : model.depth]],
         "to": model.scales.edges[1 : model.depth + 1],
         "rows": [np.count_nonzero(used == k) for k in scales],
         "held-out rows": [np.count_nonzero(scale == k) for k in scales],
@@ -113,14 +143,24 @@ def _at_random(trial: Assessment, delta: float) -> list[str]:
     return lines
 
 
-def _backtest(fitted: Fitted, trial: Assessment) -> list[str]:
-    ends = [_farthest(fitted, part.x) for part in (trial.training, trial.held_out)]
+def _reach(fitted: Fitted, trial: Assessment) -> tuple[str, str, str]:
+    """What a backtest holds out, and how far its training rows and its held-out rows go."""
+    parts = (trial.training, trial.held_out)
+    if (size := _size_text(fitted.model)) is not None:
+        seen, asked = (f"{fitted.model.ruler.sizes(part.x).max():.4g}" for part in parts)
+        return "rows", f"{size} = {seen}", asked
     both_sides = fitted.samples.x.min() < 0 == fitted.model.origin[0] < fitted.samples.x.max()
+    ends = [_farthest(fitted, part.x) for part in parts]
     seen, asked = (f"±{abs(end):.6g}" if both_sides else _x_text(end, fitted) for end in ends)
+    return "x", f"x = {seen}", asked
+
+
+def _backtest(fitted: Fitted, trial: Assessment) -> list[str]:
+    largest, seen, asked = _reach(fitted, trial)
     rival = trial.power_law_error(trial.relative)
     return [
         "",
-        f"Backtest on the largest x: fitted up to x = {seen}, "
+        f"Backtest on the largest {largest}: fitted up to {seen}, "
         f"and tested on {counted(trial.held_out.size, 'row')} up to {asked}.",
         f"  {'Error' if fitted.at_random else 'Held-out error'}: {_error(trial)}.",
         "  No plain power law fits these rows."
@@ -138,7 +178,7 @@ def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
 
 
 def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list[str]:
-    lines = _exponents(fitted)
+    lines = _exponents(fitted) + _law(fitted)
     if fitted.at_random is not None:
         if fitted.model.depth > 1:
             lines += _by_scale(fitted, fitted.at_random)
@@ -155,8 +195,9 @@ def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list
 
 
 def _group_row(fitted: Fitted, relative: bool, to: float | None) -> dict[str, str]:
-    largest = _farthest(fitted, fitted.samples.x)
-    row = {"rows": f"{fitted.samples.size:,}", "last exponent": f"{fitted.model.exponent(largest, 'extrapolate'):.3g}"}
+    row = {"rows": f"{fitted.samples.size:,}"}
+    if fitted.samples.x.ndim == 1:
+        row["last exponent"] = f"{fitted.model.exponent(_farthest(fitted, fitted.samples.x), 'extrapolate'):.3g}"
     if (trial := fitted.at_random) is not None:
         row["held-out error"] = _in_column(trial.error(relative), relative)
     if (trial := fitted.backtest) is not None:
@@ -175,7 +216,8 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: flo
     relative = bool(trials and np.median([trial.decades for trial in trials]) >= RELATIVE_FROM)
     names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
     figures = pd.DataFrame(_group_row(each, relative, to) for each in groups.values()).fillna("-")
-    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+    lines = [line for labels, each in groups.items() for line in _law(each, f"{group_name(labels)}. ")]
+    lines += ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
     if trials:
         lines.append(f"Errors are {'relative, as y spans decades' if relative else 'mean absolute'}.")
     if at_random:

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.formulas import with_parameters
-from ladder.experiment.config.run import Run, check_combination
+from ladder.experiment.config.run import Run, check_combination, with_method
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.start import check_kept, inherit
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays
+from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays, has_several_inputs
 from ladder.learning.level import IN_MEMORY
 from ladder.learning.plugins import require_trusted
 from ladder.learning.predictor import Predictor
@@ -57,11 +57,13 @@ def extend(
     if "layer" not in settings and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
     require_trusted({key: value for key, value in model.settings.items() if key not in settings})
-    samples = checked_samples(x, y, sample_weight, sigma, maps=model.ruler.columns > 1)
+    several_inputs = model.ruler.columns > 1 and has_several_inputs(x, y)
+    samples = checked_samples(x, y, sample_weight, sigma, model.ruler.columns > 1, several_inputs)
     sizes = model.ruler.sizes(samples.x)
     if not (new := sizes >= model.reach).any():
         raise LadderError(f"every sample lies within the model's reach of {model.reach:g}, so it has nothing to add")
     checked = with_parameters(validate(Settings, inherit(model.settings, {}, settings | for_arrays(samples))))
+    checked = with_method(checked, several_inputs)
     check_combination(checked)
     check_kept({**model.settings, "target": None} if model.ruler.columns > 1 else model.settings, checked)
     scales = model.scales.grown(model.depth, settings.get("depth") and checked.depth, float(sizes.max()))

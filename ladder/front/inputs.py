@@ -47,6 +47,12 @@ def _as_map(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     return inputs, labels
 
 
+def has_several_inputs(x: ArrayLike, y: ArrayLike) -> bool:
+    """Whether x has a row of several columns for each y."""
+    inputs = _numbers(x, "x")
+    return inputs.ndim == 2 and inputs.shape[1] > 1 and len(inputs) == _numbers(y, "y").size
+
+
 def _one_for_each(values: ArrayLike | None, name: str, size: int) -> Floats | None:
     if values is None:
         return None
@@ -67,15 +73,19 @@ def checked_samples(
     sample_weight: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     maps: bool = False,
+    several_inputs: bool = False,
 ) -> Samples:
     """The samples that have any weight. A masked value is missing, and is refused as NaN is.
 
-    With `maps`, x and y may have a row of several columns for each sample.
+    With `maps`, x and y may have a row of several columns for each sample. With `several_inputs`, x alone has.
     """
-    x, y = _as_map(x, y) if maps else (_flat(x, "x"), _flat(y, "y"))
-    if x.size != y.size or x.size == 0:
+    if several_inputs:
+        x, y = _numbers(x, "x"), _flat(y, "y")
+    else:
+        x, y = _as_map(x, y) if maps else (_flat(x, "x"), _flat(y, "y"))
+    if len(x) != len(y) or x.size == 0:
         raise LadderError(f"x and y must have one size above 0, not {x.size} and {y.size}")
-    if (bad := np.nonzero(~(np.isfinite(x) & np.isfinite(y)))[0]).size:
+    if (bad := np.nonzero(~np.isfinite(np.column_stack([x, y])))[0]).size:
         raise LadderError(f"sample {bad[0]} is missing, masked or not finite: x = {x[bad[0]]}, y = {y[bad[0]]}")
     weight = _one_for_each(sample_weight, "sample_weight", len(x))
     samples = Samples(x, y, weight, _one_for_each(sigma, "sigma", len(x)))

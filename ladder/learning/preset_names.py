@@ -12,6 +12,7 @@ BUILT_IN = {
     "tight": "ladder.learning.methods.tight:Tight",
     "gaussian": "ladder.learning.methods.gaussian:Gaussian",
     "auto": "ladder.learning.methods.auto:Auto",
+    "laws": "ladder.learning.methods.laws:Laws",
 }
 ENTRY_POINT_GROUP = "ladder.methods"
 

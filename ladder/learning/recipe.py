@@ -37,6 +37,12 @@ class Recipe:
     draws: int = 1
     M1: float | None = None
     M2: float | None = None
+    law: tuple[str, ...] | None = None
+    correction: bool = True
+    size: str | None = None
+    bounds: tuple[tuple[str, tuple[float | None, float | None]], ...] | None = None
+    start: tuple[tuple[str, float], ...] | None = None
+    inputs: tuple[str, ...] | None = None
 
     @property
     def method(self) -> Any:

@@ -11,7 +11,7 @@ from ladder.learning.recipe import SCHEDULES
 from ladder.problem.formula_text import canonical_target, tree
 from ladder.problem.maps import BEND, RANDOM, Random
 
-FORMULA_KEYS = ("target", "distribution", "noise_sd", "test_distribution", "width", *SCHEDULES)
+FORMULA_KEYS = ("target", "distribution", "noise_sd", "test_distribution", "width", "size", *SCHEDULES)
 
 
 def _formulas(settings: Settings) -> dict[str, str]:
@@ -23,7 +23,7 @@ def is_random(settings: Settings) -> bool:
 
 
 def names_in(settings: Settings) -> set[str]:
-    listed = settings.target if isinstance(settings.target, tuple) else ()
+    listed = (*(settings.target if isinstance(settings.target, tuple) else ()), *(settings.law or ()))
     nodes = (node for text in (*_formulas(settings).values(), *listed) for node in ast.walk(tree(text)))
     return {node.id for node in nodes if isinstance(node, ast.Name)} | ({BEND} if is_random(settings) else set())
 
@@ -42,7 +42,7 @@ class _Substitution(ast.NodeTransformer):
 
 def _number_or_text(key: str, text: str) -> Any:
     try:
-        return text if key in ("target", "distribution", "test_distribution", "width") else float(text)
+        return text if key in ("target", "distribution", "test_distribution", "width", "size") else float(text)
     except ValueError:
         return text
 
@@ -59,6 +59,8 @@ def with_parameters(settings: Settings) -> Settings:
     if isinstance(settings.target, tuple):
         texts = tuple(_filled(text, parameters) for text in settings.target)
         filled["target"] = texts if len(texts) > 1 else re.sub(r"\bx1\b", "x", texts[0])
+    if settings.law and parameters:
+        filled["law"] = tuple(_filled(text, parameters) for text in settings.law)
     return settings.model_copy(update=filled) if filled else settings
 
 

@@ -43,6 +43,11 @@ def forecast_tables(experiment: Experiment) -> list[str]:
     return [name for name, wanted in asked.items() if wanted]
 
 
+def law_tables(experiment: Experiment) -> list[str]:
+    """Those of its laws, which it also gets with its figures."""
+    return ["constants", "laws"] if any(run.recipe.method.fits_laws for run in experiment.runs) else []
+
+
 def figures(experiment: Experiment) -> list[str]:
     """Those that it may get. A file of the user's under one of these names stops the run before it starts."""
     return [name for view in experiment.show for name in _FIGURES_OF_VIEW.get(view, (view,))]

@@ -21,11 +21,11 @@ from ladder.experiment.config.formulas import (
     with_parameters,
 )
 from ladder.experiment.config.peer_names import PEER_NAMES, chosen_peers, find_regressor
-from ladder.experiment.config.settings import GENERATOR_KEYS, RIVALS, Role, Settings
+from ladder.experiment.config.settings import GENERATOR_KEYS, LAW_KEYS, RIVALS, Role, Settings
 from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
 from ladder.learning.layers import find_family
-from ladder.learning.methods import find_method
+from ladder.learning.methods import find_method, preset_for_laws
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
@@ -55,6 +55,7 @@ _digest_of = lru_cache(maxsize=256)(digest)
 def _identify(values: Mapping[str, Any]) -> str:
     """Keys at their defaults are left out, so a key added in a later release changes no id."""
     plain = {k: canonical(v) if k in FORMULA_KEYS and isinstance(v, str) else v for k, v in values.items()}
+    plain |= {"law": tuple(map(canonical, values["law"]))} if values.get("law") else {}
     return digest({key: value for key, value in plain.items() if value != _DEFAULTS.get(key)})
 
 
@@ -227,7 +228,9 @@ def columns_of(settings: Settings) -> Columns:
 
 def _file_source(settings: Settings, group: tuple[str, ...], rows: Rows) -> FileSource:
     seed = settings.seed if settings.data_seed is None else settings.data_seed
-    return FileSource(columns_of(settings), group, rows, settings.holdout, seed, settings.split)
+    return FileSource(
+        columns_of(settings), group, rows, settings.holdout, seed, settings.split, ruler=ruler_of(settings)
+    )
 
 
 def columns_of_x(settings: Settings) -> int:
@@ -238,7 +241,25 @@ def columns_of_x(settings: Settings) -> int:
 
 def ruler_of(settings: Settings) -> Ruler:
     """What measures x. Unlike `Task.ruler`, this is known before the scales are."""
-    return find_method(settings.preset).ruler(Recipe(**settings.values_of(Role.TRAINING)), columns_of_x(settings))
+    recipe = Recipe(**with_parameters(settings).values_of(Role.TRAINING))
+    return find_method(settings.preset).ruler(recipe, columns_of_x(settings))
+
+
+def with_method(settings: Settings, several_inputs: bool) -> Settings:
+    """With the preset that a law or several inputs call for. Only that preset is told the inputs' names."""
+    preset = settings.preset
+    if settings.law or several_inputs:
+        preset = preset_for_laws(preset if "preset" in settings.model_fields_set else None)
+    if find_method(preset).fits_laws:
+        named = {"inputs": tuple(columns_of(settings).of("x"))} if settings.data and not settings.inputs else {}
+        return settings.model_copy(update={"preset": preset, **named})
+    if settings.law or several_inputs:
+        raise LadderError(
+            f"preset {preset} cannot fit {'a law' if settings.law else 'several inputs'}: use preset auto"
+        )
+    if given := [key for key in LAW_KEYS if getattr(settings, key) != _DEFAULTS[key]]:
+        raise LadderError(f"{given[0]} is for a law or several inputs: give law, or omit {given[0]}")
+    return settings.model_copy(update={"inputs": None}) if settings.inputs else settings
 
 
 def _given_scales(settings: Settings) -> GivenScales:
@@ -267,7 +288,9 @@ def check_combination(settings: Settings) -> None:
         raise LadderError(
             f"preset {settings.preset} has no chain to undo: chained: false needs paper, tight or gaussian"
         )
-    if columns > method.most_dimensions:
+    if method.fits_laws and settings.data and not isinstance(settings.data.y, str):
+        raise LadderError("a law has one y, so data.y must name one column")
+    if columns > method.most_dimensions and not method.fits_laws:
         advice = "use preset gaussian" if columns <= MAX_DIMENSION else f"the limit is {MAX_DIMENSION}"
         raise LadderError(f"preset {settings.preset} cannot learn a map in {columns} dimensions: {advice}")
     if columns > 1 and any(settings.origin):
@@ -282,6 +305,10 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
         raise LadderError(f"preset {settings.preset} needs a known target: give target beside data, or use preset auto")
     if known and any(settings.origin):
         raise LadderError("a target passes through (0, 0), so it cannot go with origin")
+    if method.fits_laws and len(columns.of("x")) > 1 and (known or settings.forecast):
+        raise LadderError(
+            f"{'target' if known else 'forecast'} cannot go with several inputs: use split: largest, or ladder predict"
+        )
     if not known and settings.test_distribution:
         raise LadderError("test_distribution is measured against a target: give target beside data")
     if not known and settings.forecast and ruler_of(settings).columns > 1:
@@ -303,7 +330,11 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
 
     Without `check`, the slow checks of its formulas and levels are left out.
     """
+    data = settings.data
+    settings = with_method(settings, bool(data and isinstance(data.x, tuple) and isinstance(data.y, str)))
     check_combination(settings)
+    if settings.data is None and settings.law and columns_of_x(settings) > 1:
+        raise LadderError("a law has one y, so it cannot learn a map in several dimensions: use preset gaussian")
     if settings.data is not None:
         run = _resolve_file(settings, group, start)
     elif any(settings.origin):

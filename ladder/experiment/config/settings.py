@@ -11,10 +11,12 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ladder.errors import MAX_DEPTH, MAX_DIMENSION, MAX_DRAWS, MAX_SAMPLES
+from ladder.experiment.config.law_values import Bounds, Laws, Starts
 from ladder.experiment.config.values import (
     ColumnNames,
     Formula,
     Formulas,
+    Names,
     Norm,
     Number,
     NumberOrFormula,
@@ -73,8 +75,8 @@ class Declared(Strict):
 
 class DataFile(Strict):
     file: str
-    x: str
-    y: str
+    x: Names
+    y: Names
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     delimiter: str | None = None
@@ -142,7 +144,9 @@ class Settings(Declared):
     )
     origin: Pair = setting(Role.FILE | Role.TRAINING, (0.0, 0.0), "a point (x, y) that a file's curve passes through")
 
-    preset: str = setting(Role.TRAINING, "tight", "the method: `paper`, `tight`, `gaussian`, `auto` or your own")
+    preset: str = setting(
+        Role.TRAINING, "tight", "the method: `paper`, `tight`, `gaussian`, `auto`, `laws` or your own"
+    )
     base: Literal["exact", "linear"] = setting(
         Role.TRAINING, "exact", "`exact` is f's dilation at γ_0, and `linear` is f′(0)x", "h_0"
     )
@@ -180,6 +184,18 @@ class Settings(Declared):
         Role.TRAINING, None, "what the preset is told, in place of the measured M1", gt=0, le=1e50
     )
     M2: Number | None = setting(Role.TRAINING, None, "likewise for M2", ge=0, le=1e50)
+
+    law: Laws | None = setting(
+        Role.TRAINING, None, "a formula with unknown constants, or a list of them; several inputs have built-in ones"
+    )
+    correction: bool = setting(Role.TRAINING, True, "whether a law gets a smooth correction")
+    size: Formula | None = setting(
+        Role.FILE | Role.TRAINING, None, "a formula for a row's size; else the inputs' product"
+    )
+    bounds: Bounds = setting(Role.TRAINING, None, "on a law's constants, such as `{E: [0, null]}`")
+    start: Starts = setting(Role.TRAINING, None, "starting values for a law's constants, such as `{alpha: 0.3}`")
+    inputs: ColumnNames | None = setting(Role.TRAINING, None, "what a law calls x's columns; a file gives their names")
+
     delta: Number = setting(Role.CERTIFICATE, 0.05, "the certificate holds with probability 1 − δ", "δ", gt=0, lt=1)
     evaluation_points: Whole = setting(
         Role.EVALUATION, 4096, "half of the quadrature points in each scale", ge=64, le=10**6
@@ -206,6 +222,7 @@ KEYS = tuple(Settings.model_fields)
 # The keys that describe generated samples and nothing else.
 GENERATOR_KEYS = tuple(key for key in KEYS if Settings.about(key)["role"] == Role.GENERATED)
 WHOLE_KEYS = ("depth", "samples", "seed", "data_seed", "width", "budget", "evaluation_points", "dimension", "draws")
+LAW_KEYS = ("law", "correction", "size", "bounds", "start")
 PARAMETER = "parameters."
 RIVALS = (("beta", "x_min"), ("alpha", "distribution"), ("precision", "budget"))
 

@@ -1,6 +1,7 @@
 """`start_from`: the trained ladder that a run grows."""
 
 import hashlib
+import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ladder.errors import LadderError
-from ladder.experiment.config.settings import KEYS, Role, Settings, overlay
+from ladder.experiment.config.settings import KEYS, LAW_KEYS, Role, Settings, overlay
 from ladder.learning.plugins import require_trusted
 from ladder.learning.predictor import Predictor
 from ladder.problem.formula_text import canonical_target
@@ -19,7 +20,7 @@ from ladder.problem.scales import Scales
 
 LEVEL_FILE = re.compile(r"(?:.*/)?runs/(?P<run>[0-9a-f]{12})/level_(?P<level>\d+)\.nc")
 # What a grown ladder cannot change. Its scales follow from these levels too, apart from their number.
-_KEPT = ("preset", "target", "base", "origin", "dimension", "norm", "chained", "draws")
+_KEPT = ("preset", "target", "base", "origin", "dimension", "norm", "chained", "draws", "inputs", *LAW_KEYS)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,6 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: M
 def check_kept(trained_with: Mapping[str, Any], settings: Settings) -> None:
     for key in _KEPT:
         then, now = trained_with.get(key), getattr(settings, key)
-        plain: Any = {"target": canonical_target, "origin": tuple}.get(key, str)
+        plain: Any = {"target": canonical_target, "origin": tuple}.get(key, json.dumps)
         if then is not None and now is not None and plain(then) != plain(now):
             raise LadderError(f"the ladder to be grown has {key} {then}, so {key} cannot be {now}")

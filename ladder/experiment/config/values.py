@@ -64,7 +64,7 @@ def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
-def _formula(text: str) -> str:
+def formula(text: str) -> str:
     try:
         tree(text)
     except LadderError as error:
@@ -79,7 +79,7 @@ def _target(value: Any) -> str | tuple[str, ...]:
         raise ValueError(f"must be a formula, or a list of them, not {reprlib.repr(value)}")
     if len(texts) > MAX_DIMENSION:
         raise ValueError(f"has {len(texts)} formulas, past the limit of {MAX_DIMENSION} dimensions")
-    return tuple(map(_formula, texts)) if several else _formula(texts[0])
+    return tuple(map(formula, texts)) if several else formula(texts[0])
 
 
 def _norm(value: Any) -> int | str:
@@ -114,7 +114,7 @@ def _schedule(value: Any) -> float | str | tuple[float, ...] | None:
         return number(value)
     except ValueError:
         if isinstance(value, str):
-            return _formula(value.strip())
+            return formula(value.strip())
         raise
 
 
@@ -123,7 +123,7 @@ def _number_or_formula(value: Any) -> float | str:
         parsed = number(value)
     except ValueError:
         if isinstance(value, str):
-            return _formula(value.strip())
+            return formula(value.strip())
         raise
     if parsed < 0:
         raise ValueError(f"must be at least 0, not {parsed:g}")
@@ -178,6 +178,14 @@ def _own_labels(value: Any) -> dict[str, str | tuple[str, ...]]:
     return labels
 
 
+def _names(value: Any) -> str | tuple[str, ...]:
+    """A list of one is that name."""
+    names = value if isinstance(value, list | tuple) else [value]
+    if not (names and all(isinstance(name, str) for name in names)):
+        raise ValueError(f"must be a column's name, or a list of them, not {reprlib.repr(value)}")
+    return tuple(names) if len(names) > 1 else names[0]
+
+
 def _pair(value: Any) -> tuple[float, float]:
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         raise ValueError(f"must be two numbers, [x, y], not {reprlib.repr(value)}")
@@ -186,13 +194,14 @@ def _pair(value: Any) -> tuple[float, float]:
 
 Number = Annotated[float, BeforeValidator(number)]
 Whole = Annotated[int, BeforeValidator(whole)]
-Formula = Annotated[str, AfterValidator(_formula), BeforeValidator(_as_text)]
+Formula = Annotated[str, AfterValidator(formula), BeforeValidator(_as_text)]
 Formulas = Annotated[str | tuple[str, ...], BeforeValidator(_target)]
 Peers = Annotated[bool | tuple[str, ...], BeforeValidator(_peers)]
 Norm = Annotated[int | str, BeforeValidator(_norm)]
 NumberOrFormula = Annotated[float | str, BeforeValidator(_number_or_formula)]
 Width = Annotated[int | str | None, BeforeValidator(_width)]
 Parameters = Annotated[dict[str, float] | None, BeforeValidator(_parameters)]
+Names = Annotated[str | tuple[str, ...], BeforeValidator(_names)]
 ColumnNames = Annotated[tuple[str, ...], BeforeValidator(_columns)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 OwnLabels = Annotated[dict[str, str | tuple[str, ...]], BeforeValidator(_own_labels)]

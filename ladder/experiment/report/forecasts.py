@@ -70,10 +70,9 @@ def _table(name: str, grid: Grid, parts: dict[int, pd.DataFrame], caption: str) 
 def forecast_tables(sheet: Sheet, grid: Grid) -> Iterator[Table]:
     """For one finished run of each setting, as its other seeds only split the same rows again."""
     backtests, forecasts = {}, {}
-    for repeats in grid.by_setting.reshape(len(grid.by_setting), -1):
-        index = int(repeats[grid.done[repeats].argmax()])
+    for index in grid.one_of_each_setting():
         each, settings = sheet.runs[index], sheet.runs[index].run.settings
-        if not grid.done[index] or settings.data is None or not (settings.forecast or settings.split == "largest"):
+        if settings.data is None or not (settings.forecast or settings.split == "largest"):
             continue
         model, split = load_model(each.model, each.run.task), read_split(each.samples)
         if settings.split == "largest":

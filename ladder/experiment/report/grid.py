@@ -80,6 +80,13 @@ class Grid:
         """The runs' indices as (setting, the two kinds of seed), with the settings in the config's order."""
         return self._arrange(self.setting_axes, (-1,))
 
+    def one_of_each_setting(self) -> list[int]:
+        """The index of a finished run, for each setting that has one."""
+        firsts = (
+            int(repeats[self.done[repeats].argmax()]) for repeats in self.by_setting.reshape(len(self.by_setting), -1)
+        )
+        return [index for index in firsts if self.done[index]]
+
     def indices(self, along: Axis | None = None) -> Integers:
         along = along or self.x
         order = sorted(self.setting_axes, key=lambda axis: axis is along)

@@ -129,10 +129,10 @@ def log_ratio_spline(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
 
 
 def plain_power_law(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
-    _require_one_variable(x)
+    _require_one_variable(y)
 
     def predict(new: Floats) -> Floats:
-        return np.where(new == 0, 0.0, power_law(Samples(x, y, weight), new, (0.0, 0.0)))
+        return np.where((_table(new) == 0).any(axis=1), 0.0, power_law(Samples(x, y, weight), new, (0.0, 0.0)))
 
     if np.isnan(predict(x)).any():
         raise Unsuited("it needs two values of x, and y of one sign, on each side of 0")

@@ -29,6 +29,8 @@ class Method(Preset, Generic[Trained]):
     exact: ClassVar[bool] = True
     # The largest p for which it learns a map from R^p to R^p. Above 1, x and y can have shape (n, p).
     most_dimensions: ClassVar[int] = 1
+    # Whether it heeds `law` and the settings that go with it, and takes x of shape (n, p) with y of shape (n,).
+    fits_laws: ClassVar[bool] = False
     # Whether it heeds `chained: false`.
     unchains: ClassVar[bool] = False
     # What it takes for a setting that is not given. Giving the same value changes no run's id.

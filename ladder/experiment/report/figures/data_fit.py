@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 
+from ladder.experiment.config.run import columns_of
 from ladder.experiment.report.figures.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
 from ladder.experiment.report.figures.pens import method_pen
 from ladder.experiment.report.figures.style import Plot
+from ladder.experiment.report.figures.surface import MOST_SURFACES, FittedSurface, surface_fits
 from ladder.experiment.report.forecasts import forecast_end
 from ladder.experiment.report.labels import Labels
+from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import RunFiles
 from ladder.storage.samples import read_split
@@ -19,11 +22,19 @@ def _curve(each: RunFiles) -> FittedCurve:
     return FittedCurve(model, split.training.x, split.training.y, split.held_out, end, colour)
 
 
+def _surface(each: RunFiles) -> FittedSurface:
+    model, split = load_model(each.model, each.run.task), read_split(each.samples)
+    trial = split.held_out and Assessment(model, split.training, split.held_out)
+    return FittedSurface.of(model, split.training, trial, each.run.settings.split == "largest")
+
+
 def file_fit(groups: Mapping[str, RunFiles], labels: Labels) -> Plot:
     """`groups` has a finished run for each group's name, which is empty if the file has no groups."""
     settings = next(iter(groups.values())).run.settings
-    assert settings.data is not None
-    columns = labels.word(settings.data.x), labels.word(settings.data.y)
+    names = [labels.word(name) for role in ("x", "y") for name in columns_of(settings).of(role)]
+    if len(names) > 2:
+        return surface_fits({name: _surface(groups[name]) for name in list(groups)[:MOST_SURFACES]}, names, len(groups))
+    columns = names[0], names[1]
     curves = {name: _curve(groups[name]) for name in list(groups)[:MOST_GROUPS]}
     plot = data_fit(curves[""], columns) if "" in curves else group_fits(curves, columns, len(groups))
     held_out = " The crosses are held-out rows, which played no part in the fit."

@@ -12,6 +12,7 @@ from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES, summary_table
+from ladder.experiment.report.tables.laws import RunLaws
 from ladder.experiment.report.wording import listed
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Sheet
@@ -57,6 +58,11 @@ def execute(job: Job[Sheet]) -> None:
         section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
         if table.name == "forecast":
             section.findings.insert(0, farthest_forecast(table))
+    of_laws = RunLaws(sheet, grid)
+    section.findings += of_laws.findings()
+    for table in of_laws.tables():
+        table.write(job.output.parent)
+        section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
     section.add_table(summary_table(grid))
     for name in outputs.tables(experiment):
         section.add_table(TABLES[name](grid))

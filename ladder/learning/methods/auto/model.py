@@ -59,6 +59,11 @@ class CurveModel(StateModel):
         gamma = self.scales.gammas[min(depth, self.depth)]
         return self._curve.predict(gamma * np.ravel(position)).reshape(np.shape(position)) / gamma
 
+    @property
+    def data_range(self) -> tuple[float, float]:
+        """The least and the greatest training x."""
+        return self._last.least_x + self.origin[0], self._last.greatest_x + self.origin[0]
+
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie outside the range of the training samples."""
         shifted, seen = unmasked(x) - self.origin[0], self._last

@@ -1,0 +1,94 @@
+"""The laws of an experiment's runs: their constants, their ranking, and whether they hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ladder.experiment.report import laws
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.tables.runs import swept_columns
+from ladder.experiment.report.tables.table import Table, View, key_columns, value_columns
+from ladder.experiment.report.wording import counted, listed
+from ladder.experiment.stages.held_out import Assessment
+from ladder.experiment.stages.inputs import load_model
+from ladder.experiment.stages.sheet import Sheet
+from ladder.learning.methods.laws.model import LawModel
+from ladder.storage.samples import read_split
+
+
+@dataclass(frozen=True, eq=False)
+class RunLaws:
+    """Of one finished run of each setting, as its other seeds only split the same rows again."""
+
+    sheet: Sheet
+    grid: Grid
+
+    @cached_property
+    def _models(self) -> dict[int, LawModel]:
+        """By the index of their runs."""
+        runs = {index: self.sheet.runs[index] for index in self.grid.one_of_each_setting()}
+        models = {
+            i: load_model(each.model, each.run.task) for i, each in runs.items() if each.run.recipe.method.fits_laws
+        }
+        return {index: model for index, model in models.items() if isinstance(model, LawModel)}
+
+    @cached_property
+    def _constants(self) -> dict[int, pd.DataFrame]:
+        return {index: laws.constants(model) for index, model in self._models.items()}
+
+    def _ranking(self, index: int) -> pd.DataFrame:
+        model, each = self._models[index], self.sheet.runs[index]
+        split = read_split(each.samples)
+        trial = split.held_out and Assessment(model, split.training, split.held_out)
+        error = "backtest" if each.run.settings.split == "largest" else "held-out error"
+        return laws.ranking(model, trial).rename(columns={"backtest": error})
+
+    def _joined(self, parts: dict[int, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]]]:
+        """The runs' own rows, the same after their swept values, and those values in words."""
+        runs = np.repeat(list(parts), [len(part) for part in parts.values()])
+        own, swept = pd.concat(parts.values(), ignore_index=True), pd.DataFrame(swept_columns(self.grid, runs))
+        whole = pd.concat([swept.rename(columns={column: f"group_{column}" for column in own}), own], axis=1)
+        return own, whole, key_columns(swept, self.grid.experiment.swept_keys)
+
+    def tables(self) -> list[Table]:
+        if not self._models:
+            return []
+        own, whole, keys = self._joined(
+            {i: each.rename_axis("constant").reset_index() for i, each in self._constants.items()}
+        )
+        caption = "The constants of the best law, from the training rows."
+        constants = Table(
+            "constants", "Constants", caption, whole, View(keys, laws.in_words(own.set_index("constant")))
+        )
+        own, whole, keys = self._joined({index: self._ranking(index) for index in self._models})
+        caption = (
+            "Each law's weight, and its own error on the held-out rows: relative where y spans decades, else absolute."
+        )
+        values = {"formula": own["law"].tolist(), **value_columns(own, {name: name for name in own.columns[1:]})}
+        return [constants, Table("laws", "Laws", caption, whole, View(keys, values))]
+
+    def findings(self) -> list[str]:
+        if len(self._models) == 1:
+            ((index, model),) = self._models.items()
+            words = laws.in_words(table := self._constants[index])
+            values = [f"{name} = {value} ({interval})" for name, value, interval in zip(*words.values(), strict=True)]
+            stated = f", with {listed(values)}" if values else ""
+            return list(
+                filter(
+                    None,
+                    [
+                        f"The best law is {model.fit.best.estimate.law.text}{stated}.",
+                        laws.doubts(table),
+                        laws.verdict(model),
+                    ],
+                )
+            )
+        corrected = [model for model in self._models.values() if model.state.plan.correction]
+        holding = sum(map(laws.holds, corrected))
+        return (
+            [f"The best law holds with no correction in {holding} of {counted(len(corrected), 'fit')}."]
+            if corrected
+            else []
+        )
