@@ -18,7 +18,9 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
     said = run(f"{FIT} --law {LAW} --law A/params**a/tokens**b --bounds E=0: --start alpha=0.3 --size 6*params*tokens")
     assert f"The best law: {LAW}" in said and "The law holds" in said and "fitted up to 6*params*tokens = " in said
     settings = {"bounds": {"E": (0, None)}, "start": {"alpha": 0.3}, "size": "6*params*tokens"}
-    fitted = LadderRegressor(law=[LAW, "A/params**a/tokens**b"], **settings).fit(RUNS[["params", "tokens"]], RUNS["loss"])
+    fitted = LadderRegressor(law=[LAW, "A/params**a/tokens**b"], **settings).fit(
+        RUNS[["params", "tokens"]], RUNS["loss"]
+    )
     estimate, lower, upper = fitted.parameters_.loc["alpha"]
     assert f"alpha {estimate:.4g} {lower:.4g} to {upper:.4g}" in " ".join(said.split())
     assert f"{fitted.laws_['backtest'][1]:.4g}  A/params**a/tokens**b" in said
@@ -29,7 +31,9 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
     assert found[["lower", "upper"]].to_numpy()[0] == pytest.approx(np.ravel(fitted.predict_interval(point)))
     assert found[["exponent_params", "exponent_tokens"]].to_numpy() == pytest.approx(fitted.exponent(point))
     assert found["exponent_tokens_lower"][0] < found["exponent_tokens"][0] and found["derivative_params"][0] < 0
-    assert ask("predict m.nc t.csv")["prediction"].to_numpy() == pytest.approx(fitted.predict(RUNS[["params", "tokens"]]))
+    assert ask("predict m.nc t.csv")["prediction"].to_numpy() == pytest.approx(
+        fitted.predict(RUNS[["params", "tokens"]])
+    )
     best = ask("optimum m.nc --given 6*params*tokens --at 1e20 --at 1e24 --interval 0.8")
     pd.testing.assert_frame_equal(best, fitted.optimum("6*params*tokens", [1e20, 1e24], 0.8))
 
@@ -48,7 +52,9 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
 
 
 def test_groups_get_a_law_each_with_weights_and_sigma(run, ask, write, tmp_path):
-    rows = pd.concat([RUNS.assign(data="web"), RUNS.assign(data="code", loss=RUNS["loss"] - 1), RUNS[:4].assign(data="few")])
+    rows = pd.concat(
+        [RUNS.assign(data="web"), RUNS.assign(data="code", loss=RUNS["loss"] - 1), RUNS[:4].assign(data="few")]
+    )
     write(**rows.assign(sd=0.015, n=2))
     with pytest.warns(LadderWarning, match="the group few is not fitted.*at least 6 different rows"):
         said = run(f"{FIT} --law {LAW} --no-correction --by data --sigma sd --weight n --plot p.png")
@@ -65,7 +71,9 @@ def test_a_saved_law_grows(run, ask, write):
     whole = ask("predict m.nc --at params=1e10,tokens=1e12")
     run(f"{FIT} --law {LAW} --where tokens<1e10")
     assert "within the model's reach" in run(f"{FIT} --from m.nc")
-    assert ask("predict m.nc --at params=1e10,tokens=1e12")["prediction"][0] == pytest.approx(whole["prediction"][0], rel=0.01)
+    assert ask("predict m.nc --at params=1e10,tokens=1e12")["prediction"][0] == pytest.approx(
+        whole["prediction"][0], rel=0.01
+    )
 
 
 def test_the_optimum_serves_a_curve_with_no_law_but_no_stack_of_layers(run, ask, write, noisy):
@@ -74,5 +82,5 @@ def test_the_optimum_serves_a_curve_with_no_law_but_no_stack_of_layers(run, ask,
     run("fit t.csv --x rate --y loss -o m.nc")
     best = ask("optimum m.nc --interval 0.99").iloc[0]
     assert 1e-3 < best["rate_lower"] < 2e-3 < best["rate_upper"] < 4e-3
-    ladder.save(ladder.train(rate, np.tanh(rate), depth=1), "stack.nc")
+    ladder.save(ladder.train(rate, np.tanh(rate), depth=1, x_max=0.11), "stack.nc")
     assert "needs a smooth curve or a law" in run("optimum stack.nc", status=2)

@@ -52,7 +52,12 @@ def test_the_interval_of_a_vertex_is_the_delta_methods():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_curve_has_its_peak_or_its_trough(law, sign):
     x = np.geomspace(0.05, 8, 40)
-    row = LadderRegressor(law=law).fit(x, sign * x * np.exp(-x / 2) * noise(40)).optimum(maximum=sign > 0, coverage=0.99).iloc[0]
+    row = (
+        LadderRegressor(law=law)
+        .fit(x, sign * x * np.exp(-x / 2) * noise(40))
+        .optimum(maximum=sign > 0, coverage=0.99)
+        .iloc[0]
+    )
     assert holds(row, "x", 2) and row["x_upper"] / row["x_lower"] < 1.3 and not row["extrapolated"]
     assert row["prediction"] == pytest.approx(sign * 2 / np.e, rel=0.02)
 

@@ -22,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def plan_with(settings):
-    return plan_of(f"paper: false\nexperiments: {{a: {{{settings}}}}}")
+    return plan_of(f"reproduce_paper: false\nexperiments: {{a: {{{settings}}}}}")
 
 
 def test_the_workflow_trains_what_train_does_and_reports_the_law():
@@ -31,13 +31,19 @@ def test_the_workflow_trains_what_train_does_and_reports_the_law():
     folder = plan.results / plan.runs["a"][0].evaluation.output.rpartition("/")[0]
     split = read_split(next(plan.results.rglob("samples.nc")))
     assert split.training.x.prod(axis=1).max() < split.held_out.x.prod(axis=1).min()
-    model = ladder.train(split.training.x, split.training.y, law=LAW, size="6*params*tokens", inputs=["params", "tokens"], depth=4)
+    model = ladder.train(
+        split.training.x, split.training.y, law=LAW, size="6*params*tokens", inputs=["params", "tokens"], depth=4
+    )
     for level in (2, 4):
         found, expected = ladder.load(folder / f"level_{level}.nc"), model.truncated(level)
-        assert found.predict(split.held_out.x, "extrapolate") == pytest.approx(expected.predict(split.held_out.x, "extrapolate"))
+        assert found.predict(split.held_out.x, "extrapolate") == pytest.approx(
+            expected.predict(split.held_out.x, "extrapolate")
+        )
     (values,) = measured(plan, "a")
     assert values["error_heldout"] < 0.03 < dict(zip(values["peer"], values["error_peer"], strict=True))["power law"]
-    constants, laws, backtest = (pd.read_csv(next(plan.results.rglob(f"{name}.csv"))) for name in ("constants", "laws", "backtest"))
+    constants, laws, backtest = (
+        pd.read_csv(next(plan.results.rglob(f"{name}.csv"))) for name in ("constants", "laws", "backtest")
+    )
     assert constants["estimate"].to_numpy() == pytest.approx(model.fit.best.estimate.constants, rel=1e-5)
     assert laws["backtest"][0] == pytest.approx(values["error_heldout"], rel=1e-5)
     assert backtest["x2"].max() == RUNS["tokens"].max()
@@ -49,7 +55,9 @@ def test_groups_named_as_a_setting_and_a_swept_constant():
     x = np.geomspace(1, 1000, 15)
     noise = np.exp(0.01 * np.random.default_rng(0).normal(size=30))
     y = np.concatenate([1 + 3 / np.sqrt(x), 1 + 6 / np.sqrt(x)]) * noise
-    pd.DataFrame({"size": np.repeat(["s", "l"], 15), "n": np.tile(x, 2), "y": y, "sd": y / 100}).to_csv("g.csv", index=False)
+    pd.DataFrame({"size": np.repeat(["s", "l"], 15), "n": np.tile(x, 2), "y": y, "sd": y / 100}).to_csv(
+        "g.csv", index=False
+    )
     data = "data: {file: g.csv, x: n, y: y, by: size, sigma: sd}"
     plan = plan_with(f"{data}, law: E + A/n**b, show: [], parameters: {{b: 1}}, sweep: {{parameters.b: [0.5, 2]}}")
     run_all(plan)
@@ -65,9 +73,14 @@ def test_ids_follow_what_a_law_means():
 
     plain = run_id(f"{DATA}, law: {LAW}")
     assert plain == run_id(f"{DATA}, preset: laws, law: ['{LAW.replace(' ', '')}'], correction: true")
-    others = [DATA, *(f"{DATA}, law: {LAW}, {more}" for more in ("correction: false", "size: tokens", "bounds: {E: [0, null]}"))]
+    others = [
+        DATA,
+        *(f"{DATA}, law: {LAW}, {more}" for more in ("correction: false", "size: tokens", "bounds: {E: [0, null]}")),
+    ]
     assert len({plain, *map(run_id, others)}) == 5
-    assert run_id("data: {file: runs.csv, x: [tokens], y: loss}") == run_id("data: {file: runs.csv, x: tokens, y: loss}")
+    assert run_id("data: {file: runs.csv, x: [tokens], y: loss}") == run_id(
+        "data: {file: runs.csv, x: tokens, y: loss}"
+    )
 
 
 @pytest.mark.parametrize(

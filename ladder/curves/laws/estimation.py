@@ -13,6 +13,7 @@ from ladder.curves.laws.law import Law, Prior
 _UNDEFINED = 1e50  # the residual of a row at which the law is undefined, so that the optimiser steps back
 _LEAST_NOISE = 1e-9  # on y's axis; an optimiser leaves errors of about this size in an exact fit
 _LEAST_SINGULAR = 1e-10  # of the largest; below it, a combination of constants has no effect on the rows
+_ANCHOR = 1e-8  # of each constant's own effect on the rows
 _RESCALING_COST = 2.0  # the evidence by which residuals must speak against a known sigma
 _NOISE_ROUNDS = 6
 _SETTLED = 0.4  # the change in the logarithm of the noise's variance at which a law with a prior is not fitted again
@@ -70,14 +71,15 @@ def minimise(
     """The point with the least sum of squares near `start`, and whether it was reached within `steps`."""
     if not start.size:
         return start, True
+    # A faint pull towards the start, or constants that the rows cannot tell apart would wander off on rounding errors.
+    pull = np.diag(np.nan_to_num(_ANCHOR * np.linalg.norm(residuals(start)[:, :-1], axis=0), posinf=0.0))
     latest: dict[bytes, Floats] = {}  # the optimisers ask for the residuals and their derivatives in turn
 
     def both(point: Floats) -> Floats:
         if (key := point.tobytes()) not in latest:
             latest.clear()
-            found = residuals(point)
-            defined = np.abs(found).max() < _UNDEFINED
-            latest[key] = found if defined else np.full(found.shape, _UNDEFINED)
+            found = np.concatenate([residuals(point), np.column_stack([pull, pull @ (point - start)])])
+            latest[key] = found if np.abs(found).max() < _UNDEFINED else np.full(found.shape, _UNDEFINED)
         return latest[key]
 
     def values(point: Floats) -> Floats:

@@ -22,7 +22,7 @@ _FLAT = 1e-9  # of the range of the heights among the data
 _NEAR = 1e-4  # in standard deviations of an input
 _LEVEL = 100  # times the tolerance; the most by which the surface may fall over that distance from a lowest point
 _SMALL = 0.05  # a quantile
-_BRACKETS, _BISECTIONS = 33, 56
+_SECTIONS, _REFINEMENTS = 32, 10
 _DRAWS, _ZOOMS = 1000, 8
 
 Function = Callable[[Floats], Floats]  # of rows of inputs
@@ -75,21 +75,18 @@ class Search:
     def _solve(self, places: Floats, constraint: Constraint) -> Floats:
         """The solved input's place for each row, the nearest to the data if there are several, or NaN if none."""
 
-        def is_above(place: Floats) -> Floats:
-            places[:, constraint.solved] = place
-            return np.sign(constraint.quantity(self.region.inputs.invert(places)) - constraint.value)
-
         least, most = np.arcsinh(self._wide_box[:, constraint.solved])
-        grid = np.sinh(np.linspace(least, most, _BRACKETS))
-        sides = np.array([is_above(place) for place in grid])
-        crosses = sides[:-1] * sides[1:] <= 0
-        step = np.where(crosses, np.abs(grid[:-1] + grid[1:])[:, None], np.inf).argmin(axis=0)
-        low, high, side = grid[step], grid[step + 1], sides[step, np.arange(step.size)]
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            same = (is_above(middle) == side) & (side != 0)
-            low, high = np.where(same, middle, low), np.where(same, high, middle)
-        return np.where(crosses.any(axis=0), high, np.nan)
+        grid = np.tile(np.sinh(np.linspace(least, most, _SECTIONS + 1))[:, None], len(places))
+        tried, rows = np.tile(places, (len(grid), 1, 1)), np.arange(len(places))
+        for _ in range(_REFINEMENTS):
+            tried[:, :, constraint.solved] = grid
+            values = constraint.quantity(self.region.inputs.invert(np.concatenate(tried)))
+            sides = np.sign(values - constraint.value).reshape(grid.shape)
+            crosses = sides[:-1] * sides[1:] <= 0
+            step = np.where(crosses, np.abs(grid[:-1] + grid[1:]), np.inf).argmin(axis=0)
+            low, high = (np.where(crosses.any(axis=0), grid[end, rows], np.nan) for end in (step, step + 1))
+            grid = np.linspace(low, high, _SECTIONS + 1)
+        return high
 
     def _places(self, free: Floats) -> Floats:
         places = np.zeros((len(free), self.region.x.shape[1]))
@@ -160,6 +157,19 @@ class Search:
         )
 
     @cached_property
+    def _among_data(self) -> Floats | None:
+        """The free inputs at the lowest point of the data's region, if the constraint passes through it."""
+        with np.errstate(all="ignore"):
+            return self._lowest(self._data_box[:, self._free], among_data=True)
+
+    @property
+    def turns_among_data(self) -> bool:
+        """Quicker than `lies`, as it does not look beyond them."""
+        free = self._among_data
+        with np.errstate(all="ignore"):
+            return free is not None and self._is_a_hollow(free, self._data_box[:, self._free], among_data=True)
+
+    @cached_property
     def _found(self) -> tuple[Floats, Lies]:
         """The standard places of every input at the lowest point."""
         with np.errstate(all="ignore"):
@@ -169,9 +179,8 @@ class Search:
                 return only[0], Lies.AMONG_DATA if is_held else Lies.NOWHERE if np.isnan(
                     only
                 ).any() else Lies.BEYOND_DATA
-            data, wide = self._data_box[:, self._free], self._wide_box[:, self._free]
-            among = self._lowest(data, among_data=True)
-            if among is not None and self._is_a_hollow(among, data, among_data=True):
+            among, wide = self._among_data, self._wide_box[:, self._free]
+            if among is not None and self.turns_among_data:
                 return self._places(among[None])[0], Lies.AMONG_DATA
             beyond = self._lowest(wide, among_data=False)
             if beyond is not None and self._is_a_hollow(beyond, wide, among_data=False):

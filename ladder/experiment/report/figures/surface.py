@@ -133,7 +133,7 @@ class FittedSurface:
         formula = self.model.ruler.text
         for maximum, word in ((False, "lowest"), (True, "highest")):
             optima = Optima(self.model, self.model.inputs, maximum)
-            if (free := optima.search()).lies is Lies.AMONG_DATA:
+            if (free := optima.search()).turns_among_data:
                 axes.plot(*free.point, "*", color=COLOURS[1], markersize=12, label=f"the {word} point")
             if not (fits_log(sizes) and (self.rows.x > 0).all()):
                 continue
