@@ -100,10 +100,12 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
         raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
     if columns.weight and (table[columns.weight] < 0).any():
         raise LadderError(f"{columns.file}: the weights in {columns.weight!r} cannot be negative")
-    for name in columns.by:
-        if (table.dropna(subset=names)[name] == "").any():
+    for label in columns.by:
+        if (table.dropna(subset=names)[label] == "").any():
             advice = "if a label holds for the rows below it, write it in each"
-            warnings.warn(f"the rows with no {name!r} form a group of their own; {advice}", LadderWarning, stacklevel=2)
+            warnings.warn(
+                f"the rows with no {label!r} form a group of their own; {advice}", LadderWarning, stacklevel=2
+            )
     groups = {}
     for name, part in table.groupby(list(columns.by), sort=False) if columns.by else [((), table)]:
         whole = part[names].dropna()

@@ -167,7 +167,9 @@ def test_a_weight_counts_as_copies_and_sigma_sets_the_noise():
     weight, law = np.arange(20) % 4, LadderRegressor(law="c + a*x**b")
     y = noisy(3 + LINE)
     weighted = law.fit(LINE, y, sample_weight=weight).predict_interval([300.0])[1]
-    assert weighted == pytest.approx(law.fit(np.repeat(LINE, weight), np.repeat(y, weight)).predict_interval([300.0])[1])
+    assert weighted == pytest.approx(
+        law.fit(np.repeat(LINE, weight), np.repeat(y, weight)).predict_interval([300.0])[1]
+    )
     assert weighted != pytest.approx(law.fit(LINE[weight > 0], y[weight > 0]).predict_interval([300.0])[1])
     lower, upper = law.fit(LINE, y, sigma=0.05 * y).predict_interval([10.0])
     assert (upper - lower) / 13 == pytest.approx(2 * 1.645 * 0.05, rel=0.1)
