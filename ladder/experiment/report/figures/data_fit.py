@@ -24,7 +24,7 @@ def _curve(each: RunFiles) -> FittedCurve:
 
 def _surface(each: RunFiles) -> FittedSurface:
     model, split = load_model(each.model, each.run.task), read_split(each.samples)
-    trial = split.held_out and Assessment(model, split.training, split.held_out)
+    trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
     return FittedSurface.of(model, split.training, trial, each.run.settings.split == "largest")
 
 

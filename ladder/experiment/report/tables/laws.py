@@ -41,7 +41,7 @@ class RunLaws:
     def _ranking(self, index: int) -> pd.DataFrame:
         model, each = self._models[index], self.sheet.runs[index]
         split = read_split(each.samples)
-        trial = split.held_out and Assessment(model, split.training, split.held_out)
+        trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
         error = "backtest" if each.run.settings.split == "largest" else "held-out error"
         return laws.ranking(model, trial).rename(columns={"backtest": error})
 

@@ -74,22 +74,23 @@ class LawState:
     def with_stage(self, samples: Samples, sizes: Floats) -> "LawState":
         weight = np.ones(samples.size) if samples.weight is None else samples.weight
         sigma = np.full(samples.size, np.nan) if samples.sigma is None else samples.sigma
-        added = [
-            np.array([samples.size]),
-            samples.x.reshape(-1, len(self.plan.inputs)),
-            samples.y,
-            sizes,
-            weight,
-            sigma,
-        ]
-        own = [self.rows, self.x, self.y, self.size, self.weight, self.sigma]
-        return LawState(self.plan, *(np.concatenate([old, new]) for old, new in zip(own, added, strict=True)))
+        return LawState(
+            self.plan,
+            np.append(self.rows, samples.size),
+            np.concatenate([self.x, samples.x.reshape(-1, len(self.plan.inputs))]),
+            np.append(self.y, samples.y),
+            np.append(self.size, sizes),
+            np.append(self.weight, weight),
+            np.append(self.sigma, sigma),
+        )
 
     def first(self, stages: int) -> "LawState":
         if stages >= self.rows.size:
             return self
-        columns = (each[: self.rows[:stages].sum()] for each in (self.x, self.y, self.size, self.weight, self.sigma))
-        return LawState(self.plan, self.rows[:stages], *columns)
+        rows, kept = self.rows[:stages], slice(self.rows[:stages].sum())
+        return LawState(
+            self.plan, rows, self.x[kept], self.y[kept], self.size[kept], self.weight[kept], self.sigma[kept]
+        )
 
     @property
     def samples(self) -> Samples:
