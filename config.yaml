@@ -11,10 +11,10 @@ defaults:               # every experiment starts from these
   samples: 100000       # n
   noise: 0.0            # y = f(x)·(1 + noise·N(0,1))
   base: exact           # h_0: exact (f's dilation at γ_0) or linear (f'(0)x)
-  preset: tight         # paper (Section 6 to the letter), tight, or auto (knows only the data)
-  width: 64             # τ, the knots of each layer
+  preset: tight         # paper (Section 6 to the letter) and tight are told f; gaussian and auto are not
   seed: 0
-  # Over any preset; each takes a number, a formula in k, or {per_level: [...]}:
+  # width: 64           # τ, the knots of each layer
+  # Over paper and tight; each takes a number, a formula in k, or {per_level: [...]}:
   # radius: 0.01*beta**k  # ρ_k
   # precision: 0.01       # η; or budget, B = ρ_k/η
   # temperature: 0        # λ_k; also corollary2 or corrected
@@ -36,8 +36,14 @@ experiments:
     show: [risk]
     sweep:              # lists are crossed; the first is the x axis, the second gives the lines
       samples: [1e3, 1e4, 1e5]
-      preset: [paper, tight]
+      preset: [paper, tight, gaussian]
       seed: [0, 1, 2]
+  plane:
+    description: gaussian is told nothing, and learns a map of the plane.
+    preset: gaussian
+    target: [x1 + 0.3*sin(2*x2), x2 - 0.2*x1**2]   # p formulas in x1 … xp
+    samples: 2000
+    noise: 0.02
   forecast:
     description: auto sees only noisy samples with x below 1, and forecasts the curve out to 4.
     preset: auto

@@ -9,7 +9,18 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import curve_generated, curve_public, fitting, guarantees, kernels, startup, sweeps
+from benchmarks import (
+    curve_generated,
+    curve_public,
+    dimensions,
+    fitting,
+    guarantees,
+    held_out,
+    kernels,
+    startup,
+    sweeps,
+    workflow_peers,
+)
 from benchmarks.measure import Goal
 
 
@@ -18,12 +29,16 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the folder of public curves that docs/benchmarks-curves.md lists")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the peers' predictions between runs")
     parser.add_argument("--tuned-only", action="store_true", help="leave the untouched public curves unseen")
-    parser.add_argument("only", nargs="*", help="kernels, guarantees, public, generated, fitting, startup or sweeps")
+    parser.add_argument("only", nargs="*", help="the names that docs/benchmarks.md lists")
     arguments = parser.parse_args()
     options = curve_public.Options(arguments.data, arguments.cache, arguments.tuned_only)
     benchmarks: dict[str, Callable[[], Iterator[Goal]]] = {
         "kernels": kernels.run,
         "guarantees": guarantees.run,
+        "held-out": held_out.run,
+        "peers": workflow_peers.run,
+        "maps": partial(dimensions.accuracy, arguments.cache),
+        "maps-speed": dimensions.speed,
         "public": partial(curve_public.run, options),
         "generated": partial(curve_generated.run, arguments.cache),
         "fitting": fitting.run,

@@ -1,4 +1,4 @@
-# Each merit that the paper claims in Section 1.2, measured. Run it with `make study`.
+# Each merit that the paper claims in Section 1.2, measured, and then the ladder that is told nothing. Run it with `make study`.
 results: results
 reproduce_paper: true
 
@@ -10,19 +10,21 @@ experiments:
       seed: {count: 10}
 
   risk_against_n:
-    description: The paper's constants, the tight ones, and level-wise risk minimisation (temperature 0).
+    description: The paper's sets and the tight ones, each at its own temperature and at 0.
     show: [risk]
+    labels: {samples: n, method: [paper, paper at temperature 0, tight, tight at temperature 0]}
     sweep:
       samples: {log: [1e2, 1e6, 9]}
-      method: {zip: {preset: [paper, tight, tight], temperature: [null, null, 0]}}
+      method: {zip: {preset: [paper, paper, tight, tight], temperature: [null, 0, null, 0]}}
       seed: {count: 5}
 
   baselines:
     description: Other regressors on the same samples, without noise and with it.
-    peers: true
+    peers: [linear interpolation, spline of y/x, gaussian process]
     show: [risk]
     sweep:
       samples: [1e3, 1e4, 1e5]
+      preset: [tight, gaussian]
       noise: [0, 0.02]
       seed: {count: 5}
 
@@ -142,3 +144,34 @@ experiments:
       samples: {log: [1e1, 1e5, 5]}
       temperature: [corollary2, corrected]
       seed: {count: 10}
+
+  map_dimension:
+    description: "gaussian on random maps, against the dimension: five levels of 200 bumps, or one level of 1,000."
+    <<: &maps {preset: gaussian, target: random, samples: 2000, x_min: 0.03125, evaluation_points: 512, show: [risk]}
+    labels: &ladder_or_flat {model: [five levels, one level]}
+    sweep:
+      dimension: [1, 2, 4, 8, 16]
+      model: &models {zip: {depth: [5, 1], width: [200, 1000]}}
+      noise: [0, 0.02]
+      seed: {count: 5}
+
+  map_noise:
+    description: The same in the plane, against the noise.
+    <<: *maps
+    dimension: 2
+    labels: *ladder_or_flat
+    sweep:
+      noise: [1e-6, 1e-4, 1e-3, 1e-2, 1e-1]
+      model: *models
+      seed: {count: 5}
+
+  map_depth:
+    description: The same 1,000 bumps shared among more and more levels, with bumps placed by the evidence or only on each layer's input.
+    <<: *maps
+    dimension: 2
+    labels: {levels: ["1", "2", "5", "10"], knots: [placed by the evidence, on the layer's input]}
+    sweep:
+      levels: {zip: {depth: [1, 2, 5, 10], width: [1000, 500, 200, 100]}}
+      knots: [null, domain]
+      noise: [0, 0.02]
+      seed: {count: 5}

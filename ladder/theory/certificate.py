@@ -15,7 +15,13 @@ from ladder.errors import LadderError
 from ladder.learning.model import Model
 from ladder.problem.distribution import Distribution
 from ladder.problem.target import Target
-from ladder.theory.concentration import clipped_mean_bound, kl_upper, scale_certificate, worst_probabilities
+from ladder.theory.concentration import (
+    betting_lower,
+    clipped_mean_bound,
+    kl_upper,
+    scale_certificate,
+    worst_probabilities,
+)
 from ladder.theory.one_scale import NoiseSd, ScaleCertifier
 
 __all__ = [
@@ -238,10 +244,6 @@ def certify_losses(loss: Floats, cap: float, delta: float, what: str) -> Certifi
 def certify_gain(gains: Floats, cap: float, delta: float) -> float:
     """A lower bound on the mean of paired differences of losses, clipped at ±`cap`, from independent samples.
 
-    It is Maurer and Pontil's empirical Bernstein bound. Noise that both losses share cancels in each difference.
+    Noise that both losses share cancels in each difference.
     """
-    if gains.size < 2:
-        return -cap
-    clipped, nats = gains.clip(-cap, cap), math.log(2 / delta)
-    margin = math.sqrt(2 * clipped.var(ddof=1) * nats / gains.size) + 7 * 2 * cap * nats / (3 * (gains.size - 1))
-    return float(np.maximum(clipped.mean() - margin, -cap))
+    return betting_lower(gains.clip(-cap, cap) + cap, delta) - cap

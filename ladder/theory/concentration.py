@@ -1,11 +1,25 @@
-"""Upper confidence limits on means and on probabilities."""
+"""Confidence limits on means and on probabilities."""
 
 import math
 
 import numpy as np
-from scipy.special import betaincinv, rel_entr
+from scipy.special import betaincinv, logsumexp, rel_entr
 
 from ladder.arrays import Floats, Integers
+
+_STAKES = np.append([0.9, 0.7], 0.5 ** np.arange(1, 11))  # shares of the wealth; the best falls as 1/√n
+_MARGINS = np.geomspace(1e-8, 1, 2000, endpoint=False)  # the limits that are tried, as shares below the samples' mean
+
+
+def betting_lower(values: Floats, delta: float) -> float:
+    """A lower limit on the mean of independent values that cannot be negative. docs/guarantees.md derives it."""
+    if not values.any():
+        return 0.0
+    mean, shares = values.mean(), 1 - _MARGINS[:, None]
+    first, second = 1 / shares - 1, ((values / mean).var() + (1 - shares) ** 2) / shares**2
+    log_wealth = values.size * (_STAKES * first + (np.log1p(-_STAKES) + _STAKES) * second)
+    refuted = logsumexp(log_wealth, axis=1) >= math.log(_STAKES.size / delta)
+    return float(mean * shares[refuted].max(initial=0))
 
 
 def kl_upper(mean: float, allowance: float) -> float:

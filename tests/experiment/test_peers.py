@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from inline import measured, plan_of, run_inline
+from scipy.stats import binom
 from sklearn.neighbors import KNeighborsRegressor
 
 import ladder
@@ -112,3 +113,13 @@ def test_the_gains_bound_fails_no_more_often_than_delta_allows_and_is_not_idle()
     gains = np.where(np.random.default_rng(0).random((400, 200)) < 0.01, -1.0, 0.3)
     bounds, mean = np.array([certify_gain(each, 1.0, 0.1) for each in gains]), 0.3 - 0.01 * 1.3
     assert (bounds > mean).mean() <= 0.1 < (gains.mean(axis=1) > mean).mean() and (bounds > 0.1).all()
+
+
+@pytest.mark.parametrize("count", [0, 1, 10, 1000])
+def test_the_exact_chance_that_the_gains_bound_fails_is_under_delta(count):
+    """With gains of two values the binomial gives it. It is greatest where the mean is just under a bound."""
+    wins = np.arange(count + 1)
+    bounds = np.array([certify_gain(np.where(np.arange(count) < each, 0.5, -1.0), 1.0, 0.3) for each in wins])
+    shares = ((bounds + 1) / 1.5 - 1e-9).clip(0, 1)
+    chances = [binom.pmf(wins, count, share) @ (bounds > 1.5 * share - 1) for share in shares]
+    assert max(chances) <= 0.3 and (count < 1000 or max(chances) > 0.01)

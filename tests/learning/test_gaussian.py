@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from commands import ROOT
 from helpers import sample
-from inline import measured, plan_of, run_inline
+from inline import measured, plan_of, run_all, run_inline
 
 import ladder
 from ladder.experiment.config.run import resolve
@@ -176,3 +176,24 @@ def test_the_certificates_fail_no_more_often_than_delta_allows(tmp_path, monkeyp
         loss, base = (np.abs(each - new.y).mean() for each in (model.predict(new.x), model.base(new.x)))
         failures += [found["certificate"] < loss, found["certificate_gain"] > base - loss]
     assert (failures <= 0.25 * 24).all()
+
+
+def test_the_report_draws_a_plane_a_grown_map_a_line_and_a_file(plane, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    _, rows, _ = plane
+    np.savetxt("map.csv", np.hstack([rows.x, rows.y])[:200], delimiter=",", header="a,b,u,v", comments="")
+    experiments = {
+        "plane": {"target": PLANE},
+        "space": {"target": "random", "dimension": 3, "x_max": 0.5, "show": ["risk"]},
+        "grown": {"start_from": "space", "depth": 3},
+        "line": {},
+        "file": {"preset": "gaussian", "data": {"file": "map.csv", "x": ["a", "b"], "y": ["u", "v"]}, "width": 60},
+    }
+    defaults = {"preset": "gaussian", "depth": 2, "samples": 200, "evaluation_points": 64}
+    run_all(plan := plan_of(json.dumps({"defaults": defaults, "experiments": experiments})))
+    drawn = {name: {each.stem for each in (plan.results / name).glob("*.png")} for name in experiments}
+    assert drawn["plane"] == drawn["line"] == {"fit", "levels", "stages"}
+    assert drawn["grown"] == {"fit", "stages"} and drawn["file"] == {"fit", "peers"}
+    (grown,), (on_file,) = measured(plan, "grown"), measured(plan, "file")
+    assert grown["levels_inherited"] == 2 and grown["risk"] < grown["risk_untrained"] / 10
+    assert on_file["error_heldout"] < 1e-3

@@ -9,15 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
 from ladder.arrays import Floats
+from ladder.experiment.config.run import Run
+from ladder.experiment.report.figures.levels import shown_levels
+from ladder.experiment.report.figures.pens import method_pen
 from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, legend, panels
 from ladder.experiment.report.wording import number
-from ladder.learning.evaluation import Predict
+from ladder.learning.evaluation import Predict, untrained
 from ladder.learning.predictor import Dilations, Predictor
-from ladder.problem.maps import Map
 from ladder.problem.ruler import Ruler, distances
 from ladder.problem.samples import Samples
+from ladder.problem.sources import Split, Truth
 
-_MOST_LEVELS = 5
 _GRID_LINES, _LINE_POINTS = 11, 81
 _ANGLES, _RINGS = 120, 100
 _MOST_DOTS = 2000
@@ -30,16 +32,14 @@ def _circle(ruler: Ruler, count: int) -> Floats:
     return points / ruler.sizes(points)[:, None]
 
 
-def _error_against_size(axes: Axes, model: Predictor, base: Predict, rows: Samples) -> None:
+def _error_against_size(axes: Axes, model: Predictor, base: Predict, rows: Samples, colour: str) -> None:
     rows = rows[np.random.default_rng(0).permutation(rows.size)[:_MOST_DOTS]]
     sizes = model.ruler.sizes(rows.x)
-    for label, colour, y in (
+    for label, own, y in (
         ("before training", GREY, base(rows.x)),
-        ("model", COLOURS[0], model.predict(rows.x, "extrapolate")),
+        ("model", colour, model.predict(rows.x, "extrapolate")),
     ):
-        axes.scatter(
-            sizes, distances(y, rows.y), 6, color=colour, alpha=0.6, linewidths=0, rasterized=True, label=label
-        )
+        axes.scatter(sizes, distances(y, rows.y), 6, color=own, alpha=0.6, linewidths=0, rasterized=True, label=label)
     for edge in model.scales.edges if model.depth <= 20 else ():
         axes.axvline(edge, color="#cccccc", linewidth=0.6, zorder=0, gid=GUIDE)
     axes.set(xscale="log", xlabel="‖x‖", ylabel="error")
@@ -48,7 +48,7 @@ def _error_against_size(axes: Axes, model: Predictor, base: Predict, rows: Sampl
         axes.set_yscale("log", nonpositive="mask")
 
 
-def _error_map(axes: Axes, model: Predictor, target: Map, training: Floats) -> None:
+def _error_map(axes: Axes, model: Predictor, target: Predict, training: Floats) -> None:
     scales = model.scales
     x = np.geomspace(scales.x_min, scales.x_max, _RINGS + 1)[:, None, None] * _circle(model.ruler, _ANGLES)
     middles = ((x[1:, 1:] + x[:-1, :-1]) / 2).reshape(-1, 2)
@@ -60,18 +60,28 @@ def _error_map(axes: Axes, model: Predictor, target: Map, training: Floats) -> N
     )
     axes.figure.colorbar(mesh, ax=axes, label="error")
     axes.set(aspect="equal", xlabel="x1", ylabel="x2")
+    axes.locator_params(nbins=4)
     axes.grid(False)
 
 
-def errors(model: Predictor, base: Predict, rows: Samples, target: Map | None, training: Floats) -> Plot:
-    """`rows` are points with the target's values, or without a target a file's held-out rows."""
-    in_plane = model.ruler.columns == 2 and target is not None
+def _new_points(truth: Truth) -> Samples:
+    """As many in each scale that has any mass, with the target's own values."""
+    scales = np.flatnonzero(truth.distribution.probabilities) + 1
+    x = np.vstack([truth.distribution.rule(k, 1 + _MOST_DOTS // (2 * scales.size))[0] for k in scales.tolist()])
+    return Samples(x, truth.function(x))
+
+
+def errors(run: Run, model: Predictor, split: Split) -> Plot:
+    truth, colour = run.source.truth, method_pen(run.settings.preset)["color"]
+    rows = split.held_out if truth is None else _new_points(truth)
+    assert rows is not None
+    in_plane = run.columns == 2 and truth is not None
     figure, axes = panels(1 + in_plane, size=(4.8, 3.9))
-    _error_against_size(axes[-1], model, base, rows)
-    where = "on the held-out rows" if target is None else "at new points"
+    _error_against_size(axes[-1], model, untrained(model, run.task, split.training), rows, colour)
+    where = "on the held-out rows" if truth is None else "at new points"
     caption = f"The Euclidean error {where}, against their size; thin lines mark the scales' edges."
-    if target is not None and in_plane:
-        _error_map(axes[0], model, target, training)
+    if in_plane:
+        _error_map(axes[0], model, run.truth.function, split.training.x)
         caption = f"Left: a map of the model's error. Right: {caption[0].lower()}{caption[1:]}"
     legend(figure)
     return Plot("fit", figure, caption)
@@ -95,13 +105,13 @@ def _draw_grid(axes: Axes, bend: Callable[[Floats], Floats], model: Predictor, c
     axes.spines[:].set_visible(False)
 
 
-def grids(model: Predictor, dilations: Dilations, target: Map, values: Mapping[str, Any]) -> Plot:
-    gammas = model.scales.gammas
-    shown = [0, *np.unique(np.linspace(1, model.depth, _MOST_LEVELS).round().astype(int)).tolist()]
+def grids(run: Run, model: Predictor, dilations: Dilations, values: Mapping[str, Any]) -> Plot:
+    gammas, target, colour = model.scales.gammas, run.truth.function, method_pen(run.settings.preset)["color"]
+    shown = [0, *shown_levels(model.depth).tolist()]
     figure, axes = panels(2 * len(shown), columns=len(shown), size=(2.0, 2.1), sharex=True, sharey=True)
     for k, upper, lower in zip(shown, axes, axes[len(shown) :], strict=False):
         _draw_grid(upper, partial(target.dilation, float(gammas[k])), model, GREY, with_band=False)
-        _draw_grid(lower, partial(dilations.output, depth=k), model, COLOURS[0], with_band=k > 0)
+        _draw_grid(lower, partial(dilations.output, depth=k), model, colour, with_band=k > 0)
         upper.set_title(f"level {k}" if k else "before training")
         if k:
             lower.set_xlabel(f"off by {number(values['dilation_error_on_band'][k - 1])}")

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
 from ladder.experiment.report import certificates, wording
+from ladder.experiment.report.figures import levels, maps
 from ladder.experiment.report.figures.data_fit import file_fit
 from ladder.experiment.report.figures.forecast import forecast
 from ladder.experiment.report.figures.peers import peers
 from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, method_pen, peer_pen
 from ladder.experiment.report.figures.risk import untrained_label
 from ladder.experiment.report.figures.style import (
-    COLOURS,
     GREY,
     GUIDE,
     Plot,
@@ -26,19 +25,14 @@ from ladder.experiment.report.figures.style import (
     whole_ticks,
 )
 from ladder.experiment.report.grid import Grid, is_group
-from ladder.experiment.report.measures import ROUNDING, main_measure, peers_to_draw, told_target
+from ladder.experiment.report.measures import main_measure, peers_to_draw, told_target
 from ladder.experiment.report.summary import of_run
-from ladder.experiment.report.wording import number
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import Sheet
 from ladder.learning.evaluation import Predict, untrained
-from ladder.learning.model import Model, is_stack
 from ladder.learning.predictor import Predictor
-from ladder.problem.rungs import rungs
 from ladder.problem.scales import empty_scales_message
 from ladder.storage.samples import read_split
-
-_MAX_LEVELS = 5
 
 
 def _of_case(plot: Plot, case: Mapping[str, Any], runs: str = "This is the one run") -> Plot:
@@ -68,18 +62,23 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
         name: value[..., : model.depth] if "level" in summary[name].dims else value
         for name, value in of_run(summary, index).items()
     }
-    if split.held_out is not None:
+    is_map, made = split.training.y.ndim > 1, []
+    if is_map:
+        made.append(maps.errors(run, model, split))
+    elif split.held_out is not None:
         yield _fit_of_file(sheet, grid, index)
+    elif np.isfinite(values.get("error_forecast", np.nan)):
+        made.append(forecast(run, model, split.training.x, split.training.y))
+    else:
+        made.append(_fit(run, model, untrained(model, run.task, split.training), values))
+    if split.held_out is not None:
         relative = main_measure(grid).column == "error_relative_heldout"
         compared = peers(model, run.settings.preset, split.held_out, values, relative, grid.labels)
-        made = [replace(compared, caption=compared.caption + told_target(grid))]
-    elif np.isfinite(values.get("error_forecast", np.nan)):
-        made = [forecast(run, model, split.training.x, split.training.y)]
-    else:
-        made = [_fit(run, model, untrained(model, run.task, split.training), values)]
-    if run.recipe.method.needs_target and is_stack(model):
-        made.append(_levels(run, model, values))
+        made.append(replace(compared, caption=compared.caption + told_target(grid)))
     if run.source.truth is not None:
+        if model.has_layers and model.dilations is not None and run.columns <= 2:
+            draw = maps.grids if is_map else levels.levels
+            made.append(replace(draw(run, model, model.dilations, values), findings=[levels.interpretable(values)]))
         made.append(_stages(grid, run, values))
     for plot in made:
         yield _of_case(plot, sheet.experiment.swept()[index])
@@ -126,64 +125,6 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
         "scales' edges."
     )
     return Plot("fit", figure, caption, findings)
-
-
-def _levels(run: Run, model: Model, values: Mapping[str, Any]) -> Plot:
-    scales, colour = model.scales, method_pen(run.settings.preset)["color"]
-    shown = np.unique(np.linspace(1, scales.depth, _MAX_LEVELS).round().astype(int))
-    figure, axes = panels(2 * shown.size, columns=shown.size, size=(2.6, 2.5))
-    z, ladder = np.linspace(-1, 1, 1201) * scales.x_max, rungs(run.target, scales.gammas)
-    band, ratios = np.array([scales.x_max / scales.beta, scales.x_max]), _off_band_ratios(values)
-    for k, upper, lower in zip(shown, axes, axes[shown.size :], strict=False):
-        rung = ladder[k - 1]
-        line, u = run.target.slope * z, run.target.dilation(rung.lower, z)
-        upper.plot(z, run.target.dilation(rung.upper, z) - line, color="black", linewidth=3, alpha=0.3, label="true")
-        upper.plot(z, model.output(z, k) - line, color=colour, linewidth=1, label="learned")
-        upper.plot(z, model.base(z) - line, color=GREY, linewidth=1, linestyle="--", label="before training")
-        lower.plot(u, rung.at_position(z), color="black", linewidth=3, alpha=0.3)
-        lower.plot(u, model.layer(k, u, z), color=colour, linewidth=1)
-        for sign in (-1, 1):
-            upper.axvspan(*(sign * band), color=COLOURS[4], alpha=0.15, linewidth=0, label="the level's data")
-            lower.axvspan(*run.target.dilation(rung.lower, sign * band), color=COLOURS[4], alpha=0.15, linewidth=0)
-        off_band = "" if np.isnan(ratios[k - 1]) else f"\noff its band, {number(ratios[k - 1])} times as far"
-        upper.set_title(f"level {k}{off_band}", loc="right", fontsize=9)
-        upper.set_xlabel("x, in units of the scale")
-        lower.set_xlabel("the layer's input")
-    axes[0].set_ylabel("level, less a line")
-    axes[shown.size].set_ylabel("what the layer adds")
-    legend(figure)
-    caption = (
-        "Top: each learned level against the target seen at that scale (its dilation), with their common straight line "
-        "taken out. Bottom: each layer against the step that it should learn (its rung). A level sees data only on "
-        "the shaded band, and predictions use it only there. Above each is its distance from the dilation between the "
-        "shaded parts, as a multiple of the untrained model's."
-    )
-    return Plot("levels", figure, caption, [_interpretable(values)])
-
-
-def _off_band_ratios(values: Mapping[str, Any]) -> Floats:
-    """Each level's distance from its dilation where it has no data, over h_0's. NaN where h_0 is the dilation."""
-    trained, untrained = values["dilation_error_off_band"], values["dilation_error_off_band_untrained"]
-    return trained / np.where(untrained > ROUNDING * trained, untrained, np.nan)
-
-
-def _interpretable(values: Mapping[str, Any]) -> str:
-    on, off = values["dilation_error_on_band"], values["dilation_error_off_band"]
-    sentence = (
-        f"Where it has data, the last level is {number(on[-1])} from the target's shape at its scale, on average; "
-        f"nearer to 0 it is {number(off[-1])} from it."
-    )
-    ratios = _off_band_ratios(values)
-    if (ratios := ratios[np.isfinite(ratios)]).size:
-        further, levels = ratios[ratios > 1], wording.counted(ratios.size, "level")
-        if further.size:
-            sentence += (
-                f" Off their own data, {further.size} of {levels} are further from that shape than the untrained "
-                f"model is: those are {wording.between(further.min(), further.max(), 3)} times as far."
-            )
-        else:
-            sentence += " Off its own data, no level is further from that shape than the untrained model is."
-    return sentence
 
 
 def _stages(grid: Grid, run: Run, values: Mapping[str, Any]) -> Plot:
