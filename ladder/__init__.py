@@ -1,4 +1,4 @@
-"""Learn a function of one variable scale by scale, by exact Gibbs sampling.
+"""Learn curves, laws and maps scale by scale.
 
 The public names load on first use, so that ``import ladder`` costs nothing.
 """

@@ -30,7 +30,7 @@ Only = Annotated[list[str] | None, Option(metavar="NAME", help="Only this experi
 
 @app.callback(invoke_without_command=True)
 def about(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
-    """Learn a function of one variable scale by scale, by exact Gibbs sampling."""
+    """Learn curves, laws and maps scale by scale."""
     if version:
         print(__version__)
 

@@ -1,5 +1,6 @@
 """The commands for a user's own curve. Heavy libraries load inside them, so that --help is quick."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +33,7 @@ def fit(
         list[str],
         Option("--x", metavar="COL", help="An input's column: its name, or with no header 1, 2, …; may be repeated."),
     ],
-    y: Annotated[str, Option("--y", metavar="COL", help="The column of y.")],
+    y: Annotated[list[str], Option("--y", metavar="COL", help="The column of y.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL.nc", help="Where to save the model.")],
     plot: Annotated[Path | None, Option(help="Save a plot of the fit: .png, .pdf or .svg.")] = None,
     to: Annotated[
@@ -80,10 +81,14 @@ def fit(
 
     The errors are measured on rows held out; the saved model is then trained on all rows.
     """
+    from ladder.errors import LadderWarning
     from ladder.front.files import fit_file
     from ladder.front.options import named_values
     from ladder.storage.tables import Dialect
 
+    if len(set(y)) > 1:
+        advice = "fit each by itself, or learn a map with preset gaussian in a config"
+        warnings.warn(f"a fit has one y, so only {y[-1]!r} is fitted: {advice}", LadderWarning, stacklevel=1)
     settings: dict[str, Any] = {
         "origin": origin,
         "depth": depth,
@@ -98,7 +103,7 @@ def fit(
     settings["start"] = named_values(starts, "--start alpha=0.3") or None
     fit_file(
         data,
-        (x, y),
+        (x, y[-1]),
         Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where),
         settings | {"holdout": holdout, "split": split},
         output,

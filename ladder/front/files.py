@@ -19,7 +19,7 @@ from ladder.front.trust import Fitted, trial
 from ladder.learning.methods import FOR_DATA
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
-from ladder.storage import models
+from ladder.storage import models, netcdf
 from ladder.storage.file_source import Columns, read_groups
 from ladder.storage.groups import Groups, Labels, as_groups, save_groups
 from ladder.storage.tables import Dialect
@@ -76,6 +76,8 @@ def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
         )
     if output.exists() and output.suffix.lower() != ".nc":
         raise LadderError(f"the model would overwrite {output}, which is not a .nc file: choose another name")
+    if output.is_file() and output.stat().st_size and not netcdf.is_kind(output, "model"):
+        raise LadderError(f"the model would overwrite {output}, which is not a model: choose another name or remove it")
 
 
 def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samples]) -> dict[Labels, Fitted]:

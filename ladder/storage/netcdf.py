@@ -136,6 +136,15 @@ def opened(path: Path, kind: str) -> Iterator[Reader]:
             yield reader
 
 
+def is_kind(path: Path, kind: str) -> bool:
+    """Whether it is one of our files of that kind, and can be read."""
+    try:
+        with opened(path, kind):
+            return True
+    except LadderError:
+        return False
+
+
 def read(path: Path, kind: str) -> dict[str, Variable]:
     with opened(path, kind) as file:
         return file.variables()

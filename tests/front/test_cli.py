@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from helpers import sample
 
 import ladder
@@ -51,6 +52,17 @@ def test_misuse_is_named_and_changes_nothing(run, tmp_path, line, cause):
     before = (tmp_path / "d.csv").read_bytes()
     assert cause in run(line, status=2)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("form", ["NETCDF4", "NETCDF3_64BIT"])
+def test_fit_overwrites_only_a_model_or_an_empty_file(run, tmp_path, form):
+    xr.Dataset({"depth": ("time", [1.5, 2.5])}).to_netcdf("mine.nc", format=form)
+    before, line = (tmp_path / "mine.nc").read_bytes(), "fit d.csv --x in --y out -o mine.nc"
+    assert "not a model" in run(line, status=2) and (tmp_path / "mine.nc").read_bytes() == before
+    (tmp_path / "mine.nc").write_bytes(b"")
+    for depth in (2, 3):
+        run(f"{line} --depth {depth}")
+        assert ladder.load("mine.nc").depth == depth
 
 
 def test_init_does_not_overwrite(run, tmp_path):

@@ -65,6 +65,12 @@ def test_groups_get_a_law_each_with_weights_and_sigma(run, ask, write, tmp_path)
     assert ask("predict m.nc --at params=1e9,tokens=2e10")["data"].tolist() == ["web", "code"]
 
 
+def test_a_second_y_is_not_passed_over_in_silence(run, write):
+    write(**RUNS)
+    with pytest.warns(LadderWarning, match="only 'loss' is fitted"):
+        run("fit t.csv --x params --y tokens --y loss -o m.nc")
+
+
 def test_a_saved_law_grows(run, ask, write):
     write(**RUNS)
     run(f"{FIT} --law {LAW}")
