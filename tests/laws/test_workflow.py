@@ -29,7 +29,7 @@ def test_the_workflow_trains_what_train_does_and_reports_the_law():
     plan = plan_with(f"{DATA}, law: {LAW}, size: 6*params*tokens, split: largest, depth: 4")
     run_all(plan)
     folder = plan.results / plan.runs["a"][0].evaluation.output.rpartition("/")[0]
-    split = read_split(next(plan.results.rglob("samples.nc")))
+    split = read_split(plan.results / plan.runs["a"][0].samples.output)
     assert split.training.x.prod(axis=1).max() < split.held_out.x.prod(axis=1).min()
     model = ladder.train(
         split.training.x, split.training.y, law=LAW, size="6*params*tokens", inputs=["params", "tokens"], depth=4

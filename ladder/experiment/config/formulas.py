@@ -15,7 +15,9 @@ FORMULA_KEYS = ("target", "distribution", "noise_sd", "test_distribution", "widt
 
 
 def _formulas(settings: Settings) -> dict[str, str]:
-    return {key: value for key in FORMULA_KEYS if isinstance(value := getattr(settings, key), str)}
+    """Those that were given. A default that was filled in would count as given, as a target beside a file does."""
+    given = (key for key in FORMULA_KEYS if key in settings.model_fields_set)
+    return {key: value for key in given if isinstance(value := getattr(settings, key), str)}
 
 
 def is_random(settings: Settings) -> bool:
