@@ -13,6 +13,7 @@ from ladder.experiment.config.values import validate
 from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays, has_several_inputs
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import find_method
+from ladder.learning.methods.laws import check_input_count
 from ladder.learning.predictor import Predictor
 from ladder.learning.training import climb_to_top, start
 from ladder.problem.scales import empty_scales_message
@@ -61,6 +62,8 @@ def train(
     several_inputs = find_method(given.preset).most_dimensions == 1 and has_several_inputs(x, y)
     method = find_method(with_method(given, several_inputs).preset)
     samples = checked_samples(x, y, sample_weight, sigma, method.most_dimensions > 1, several_inputs)
+    if several_inputs:
+        check_input_count(samples.x.shape[1])
     # Unless the method needs them the formulas are never read, so no slip in them matters.
     checked = validate(Settings, (settings if method.needs_target else others) | for_arrays(samples))
     checked = with_method(checked, several_inputs)

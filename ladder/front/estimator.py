@@ -159,6 +159,10 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             check_is_fitted(self)
         numbers = in_unit(X, self._x_unit, "X")
         values = check_array(numbers, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
+        if values.ndim == 1 and not reset and self.n_features_in_ > 1:
+            raise LadderError(
+                f"X needs a column for each of {self.n_features_in_} features. Reshape your data: one point is [[a, b]]"
+            )
         validate_data(self, X if values.ndim == 2 else values.reshape(-1, 1), reset=reset, skip_check_array=True)
         return values.ravel() if self.n_features_in_ == 1 else values
 
@@ -196,7 +200,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         settings = self.get_params()
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
-        own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(self.n_features_in_)
+        own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(x[0].size)
         self._inputs = list(getattr(self, "feature_names_in_", own))
         settings |= {"preset": FOR_DATA, "seed": seed, "inputs": self._inputs}
         self.model_ = train(x, labels, sample_weight=sample_weight, sigma=sigma, **settings)
@@ -299,8 +303,3 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.one_d_array = True
-        return tags

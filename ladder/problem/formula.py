@@ -39,6 +39,9 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "sign": lambda value: sympy.sign(value) if value.is_real or value.is_number else RealSign(value),
     "expm1": lambda value: sympy.exp(value) - 1,
     "log1p": lambda value: sympy.log(1 + value),
+    "log2": lambda value: sympy.log(value) / math.log(2),
+    "log10": lambda value: sympy.log(value) / math.log(10),
+    "ln": sympy.log,
 }
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _BINARY = {

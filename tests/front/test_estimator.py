@@ -17,48 +17,43 @@ from ladder import LadderError, LadderRegressor, LadderWarning, train
 
 X, Y = sample(size=400, noise=0.02)
 X = X[:, None]
-# docs/data.md says why no regressor of one feature passes these.
-IMPOSSIBLE = {"check_regressors_train", "check_fit1d", "check_fit2d_predict1d"}
-NEED_COLUMNS = {
-    "check_dict_unchanged",
-    "check_dont_overwrite_parameters",
+# docs/data.md says why these fail.
+NEEDS_TWO_DIMENSIONS = {"check_fit1d"}
+NEED_TEN_COLUMNS = {
     "check_dtype_object",
-    "check_estimator_sparse_array",
-    "check_f_contiguous_array_estimator",
-    "check_fit2d_1feature",
     "check_fit2d_1sample",
-    "check_methods_sample_order_invariance",
-    "check_methods_subset_invariance",
-    "check_n_features_in",
-    "check_n_features_in_after_fitting",
-    "check_regressors_no_decision_function",
+    "check_regressor_data_not_an_array",
+    "check_regressors_int",
+    "check_regressors_train",
     "check_sample_weight_equivalence_on_dense_data",
-    "check_sample_weights_not_overwritten",
-    "check_sample_weights_shape",
 }
 
 
-class FirstColumn(LadderRegressor):
-    """Takes the checks' wide matrices, so that those which index them reach the estimator."""
+class FirstSix(LadderRegressor):
+    """Takes the checks' wide matrices."""
 
     def _feature(self, X, reset):
-        try:
-            return super()._feature(X, reset)
-        except LadderError:
-            return np.asarray(X, float)[:, 0]
+        x = super()._feature(X, reset)
+        return x[:, :6] if x.ndim == 2 else x
 
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.input_tags.one_d_array = False
-        return tags
+
+class FirstColumn(LadderRegressor):
+    """So that the checks reach the curve of one feature."""
+
+    def _feature(self, X, reset):
+        x = super()._feature(X, reset)
+        return x[:, 0] if x.ndim == 2 else x
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("kind", "failing"), [(LadderRegressor, IMPOSSIBLE | NEED_COLUMNS), (FirstColumn, IMPOSSIBLE)])
+@pytest.mark.parametrize(
+    ("kind", "failing"),
+    [(LadderRegressor, NEED_TEN_COLUMNS), (FirstSix, set()), (FirstColumn, {"check_regressors_train"})],
+)
 def test_scikit_learns_own_checks(kind, failing):
     results = check_estimator(kind(), on_fail=None)
     assert len(results) > 50
-    assert {each["check_name"] for each in results if each["status"] == "failed"} == failing
+    assert {each["check_name"] for each in results if each["status"] == "failed"} == failing | NEEDS_TWO_DIMENSIONS
 
 
 def test_pipelines_searches_and_pickles():
@@ -86,9 +81,10 @@ def test_stages_end_at_the_prediction():
     assert np.abs(stages[0] - Y).mean() > 2 * np.abs(stages[-1] - Y).mean()
 
 
-def test_a_second_feature_is_refused():
-    with pytest.raises(ValueError, match="2 features"):
-        LadderRegressor().fit(np.hstack([X, X]), Y)
+@pytest.mark.parametrize("count", [7, 30])
+def test_more_than_six_features_are_refused(count):
+    with pytest.raises(ValueError, match=f"at most 6 inputs, but there are {count} features"):
+        LadderRegressor().fit(np.tile(X, count), Y)
 
 
 POWER_X = np.geomspace(1, 1000, 60)

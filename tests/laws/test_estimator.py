@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from commands import ROOT
 
 import ladder
+from benchmarks.curve_families import draw
 from ladder import LadderError, LadderRegressor, LadderWarning
 from ladder.curves.laws import starts
 from ladder.experiment.report import laws
@@ -50,6 +52,14 @@ def test_several_inputs_need_no_formula(built_in):
     table = built_in.laws_
     assert list(table) == ["law", "weight", "backtest"] and table["weight"].sum() == pytest.approx(1)
     assert table["weight"].is_monotonic_decreasing and (table["backtest"] > 0).all()
+
+
+@pytest.mark.parametrize("law", [lambda a, b: 2 * a**2 / b, lambda a, b: 2 * a + b], ids=["product", "sum"])
+def test_rows_with_no_noise_get_their_own_law_which_holds(law):
+    """A law that is absurd on the smaller half must not gain by that."""
+    x = np.exp(np.random.default_rng(1).uniform(0, 4, (30, 2)))
+    fitted = LadderRegressor().fit(x, law(*x.T))
+    assert fitted.predict([[1e3, 1e3]]) == pytest.approx(law(1e3, 1e3), rel=1e-4) and laws.holds(fitted.model_)
 
 
 def test_a_formula_gives_its_constants(named):
@@ -106,6 +116,29 @@ def test_bounds_hold_and_a_start_picks_among_equal_fits():
         assert fitted.parameters_.loc["k", "estimate"] == pytest.approx(2 * np.sign(start), rel=0.01)
 
 
+def test_a_constant_that_stops_at_its_bound_leaves_its_misfit_in_the_intervals():
+    y = noisy(2 * LINE**0.7)
+    bounded = LadderRegressor(law="a*x**b", bounds={"b": (2, 3)})
+    assert not laws.holds(bounded.fit(LINE, y).model_)
+    assert holds(bounded.set_params(correction=False).fit(LINE, y).predict_interval(LINE, 0.99), y)
+
+
+def test_constants_that_cannot_forecast_give_way_to_others_that_fit_nearly_as_well():
+    """By chance these rows fit best with b < 0, with which the law ends at x = 2.9."""
+    curve = list(draw("warm-up", 64, 20))[-1]
+    fitted = LadderRegressor(law="c + A/(1 + b*x)**a + B/(1 + (x/k)**4)", correction=False).fit(curve.x, curve.y)
+    assert fitted.predict(curve.new_x) == pytest.approx(curve.new_y, rel=0.1)
+    x = np.linspace(1, 9, 20)
+    ending = LadderRegressor(law="a*(d - x)**b").fit(x, noisy(2 * np.sqrt(10 - x), 0.001))
+    assert ending.parameters_["estimate"].tolist() == pytest.approx([2, 10, 0.5], rel=0.05)
+
+
+def test_logarithms_have_their_usual_names():
+    for name, log in (("ln", np.log), ("log2", np.log2), ("log10", np.log10)):
+        fitted = LadderRegressor(law=f"a*{name}(x) + 1", correction=False).fit(LINE, 3 * log(LINE) + 1)
+        assert fitted.parameters_.loc["a", "estimate"] == pytest.approx(3)
+
+
 def test_a_formula_may_cross_zero_beyond_positive_data():
     fitted = LadderRegressor(law="a - b*log(x)").fit(LINE, noisy(5 - np.log(LINE)))
     assert fitted.predict([1e4]) == pytest.approx(5 - np.log(1e4), abs=0.05)
@@ -129,6 +162,18 @@ def test_zeros_and_both_signs_enter_as_they_are(surface):
     x = np.column_stack([rng.uniform(-2, 2, 70), rng.integers(0, 4, 70)])
     fitted = LadderRegressor().fit(x[:50], surface(*x[:50].T) + 0.01 * rng.normal(size=50))
     assert fitted.predict(x[50:]) == pytest.approx(surface(*x[50:].T), abs=0.08)
+
+
+def test_an_input_that_spans_decades_may_also_be_zero():
+    def surface(x):
+        return (1 + x[:, 0]) ** 0.3 * np.sqrt(x[:, 1])
+
+    x = np.column_stack([np.r_[0, 0, 0, np.geomspace(1, 1e6, 27)], np.random.default_rng(0).uniform(1, 50, 30)])
+    fitted, asked = LadderRegressor().fit(x, noisy(surface(x))), np.array([[0, 4], [100, 4], [1e4, 4], [1e8, 4]])
+    assert fitted.predict(asked) == pytest.approx(surface(asked), rel=0.1)
+    assert fitted.exponent(asked[1:]) == pytest.approx(np.tile([0.3, 0.5], (3, 1)), abs=0.03)
+    again = LadderRegressor(law=fitted.laws_["law"][0]).fit(x, noisy(surface(x)))
+    assert again.predict(asked) == pytest.approx(surface(asked), rel=0.1)
 
 
 def test_six_inputs_are_fitted_and_seven_refused():
@@ -235,6 +280,16 @@ def test_a_file_and_a_pickle_answer_as_the_model_did_without_fitting_again(which
     monkeypatch.setattr("ladder.learning.methods.laws.state.fit_laws", None)
     for model in (ladder.load(tmp_path / "m.nc"), pickle.loads(pickle.dumps(fitted)).model_):
         assert answers(model) == pytest.approx(answers(fitted.model_), rel=1e-9)
+
+
+@pytest.mark.parametrize("name", ["built_in", "formula"])
+def test_format_3_opens_with_the_same_answers(name):
+    expected = json.loads((ROOT / "tests/fixtures/format_3_laws.json").read_text())[name]
+    model = ladder.load(ROOT / f"tests/fixtures/format_3_laws_{name}.nc")
+    assert model.predict(expected["x"], "extrapolate") == pytest.approx(expected["y"], rel=1e-9)
+    limits = model.predict_interval(expected["x"], 0.9, "extrapolate")
+    assert np.ravel(limits) == pytest.approx(expected["limits"], rel=1e-6)
+    assert laws.constants(model)["estimate"].to_dict() == pytest.approx(expected["constants"], rel=1e-9)
 
 
 def test_each_level_is_the_fit_to_the_scales_so_far_and_a_model_grows(named):

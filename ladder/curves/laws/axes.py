@@ -1,4 +1,4 @@
-"""The axes on which laws are fitted: logarithmic for values of one sign, and linear for the rest."""
+"""The axes on which laws are fitted: logarithmic for values of one sign, and linear about 0 for the rest."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from ladder.curves.transforms import Kind, Transform
 
 OWN_UNITS = Transform(Kind.LINEAR)
 _TOGETHER = 1e-2  # a direction in which the inputs spread less than this, over the widest, is given no slope
+_CROWDED = 0.05  # of the largest size; if half of the sizes are below this, a linear axis cannot tell them apart
+_SMALL = 0.05  # the quantile of the sizes at which such an axis turns logarithmic
 
 
 def linear_axis(values: Floats) -> Transform:
@@ -25,6 +27,14 @@ def natural_axis(values: Floats) -> Transform:
     return linear_axis(values)
 
 
+def input_axis(values: Floats) -> Transform:
+    """As `natural_axis`, but doses such as 0, 0.1, 1, 10, 100 get an axis that is linear only near 0."""
+    axis, sizes = natural_axis(values), np.unique(np.abs(values[values != 0]))
+    if axis.kind == Kind.LINEAR and sizes.size and np.median(sizes) < _CROWDED * sizes[-1]:
+        return Transform(Kind.ASINH, float(np.quantile(sizes, _SMALL, method="lower")))
+    return axis
+
+
 @dataclass(frozen=True)
 class InputAxes:
     """An axis for each input, and the centre and the standard deviation of the rows along it."""
@@ -35,7 +45,7 @@ class InputAxes:
 
     @classmethod
     def of(cls, x: Floats) -> "InputAxes":
-        axes = tuple(map(natural_axis, x.T))
+        axes = tuple(map(input_axis, x.T))
         places = np.column_stack([axis(column) for axis, column in zip(axes, x.T, strict=True)])
         return cls(axes, places.mean(axis=0), np.where(np.ptp(places, axis=0) > 0, places.std(axis=0), 1.0))
 

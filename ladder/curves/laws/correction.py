@@ -61,10 +61,18 @@ class Process:
         slopes = self.inputs.slopes(self.seen.x, self.seen.z)
         return slopes / (np.std(self.places @ slopes) or 1.0)
 
-    def scale(self, tilt: float, places: Floats) -> Floats:
-        """Of the noise and the correction. Beyond the rows, it stays as it is at their edge."""
+    @cached_property
+    def _trend_range(self) -> tuple[float, float]:
         among = self.places @ self._direction
-        return np.exp(tilt * (places @ self._direction).clip(among.min(), among.max()))
+        return among.min(), among.max()
+
+    def trend(self, places: Floats) -> Floats:
+        """y's linear trend, in standard deviations. Beyond the rows, it stays as it is at their edge."""
+        return (places @ self._direction).clip(*self._trend_range)
+
+    def scale(self, tilt: float, places: Floats) -> Floats:
+        """Of the noise and the correction."""
+        return np.exp(tilt * self.trend(places))
 
     def root(self, ratio: float) -> Floats:
         """The inverse of the Cholesky factor of the rows' covariance, without the scale."""

@@ -21,9 +21,8 @@ _OUT_OF_STEPS = 5  # MINPACK's status
 MOST_STEPS = 200
 ROUGH = 1e-5  # a relative fall in the sum of squares that is far below what the noise could tell
 
-Residuals = Callable[
-    [Floats], Floats
-]  # at a point, the derivatives of the residuals, with the residuals as last column
+# At a point: the derivatives of the residuals, with the residuals as last column.
+Residuals = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -142,6 +141,8 @@ def linearised(
     )
     if law.prior is not None:
         explained = explained + singular * (right @ np.linalg.solve(prior.root, point - prior.mean))
+    elif law.bounds is not None:  # the tangent could explain more only by passing a bound
+        squares, explained = squares + explained @ explained, 0 * explained
     diagonal = covariance.root.diagonal() if covariance.root.ndim == 2 else covariance.root
     log_volume = np.sum((seen.count * np.log(covariance.scale) - np.log(diagonal))[:first])
     spare = count - singular.size

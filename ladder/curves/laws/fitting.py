@@ -29,6 +29,9 @@ _PAST_THE_PEAK = 4.0  # the fall in the log evidence at which no larger correcti
 _HOLDING = 0.5  # the prior probability that a law needs no correction
 _POWER = 0.5  # of a built-in law's evidence, as none of them is quite true
 _LOG_AXIS_ODDS = 3.0  # the logarithm of the prior odds that noise is in proportion to y, and not of one size
+_FORGIVEN = (
+    1.0  # for each of the smaller rows, the log evidence by which a built-in law may fall short there at no cost
+)
 _ROBUST_ROUNDS = 3
 _KEPT_SHARE = 0.995  # of a law's weight; the lightest corrections beyond it are dropped
 
@@ -158,6 +161,7 @@ def _log_weights(components: list[Component], plan: Plan) -> Floats:
     """The user's formulas may be true, and Bayes's rule weighs them.
 
     The built-in laws are approximations, and are weighed by how well the smaller half of the rows forecasts the larger.
+    That forgives a poor fit to the smaller half, but only so far: or a law would gain by being absurd there.
     """
     evidence = np.array([_evidence(each) for each in components])
     seen = components[0].process.seen
@@ -166,7 +170,8 @@ def _log_weights(components: list[Component], plan: Plan) -> Floats:
         half = seen.z.size // 2
         if half >= max(len(law.names) for law in laws) + 2:
             pairs = ((each.estimate, each.covariance) for each in components)
-            evidence -= [linearised(found.law, found.point, seen, rows, half).log_evidence for found, rows in pairs]
+            early = [linearised(found.law, found.point, seen, rows, half).log_evidence for found, rows in pairs]
+            evidence -= np.maximum(early, max(early) - _FORGIVEN * np.sum((seen.count * np.ones(seen.z.size))[:half]))
         evidence = _POWER * evidence + [law.log_odds for law in laws if isinstance(law, Surface)]
     sizes = [(1 - _HOLDING) / len(_RATIOS) if each.correction.ratio else _HOLDING for each in components]
     return evidence + np.log(sizes) + np.log([_TILT_SHARES[each.correction.tilt] for each in components])
@@ -184,7 +189,8 @@ def _kept(components: list[Component], log_weights: Floats) -> list[int]:
 
 def fit_laws(rows: Rows, plan: Plan) -> LawFit:
     if not plan.laws and rows.y.size < (least := len(plan.inputs) + 2):
-        raise LadderError(f"{len(plan.inputs)} inputs need at least {least} different rows, not {rows.y.size}")
+        given = "one sample" if rows.y.size == 1 else rows.y.size
+        raise LadderError(f"{len(plan.inputs)} inputs need at least {least} different rows, not {given}")
     inputs = InputAxes.of(rows.x)
     with np.errstate(all="ignore"):
         cells = cells_of(inputs, rows.x) if rows.y.size > MOST_CELLS else None

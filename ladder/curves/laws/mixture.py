@@ -188,11 +188,10 @@ class LawFit:
 
     def _steps(self, x: Floats, column: int) -> tuple[Floats, Floats]:
         """A point on each side of x along one input, as the two halves of one array, and the distance between them."""
-        step = np.zeros(x.shape)
-        along = np.abs(x[:, column]) if self.inputs.logged[column] else self.inputs.axes[column].unit
-        step[:, column] = (
-            _STEP * self.inputs.deviation[column] * np.where(along, along, np.abs(self.rows.x[:, column]).min())
-        )
+        step, axis = np.zeros(x.shape), self.inputs.axes[column]
+        along = np.abs(x[:, column]) if self.inputs.logged[column] else axis.stretch(axis(x[:, column]))
+        along = np.where(along, along, np.abs(self.rows.x[:, column]).min())
+        step[:, column] = _STEP * self.inputs.deviation[column] * along
         return np.concatenate([x - step, x + step]), 2 * step[:, column]
 
     def derivative(self, x: Floats) -> Floats:

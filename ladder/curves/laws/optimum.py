@@ -23,6 +23,8 @@ _NEAR = 1e-4  # in standard deviations of an input
 _LEVEL = 100  # times the tolerance; the most by which the surface may fall over that distance from a lowest point
 _SMALL = 0.05  # a quantile
 _SECTIONS, _REFINEMENTS = 32, 10
+_NARROWINGS = 4
+_DIGITS = 9  # of a standard place; points that differ only beyond them would bracket no lowest point
 _DRAWS, _ZOOMS = 1000, 8
 
 Function = Callable[[Floats], Floats]  # of rows of inputs
@@ -74,7 +76,6 @@ class Search:
 
     def _solve(self, places: Floats, constraint: Constraint) -> Floats:
         """The solved input's place for each row, the nearest to the data if there are several, or NaN if none."""
-
         least, most = np.arcsinh(self._wide_box[:, constraint.solved])
         grid = np.tile(np.sinh(np.linspace(least, most, _SECTIONS + 1))[:, None], len(places))
         tried, rows = np.tile(places, (len(grid), 1, 1)), np.arange(len(places))
@@ -127,10 +128,12 @@ class Search:
 
     def _lowest(self, box: Floats, among_data: bool) -> Floats | None:
         rows = self.region.inputs.standard(self._some_rows)[:, self._free]
-        cloud = np.unique(np.concatenate([self._cloud(box), rows]), axis=0)
+        cloud = np.unique(np.concatenate([self._cloud(box), rows]).round(_DIGITS), axis=0)
         heights = self._heights(cloud, among_data)
         if np.isinf(heights.min()):
             return None
+        if box.shape[1] == 1:
+            return self._narrowed(cloud, heights, among_data)
         return differential_evolution(
             lambda free: self._heights(free.T, among_data),
             box.T,
@@ -143,6 +146,15 @@ class Search:
             vectorized=True,
             updating="deferred",
         ).x
+
+    def _narrowed(self, line: Floats, heights: Floats, among_data: bool) -> Floats:
+        """With one free input, ever finer grids about the lowest point need a tenth of the calls."""
+        for _ in range(_NARROWINGS):
+            best = int(heights.argmin())
+            sides = np.linspace(line[max(best - 1, 0)], line[min(best + 1, len(line) - 1)], _SECTIONS + 1)
+            line = np.unique(np.concatenate([sides, line[best : best + 1]]).round(_DIGITS), axis=0)
+            heights = self._heights(line, among_data)
+        return line[heights.argmin()]
 
     def _is_a_hollow(self, free: Floats, box: Floats, among_data: bool) -> bool:
         """Whether there are allowed points on every side, and the surface is higher at each face of the box."""
@@ -169,24 +181,23 @@ class Search:
         with np.errstate(all="ignore"):
             return free is not None and self._is_a_hollow(free, self._data_box[:, self._free], among_data=True)
 
+    def _among_or_beyond(self, places: Floats) -> Lies:
+        return Lies.AMONG_DATA if self.region.holds(self.region.inputs.invert(places))[0] else Lies.BEYOND_DATA
+
     @cached_property
     def _found(self) -> tuple[Floats, Lies]:
         """The standard places of every input at the lowest point."""
         with np.errstate(all="ignore"):
             if not self._free:
                 only = self._places(np.zeros((1, 0)))
-                is_held = self.region.holds(self.region.inputs.invert(only))[0]
-                return only[0], Lies.AMONG_DATA if is_held else Lies.NOWHERE if np.isnan(
-                    only
-                ).any() else Lies.BEYOND_DATA
+                return only[0], Lies.NOWHERE if np.isnan(only).any() else self._among_or_beyond(only)
             among, wide = self._among_data, self._wide_box[:, self._free]
             if among is not None and self.turns_among_data:
                 return self._places(among[None])[0], Lies.AMONG_DATA
             beyond = self._lowest(wide, among_data=False)
             if beyond is not None and self._is_a_hollow(beyond, wide, among_data=False):
                 places = self._places(beyond[None])
-                is_held = self.region.holds(self.region.inputs.invert(places))[0]
-                return places[0], Lies.AMONG_DATA if is_held else Lies.BEYOND_DATA
+                return places[0], self._among_or_beyond(places)
             if among is None:
                 return np.full(self.region.x.shape[1], np.nan), Lies.NOWHERE
             return self._places(among[None])[0], Lies.AT_EDGE

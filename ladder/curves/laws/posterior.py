@@ -22,6 +22,10 @@ class Points:
         return self.process.inputs.standard(self.x)
 
     @cached_property
+    def trend(self) -> Floats:
+        return self.process.trend(self.places)
+
+    @cached_property
     def to_rows(self) -> Floats:
         """The correlation of each row with each point."""
         return correlation(self.process.places[:, None], self.places)
@@ -88,14 +92,14 @@ class Component:
         """The correction's mean."""
         if not self.correction.ratio:
             return np.zeros(len(points.x))
-        return self.process.scale(self.correction.tilt, points.places) * (self._pulls @ points.to_rows)
+        return np.exp(self.correction.tilt * points.trend) * (self._pulls @ points.to_rows)
 
     def mean(self, points: Points) -> Floats:
         return self.estimate.law.evaluate(self.estimate.point, points.x)[0] + self.corrected_by(points)
 
     def errors(self, points: Points) -> Errors:
         found, ratio = self.estimate, self.correction.ratio
-        scale = self.process.scale(self.correction.tilt, points.places)
+        scale = np.exp(self.correction.tilt * points.trend)
         of_law = found.law.evaluate(found.point, points.x)[1] @ found.spread
         explained = np.zeros((0, len(points.x)))
         if ratio:

@@ -17,6 +17,8 @@ _AGREEING = 4  # starts that must reach the least sum of squares before the othe
 _TIE = 1e-3  # relative
 _TOLERANCE, _MOST_STEPS = 1e-9, 2000
 _FIRST_STEPS = 100
+_BEYOND = 10.0  # times the largest row's inputs
+_UNDEFINED_LOG_ODDS = 7.0  # against constants with which a formula is undefined there, and so cannot forecast
 
 
 def _guesses(formula: Formula, x: Floats, y: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -82,6 +84,12 @@ def _search(formula: Formula, axis: Transform, seen: Observations, hints: Hints)
     return best[order], started[order]
 
 
+def _ties(found: list[tuple[float, bool, Estimate]]) -> list[tuple[bool, Estimate]]:
+    """Those with the least sum of squares, each after whether it began from the user's start."""
+    least = min((cost for cost, _, _ in found), default=math.inf)
+    return [(started, each) for cost, started, each in found if cost <= least * (1 + _TIE)]
+
+
 def first_estimate(formula: Formula, axis: Transform, seen: Observations, hints: Hints) -> Estimate | None:
     """The weighted least-squares fit, or None if no constants were found with which every row is defined."""
     covariance, limits = Covariance(np.sqrt(seen.precision)), hints.limits(formula.names)
@@ -94,18 +102,23 @@ def first_estimate(formula: Formula, axis: Transform, seen: Observations, hints:
         misses = each.law.evaluate(each.point, seen.x)[0] - seen.z
         return float(seen.precision @ (misses**2 + _TOLERANCE**2))
 
+    def forecasts(each: Estimate) -> bool:
+        return not np.isnan(formula.function(*_BEYOND * seen.x[-1:].T, *each.constants)[0]).any()
+
     found: list[tuple[float, bool, Estimate]] = []
     ties = []
     with np.errstate(all="ignore"):
         for constants, started in zip(*_search(formula, axis, seen, hints), strict=True):
             if math.isfinite((each := fitted(constants, _FIRST_STEPS)).log_evidence):
                 found.append((squares(each), started, each))
-                least = min(cost for cost, _, _ in found)
-                ties = [(not started, each) for cost, started, each in found if cost <= least * (1 + _TIE)]
+                ties = _ties(found)
             if len(ties) >= _AGREEING and not hints.start and any((each.constants > 0).all() for _, each in ties):
                 break
         if not ties:
             return None
+        if not hints.start and not any(forecasts(each) for _, each in ties):
+            most = squares(ties[0][1]) * math.exp(2 * _UNDEFINED_LOG_ODDS / seen.z.size)
+            ties = _ties([fit for fit in found if fit[0] < most and fit[2].converged and forecasts(fit[2])]) or ties
         # A formula may give one curve from several sets of constants: take the user's, or else the positive ones.
-        _, chosen = min(ties, key=lambda tie: (tie[0], np.sum(tie[1].constants < 0)))
+        _, chosen = min(ties, key=lambda tie: (not tie[0], np.sum(tie[1].constants < 0)))
         return fitted(chosen.constants, _MOST_STEPS)

@@ -52,6 +52,8 @@ class Frame:
         axis, symbol = self.inputs.axes[index], self.symbols[index]
         if axis.kind == Kind.LOG:
             return f"log({'-' * (axis.unit < 0)}{symbol})"
+        if axis.kind == Kind.ASINH:
+            return f"asinh({symbol}/{axis.unit:.6g})"
         return f"({symbol} {'+-'[axis.shift >= 0]} {abs(axis.shift):.6g})/{axis.unit:.6g}"
 
     def power(self, index: int) -> str:

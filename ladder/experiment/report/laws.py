@@ -13,6 +13,7 @@ from ladder.learning.methods.laws.model import LawModel
 
 _VAGUE = 1e3  # limits of one sign that differ by this factor hardly say how large a constant is
 _DOUBTED = 0.05  # the probability that a law holds, below which it is said not to
+_ROUNDING = 1e-6  # on y's axis; a correction this small mends only the digits of rows that have no noise
 
 
 def constants(model: LawModel) -> pd.DataFrame:
@@ -44,7 +45,7 @@ def ranking(model: LawModel, backtest: Assessment | None) -> pd.DataFrame:
 
 
 def holds(model: LawModel) -> bool:
-    return model.fit.holding >= _DOUBTED
+    return model.fit.holding >= _DOUBTED or model.fit.correction_size() < _ROUNDING
 
 
 def verdict(model: LawModel) -> str:
@@ -62,8 +63,8 @@ def verdict(model: LawModel) -> str:
     if holds(model):
         return f"The law holds: the rows scatter about it by {scatter}, and need no correction."
     return (
-        f"The law does not hold exactly: the correction had to make up for it by {amount(fit.correction_size())}, "
-        f"which leaves a scatter of {scatter}. The constants' intervals allow for that."
+        f"The law does not hold exactly: the correction had to make up for it by {amount(fit.correction_size())}. "
+        "The constants' intervals allow for that."
     )
 
 

@@ -28,6 +28,11 @@ from ladder.problem.scales import GivenScales, Scales
 _HEEDED = ("preset", "seed", "law", "correction", "size", "bounds", "start", "inputs")
 
 
+def check_input_count(columns: int) -> None:
+    if columns > MAX_INPUTS:
+        raise LadderError(f"a law may have at most {MAX_INPUTS} inputs, but there are {columns} features")
+
+
 def _inputs(given: Any, columns: int) -> tuple[str, ...]:
     return tuple(given or numbered(columns))
 
@@ -54,8 +59,7 @@ class Laws(Method[LawModel]):
         plan.check()
 
     def ruler(self, recipe: Recipe, columns: int) -> SizeRuler:
-        if columns > MAX_INPUTS:
-            raise LadderError(f"a law may have at most {MAX_INPUTS} inputs, but there are {columns} features")
+        check_input_count(columns)
         if recipe.inputs and len(recipe.inputs) != columns:
             raise LadderError(f"inputs has {len(recipe.inputs)} names, but the number of x's columns is {columns}")
         return SizeRuler.of(_inputs(recipe.inputs, columns), recipe.size)
