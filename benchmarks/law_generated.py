@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
+from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
 import ladder
@@ -43,7 +44,8 @@ _NAMED: dict[str, tuple[str, Callable[..., list[float]]]] = {
 
 
 def _rmsle(predicted: Floats, y: Floats) -> float:
-    return float(np.sqrt(np.mean(errors(predicted, y, relative=True) ** 2)))
+    """A forecast that is undefined counts as the worst."""
+    return float(np.sqrt(np.mean(errors(np.nan_to_num(predicted), y, relative=True) ** 2)))
 
 
 def _from_the_truth(law: Written, truth: list[float], x: Floats, y: Floats, new_x: Floats) -> Floats:
@@ -63,8 +65,9 @@ def _named_laws() -> Iterator[Goal]:
             covered = np.mean((lower <= each.new_y) & (each.new_y <= upper))
             found.append([_rmsle(fitted.predict(each.new_x), each.new_y), _rmsle(ideal, each.new_y), covered])
         ours, theirs, covered = np.mean(found, axis=0)
-        rows.append([family, f"`{law}`", ours, theirs, ours / theirs, covered])
-    table = pd.DataFrame(rows, columns=["family", "law", "ladder", "from the truth", "ratio", "coverage"])
+        ratio_error = sem([own - ours / theirs * other for own, other, _ in found]) / theirs
+        rows.append([family, law, ours, theirs, ours / theirs, ratio_error, covered])
+    table = pd.DataFrame(rows, columns=["family", "law", "ladder", "from the truth", "ratio", "its error", "coverage"])
     show(f"The named law's forecast: mean RMSLE of {_CURVES} curves", table)
     yield Goal("the named law's error over least squares from the truth, worst family", table["ratio"].max(), most=1.3)
     yield Goal("coverage of those forecasts", table["coverage"].mean(), 0.85, 0.95)
@@ -146,9 +149,17 @@ def _coverage() -> Iterator[Goal]:
         yield Goal(f"coverage for {what} ({name})", covered, 0.85, 0.95)
 
 
-def accuracy() -> Iterator[Goal]:
+def _quietly(*benchmarks: Iterator[Goal]) -> Iterator[Goal]:
     with warnings.catch_warnings(action="ignore", category=ladder.LadderWarning), threadpool_limits(1):
-        return iter([*_named_laws(), *_rankings(), *_coverage()])
+        return iter([goal for each in benchmarks for goal in each])
+
+
+def named() -> Iterator[Goal]:
+    return _quietly(_named_laws(), _rankings())
+
+
+def coverage() -> Iterator[Goal]:
+    return _quietly(_coverage())
 
 
 def _peak_memory(work: Callable[[], object]) -> float:
