@@ -88,22 +88,23 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
 
 
 def test_every_group_gets_a_backtest_and_a_forecast(build, data):
-    rows = pd.read_csv("rows.csv")
-    pd.concat([rows, rows[:2].assign(site="few")]).to_csv("sites.csv", index=False)
-    file = data["data"] | {"file": "sites.csv", "by": ["site"]}
+    """The groups' column has the name of a setting."""
+    rows = pd.read_csv("rows.csv").rename(columns={"site": "size"})
+    pd.concat([rows, rows[:2].assign(size="few")]).to_csv("sites.csv", index=False)
+    file = data["data"] | {"file": "sites.csv", "by": ["size"]}
     report = build({"largest": data | {"split": "largest", "forecast": 30, "data": file}})
     assert "Over 2 groups" in report.findings and "This is a backtest" in report.findings
     assert "There is no certificate, as the rows were split by their x" in report.findings
     assert "under 5 rows, and are left out: few." in report.page
     backtest, forecast, axes = report.table("backtest"), report.table("forecast"), report.figures["fit"].axes
-    for (site, own), title, beyond in zip(rows.groupby("site"), axes[::4], axes[1::4], strict=True):
-        largest, tested = own.nlargest(12, "x")[::-1], backtest[backtest["site"] == site]
+    for (site, own), title, beyond in zip(rows.groupby("size"), axes[::4], axes[1::4], strict=True):
+        largest, tested = own.nlargest(12, "x")[::-1], backtest[backtest["size"] == site]
         np.testing.assert_allclose(tested[["x", "y"]], largest[["x", "y"]])
         np.testing.assert_allclose(tested["forecast"], largest["x"] ** 0.7, rtol=0.2)
-        end = forecast[forecast["site"] == site].iloc[-1]
+        end = forecast[forecast["size"] == site].iloc[-1]
         assert end["x"] == pytest.approx(30 * own["x"].max()) and end["lower"] < end["x"] ** 0.7 < end["upper"]
         drawn = {each.get_label(): each for each in beyond.collections}
-        assert title.get_title() == f"site={site}" and len(drawn["held out"].get_offsets()) == 12
+        assert title.get_title() == f"size={site}" and len(drawn["held out"].get_offsets()) == 12
         assert drawn["90% for a new y"].get_paths()[0].vertices[:, 0].max() == pytest.approx(end["x"])
     (bars,) = report.figures["peers"].axes  # all the held-out rows lie in one scale
     errors = report.table("summary").filter(regex="^(error_relative_heldout$|relative error of )").iloc[0]

@@ -1,3 +1,8 @@
+import html
+import os
+import re
+import subprocess
+
 import pytest
 from commands import command, configure, levels, register_layer, summary
 from forked import forked
@@ -16,7 +21,7 @@ class Faulty(StepFamily):
     def draw(self, *arguments):
         if self.design.level == 2 and os.path.exists("broken"):
             if self.width == 5:
-                raise RuntimeError("a planted fault")
+                raise RuntimeError("a planted fault\\n  of <two> lines")
             if self.width == 6:
                 os.kill(os.getpid(), signal.SIGKILL)
         return super().draw(*arguments)
@@ -39,12 +44,15 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
         assert log in said and cause in said and f"width={runs['width'][row]}" in said
         assert cause in (tmp_path / log).read_text()
     assert "Traceback" not in said
-    assert "2 of 4 runs did not finish" in (tmp_path / "results/report.html").read_text()
+    page = (tmp_path / "results/report.html").read_text()
+    assert "2 of 4 runs did not finish" in page and "its worker died" in page
+    assert "with width=5: <code>RuntimeError: a planted fault of &lt;two&gt; lines</code>" in page
     assert "2 of 4 runs done, 2 failed" in command(tmp_path, "status", **site)
 
     (tmp_path / "broken").unlink()
     kept = levels(tmp_path)
-    command(tmp_path, "run", "--cores", 1, **site)
+    line = html.unescape(re.search("keeps what is done: <code>(.*?)</code>", page)[1])
+    subprocess.run(line, shell=True, cwd=tmp_path / "site", env=os.environ | site, check=True, capture_output=True)
     assert set(summary(tmp_path, "widths")["status"]) == {"done"}
     assert kept.items() < levels(tmp_path).items()
 
@@ -66,7 +74,7 @@ def test_the_reporting_stages_are_told_what_failed_and_how_to_run_again(tmp_path
     for node in (first, summarise):
         Pool.fail(plan.results / node.log, Outcome(error="a planted fault"))
     line = Request("my study.yaml", ["depth=2"], ["a"], None).command()
-    assert line == "ladder run 'my study.yaml' --set depth=2 --only a"
+    assert line.endswith("ladder run 'my study.yaml' --set depth=2 --only a")
     sheet, page = (
         prepare(node, plan, command=line).job.subject for node in (plan.sections["a"], plan.page(["a", "b"]))
     )

@@ -50,7 +50,7 @@ def text(value: Any) -> str:
             return describe(value)
         case DataFile():
             sheet, where = value.sheet and f" ({value.sheet})", value.where and f" where {value.where}"
-            return f"{value.file}: {value.y} on {value.x}{sheet or ''}{where or ''}"
+            return f"{value.file}: {text(value.y)} on {text(value.x)}{sheet or ''}{where or ''}"
     return str(value)
 
 

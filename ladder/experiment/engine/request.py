@@ -3,6 +3,8 @@
 import json
 import os
 import shlex
+import shutil
+import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,14 @@ BATCHED = "batched"  # `--config batched=true` packs the runs as for a cluster, 
 _PASSED_ON = "ladder_request"  # the config key under which a job's command carries the request
 _VARIABLES = ("PYTHONPATH", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", NO_LOCKS)  # of the environment, that a job needs
 _MODULE = "the config passed to the ladder module"
+
+
+def _program() -> list[str]:
+    """How the user's shell starts this installation. After `make`, or with `python -m`, it may not be on the PATH."""
+    python, found = Path(sys.executable), shutil.which("ladder")
+    if found and Path(found).resolve().parent == python.parent.resolve():
+        return ["ladder"]
+    return [str(python.relative_to(Path.cwd()) if Path.cwd() in python.parent.parents else python), "-m", "ladder"]
 
 
 @dataclass(frozen=True)
@@ -40,14 +50,14 @@ class Request:
         return plan
 
     def command(self) -> str:
-        """The shell line that asks for the same again. A parent workflow's is not known."""
+        """The shell line that asks for the same again, from any folder. A parent workflow's is not known."""
         if not isinstance(self.config, str):
             return ""
         config = [] if self.config == "config.yaml" else [self.config]
         limit = [str(self.until_level)] if self.until_level else []
         options = {"--set": self.overrides, "--only": self.only, "--until-level": limit}
         words = [word for name, values in options.items() for value in values for word in (name, value)]
-        return shlex.join(["ladder", "run", *config, *words])
+        return f"cd {shlex.quote(str(Path.cwd()))} && {shlex.join([*_program(), 'run', *config, *words])}"
 
     def pass_to_jobs(self, snakemake: Snakemake) -> None:
         """A parent workflow passes its config in every process, and may refuse a key that it does not know."""

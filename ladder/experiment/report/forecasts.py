@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
+from ladder.experiment.config.run import columns_of
 from ladder.experiment.report.figures.bands import band_of
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.tables.runs import swept_columns
@@ -61,7 +62,11 @@ def _table(name: str, grid: Grid, parts: dict[int, pd.DataFrame], caption: str) 
     runs = np.repeat(list(parts), [len(part) for part in parts.values()])
     answers, swept = pd.concat(parts.values(), ignore_index=True), pd.DataFrame(swept_columns(grid, runs))
     keys = key_columns(swept, grid.experiment.swept_keys)
-    values = value_columns(answers, answers.columns.drop(["lower", "upper"]), _DIGITS)
+    # The page calls several inputs by their own names, and has the forecast last, beside its interval.
+    inputs = columns_of(grid.experiment.runs[runs[0]].settings).of("x")
+    own = {f"x{i}": f"x{i}: {each}" for i, each in enumerate(inputs, 1)}
+    order = sorted(answers.columns.drop(["lower", "upper"]), key=lambda column: column.startswith("forecast"))
+    values = value_columns(answers, {column: own.get(column, column) for column in order}, _DIGITS)
     values["its 90% interval"] = intervals(answers["lower"], answers["upper"], _DIGITS)
     frame = pd.concat([swept.rename(columns={column: f"group_{column}" for column in answers}), answers], axis=1)
     return Table(name, name.capitalize(), caption, frame, View(keys, values))

@@ -10,7 +10,6 @@ import numpy as np
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config import Experiment
 from ladder.experiment.config.outputs import is_seed
-from ladder.experiment.config.settings import KEYS
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report import wording
 from ladder.experiment.report.labels import Labels
@@ -29,8 +28,8 @@ def as_number(label: object) -> float:
 
 
 def is_group(axis: Axis) -> bool:
-    """The groups of a file's rows: different curves, not different ways to learn one."""
-    return not any(key.partition(".")[0] in KEYS for key in axis.columns)
+    """The groups of a file's rows: different curves, not different ways to learn one. They change no setting."""
+    return not any(axis.points)
 
 
 def numbers(axis: Axis) -> Floats:

@@ -3,6 +3,7 @@
 import base64
 import json
 import platform
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from ladder.storage.files import write_text
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit-learn", "matplotlib")
 _LONGEST_ERROR = 1000  # characters
+_FRAME = re.compile(r'^  File ".*\n(?:    .*\n)*', re.M)
+_OUR_ERROR = "ladder.errors.LadderError: "  # its message is written for the user, and needs no name before it
 
 
 def _address(content: bytes | str, kind: str) -> str:
@@ -22,9 +25,11 @@ def _address(content: bytes | str, kind: str) -> str:
 
 
 def error_in(log: Path) -> str:
-    """A failed job's log ends with it."""
-    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if log.is_file() else []
-    return lines[-1][:_LONGEST_ERROR] if lines else "its log is empty"
+    """A failed job's log ends with it: all that follows the last frame of a traceback, or else the last line."""
+    said = log.read_text(encoding="utf-8", errors="replace").strip() if log.is_file() else ""
+    *frames, error = _FRAME.split(said)
+    error = " ".join(error.split()) if frames else said.rpartition("\n")[2]
+    return error.removeprefix(_OUR_ERROR)[:_LONGEST_ERROR] or "its log is empty"
 
 
 def _read_section(path: Path, log: Path | None, command: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from ladder.experiment.report.export import csv_text
 from ladder.experiment.report.figures.style import Plot, save
 from ladder.experiment.report.page import error_in
 from ladder.experiment.report.tables.table import Table
-from ladder.experiment.report.wording import capitalised
+from ladder.experiment.report.wording import capitalised, setting
 from ladder.experiment.stages.sheet import Sheet
 from ladder.storage.files import write_text
 
@@ -37,12 +37,13 @@ class Section:
 
     def add_failures(self, sheet: Sheet) -> None:
         """Each different error of its runs, and the command that tries them again."""
-        logs: dict[str, list[Path]] = {}
-        for each in sheet.runs:
+        failures: dict[str, dict[str, Any]] = {}
+        for each, case in zip(sheet.runs, sheet.experiment.swept(), strict=True):
             if each.log is not None:
-                logs.setdefault(error_in(each.log), []).append(each.log)
-        failures = [{"error": error, "runs": len(own), "log": str(own[0])} for error, own in logs.items()]
-        self._content |= {"failures": failures[:_MOST_ERRORS], "command": sheet.command}
+                error = error_in(each.log)
+                failures.setdefault(error, {"error": error, "runs": 0, "case": setting(case), "log": str(each.log)})
+                failures[error]["runs"] += 1
+        self._content |= {"failures": list(failures.values())[:_MOST_ERRORS], "command": sheet.command}
 
     def add_plot(self, plot: Plot) -> None:
         files = [f"{plot.name}.png", f"{plot.name}.pdf"]

@@ -128,8 +128,11 @@ def against_peers(grid: Grid, measure: Measure) -> str:
 def peers_left_out(grid: Grid) -> Iterator[str]:
     if "peer_left_out" not in grid.summary:
         return
+    by_reason: dict[str, list[str]] = {}
     for peer, reasons in zip(grid.summary["peer"].values, grid.column("peer_left_out").T, strict=True):
         if given := list(filter(None, reasons)):
             which = "" if len(given) == grid.done.sum() else f" of {counted(len(given), 'run')}"
             why = "; or ".join(list(dict.fromkeys(each.rstrip(".") for each in given))[:MOST_LINES])
-            yield f"The regressor “{peer}” is left out{which}: {why}."
+            by_reason.setdefault(f"{which}: {why}", []).append(f"“{peer}”")
+    for reason, peers in by_reason.items():
+        yield f"{'The regressor' if len(peers) == 1 else 'Each of'} {listed(peers)} is left out{reason}."
