@@ -14,8 +14,8 @@ from ladder.curves.laws.axes import InputAxes
 from ladder.curves.laws.optimum import Constraint, Lies, Search
 from ladder.curves.laws.region import Region
 from ladder.errors import LadderError, LadderWarning
-from ladder.learning.methods.auto.model import CurveModel
-from ladder.learning.methods.laws.model import LawModel
+from ladder.learning.methods.auto import CurveModel
+from ladder.learning.methods.laws import LawModel
 from ladder.learning.predictor import Predictor, check_interval
 
 MOST_BUDGETS = 1000
