@@ -30,6 +30,8 @@ def test_the_default_run_learns_and_can_prove_it(shipped):
     assert "realizable" in run["bound_eq24_unmet"] and np.isnan(run["bound_printed"])
     assert summary(shipped, "paper_constants")["risk"][0] > 10 * run["risk_untrained"]
     assert summary(shipped, "example_2")["status"][0] == "done"
+    plane = summary(shipped, "plane").iloc[0]
+    assert plane["risk"] < plane["risk_untrained"] / 5 and (shipped / "results/plane/levels.png").is_file()
 
 
 def test_the_workflow_and_train_give_one_model(shipped):
@@ -43,19 +45,19 @@ def test_the_workflow_and_train_give_one_model(shipped):
 
 def test_the_summary_has_a_dimension_for_each_swept_key(shipped):
     found, rows = xr.load_dataset(shipped / "results/sample_size/summary.nc"), summary(shipped, "sample_size")
-    assert found["risk_by_scale"].sizes == {"samples": 3, "preset": 2, "seed": 3, "level": 5}
+    assert found["risk_by_scale"].sizes == {"samples": 3, "preset": 3, "seed": 3, "level": 5}
     for row in rows.itertuples():
         point = found.sel(samples=row.samples, preset=row.preset, seed=row.seed)
         assert point["run_id"] == row.run_id and point["risk"] == pytest.approx(row.risk)
         assert point["level_count"].sum() == row.samples
-    assert len(list(shipped.glob("results/data/*.nc"))) == 11  # the presets share nine; example_2 and forecast differ
+    assert len(list(shipped.glob("results/data/*.nc"))) == 12  # the presets share nine; three experiments differ
 
 
 def test_every_file_describes_itself(shipped):
     run = shipped / "results/runs" / summary(shipped, "main")["run_id"][0]
     for path in [*run.glob("*.nc"), *shipped.glob("results/*/*.nc")]:
         with xr.open_dataset(path) as file:
-            assert file.format_version == 2 and file.ladder_version == ladder.__version__ and json.loads(file.settings)
+            assert file.format_version == 3 and file.ladder_version == ladder.__version__ and json.loads(file.settings)
             assert all(variable.attrs["long_name"] for variable in file.variables.values())
 
 

@@ -6,7 +6,6 @@ from ladder.experiment.config.run import columns_of
 from ladder.experiment.report.figures.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
 from ladder.experiment.report.figures.pens import method_pen
 from ladder.experiment.report.figures.style import Plot
-from ladder.experiment.report.figures.surface import MOST_SURFACES, FittedSurface, surface_fits
 from ladder.experiment.report.forecasts import forecast_end
 from ladder.experiment.report.labels import Labels
 from ladder.experiment.stages.held_out import Assessment
@@ -22,10 +21,15 @@ def _curve(each: RunFiles) -> FittedCurve:
     return FittedCurve(model, split.training.x, split.training.y, split.held_out, end, colour)
 
 
-def _surface(each: RunFiles) -> FittedSurface:
-    model, split = load_model(each.model, each.run.task), read_split(each.samples)
-    trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
-    return FittedSurface.of(model, split.training, trial, each.run.settings.split == "largest")
+def _surfaces(groups: Mapping[str, RunFiles], names: list[str]) -> Plot:
+    from ladder.experiment.report.figures import surface  # it loads the methods that fit laws
+
+    fitted = {}
+    for name, each in list(groups.items())[: surface.MOST_SURFACES]:
+        model, split = load_model(each.model, each.run.task), read_split(each.samples)
+        trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
+        fitted[name] = surface.FittedSurface.of(model, split.training, trial, each.run.settings.split == "largest")
+    return surface.surface_fits(fitted, names, len(groups))
 
 
 def file_fit(groups: Mapping[str, RunFiles], labels: Labels) -> Plot:
@@ -33,7 +37,7 @@ def file_fit(groups: Mapping[str, RunFiles], labels: Labels) -> Plot:
     settings = next(iter(groups.values())).run.settings
     names = [labels.word(name) for role in ("x", "y") for name in columns_of(settings).of(role)]
     if len(names) > 2:
-        return surface_fits({name: _surface(groups[name]) for name in list(groups)[:MOST_SURFACES]}, names, len(groups))
+        return _surfaces(groups, names)
     columns = names[0], names[1]
     curves = {name: _curve(groups[name]) for name in list(groups)[:MOST_GROUPS]}
     plot = data_fit(curves[""], columns) if "" in curves else group_fits(curves, columns, len(groups))

@@ -1,6 +1,7 @@
 """An experiment's figures, tables and findings."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from ladder.experiment.config import outputs
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
@@ -12,7 +13,6 @@ from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES, summary_table
-from ladder.experiment.report.tables.laws import RunLaws
 from ladder.experiment.report.wording import listed
 from ladder.experiment.stages.job import Job
 from ladder.experiment.stages.sheet import Sheet
@@ -34,6 +34,16 @@ def _plots(view: str, sheet: Sheet, grid: Grid) -> Iterable[Plot]:
     if view == "run":
         return one_run.plots(sheet, grid)
     return _VIEWS[view](grid)
+
+
+def _add_laws(section: Section, sheet: Sheet, grid: Grid, folder: Path) -> None:
+    from ladder.experiment.report.tables.laws import RunLaws  # it loads the methods that fit laws
+
+    of_laws = RunLaws(sheet, grid)
+    section.findings += of_laws.findings()
+    for table in of_laws.tables():
+        table.write(folder)
+        section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
 
 
 def execute(job: Job[Sheet]) -> None:
@@ -58,11 +68,8 @@ def execute(job: Job[Sheet]) -> None:
         section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
         if table.name == "forecast":
             section.findings.insert(0, farthest_forecast(table))
-    of_laws = RunLaws(sheet, grid)
-    section.findings += of_laws.findings()
-    for table in of_laws.tables():
-        table.write(job.output.parent)
-        section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
+    if any(run.recipe.method.fits_laws for run in experiment.runs):
+        _add_laws(section, sheet, grid, job.output.parent)
     section.add_table(summary_table(grid))
     for name in outputs.tables(experiment):
         section.add_table(TABLES[name](grid))
