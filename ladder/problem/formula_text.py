@@ -1,6 +1,7 @@
 """Formulas as text. Unlike `formula`, this does without SymPy, which is slow to load."""
 
 import ast
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -18,7 +19,12 @@ def tree(text: str) -> ast.expr:
     try:
         return ast.parse(text.strip().replace("^", "**"), mode="eval").body
     except (SyntaxError, ValueError, MemoryError):
-        raise LadderError(f"{text!r} is not a formula; write it as in 2*x + sin(x)**2") from None
+        advice = "write it as in 2*x + sin(x)**2"
+        if re.search(r"\blambda\b", text):
+            advice = "the name lambda is reserved, so write lam or λ"
+        elif re.match(r"[^=<>!]+=[^=]", text):
+            advice = "write only what follows the ="
+        raise LadderError(f"{text!r} is not a formula; {advice}") from None
 
 
 @lru_cache(maxsize=4096)

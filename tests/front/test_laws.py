@@ -7,6 +7,8 @@ from commands import ROOT
 
 import ladder
 from ladder import LadderRegressor, LadderWarning
+from ladder.experiment.report.figures.surface import FittedSurface, surface_fits
+from ladder.problem.samples import Samples
 
 RUNS = pd.read_csv(ROOT / "examples/runs.csv", comment="#")
 LAW = "E+A/params**alpha+B/tokens**beta"
@@ -69,6 +71,26 @@ def test_a_second_y_is_not_passed_over_in_silence(run, write):
     write(**RUNS)
     with pytest.warns(LadderWarning, match="only 'loss' is fitted"):
         run("fit t.csv --x params --y tokens --y loss -o m.nc")
+
+
+def drawn_surface(x, y):
+    model = LadderRegressor(correction=False).fit(x, y).model_
+    return surface_fits({"": FittedSurface.of(model, Samples(x, y), None)}, ["a", "b", "y"], 1).figure
+
+
+def test_the_map_has_the_line_of_optima_unless_the_inputs_move_together():
+    x, y = RUNS[["params", "tokens"]].to_numpy(float), RUNS["loss"].to_numpy()
+    (line,) = drawn_surface(x, y).axes[-1].lines
+    params, tokens = line.get_data()
+    assert params == pytest.approx((480 * 0.35 / (2100 * 0.37) * (params * tokens) ** 0.37) ** (1 / 0.72), rel=0.15)
+    with pytest.warns(LadderWarning, match="move together"):
+        assert not drawn_surface(x[:, :1] * [1, 20], y).axes[-1].lines
+
+
+def test_a_zero_among_an_inputs_decades_leaves_its_axis_logarithmic(noisy):
+    x = np.column_stack([np.tile([0, 0.1, 1, 10, 100, 1000], 3), np.repeat([1.0, 2, 3], 6)])
+    against, *_, contours = drawn_surface(x, (1 + x[:, 0]) ** 0.2 * x[:, 1] * noisy(18, 0.01)).axes
+    assert against.get_xscale() == contours.get_xscale() == "symlog"
 
 
 def test_a_saved_law_grows(run, ask, write):

@@ -162,6 +162,7 @@ def test_zeros_and_both_signs_enter_as_they_are(surface):
     x = np.column_stack([rng.uniform(-2, 2, 70), rng.integers(0, 4, 70)])
     fitted = LadderRegressor().fit(x[:50], surface(*x[:50].T) + 0.01 * rng.normal(size=50))
     assert fitted.predict(x[50:]) == pytest.approx(surface(*x[50:].T), abs=0.08)
+    assert fitted.laws_["backtest"].notna().all()
 
 
 def test_an_input_that_spans_decades_may_also_be_zero():
@@ -185,7 +186,7 @@ def test_six_inputs_are_fitted_and_seven_refused():
         LadderRegressor().fit(x, x[:, 0])
 
 
-@pytest.mark.parametrize("law", [None, "E + A*params**-a*tokens**-b"])
+@pytest.mark.parametrize("law", [None, "E + A*params**-a*tokens**-b", CHINCHILLA])
 def test_inputs_that_move_together_get_a_warning_and_wide_intervals_off_their_line(law):
     rows = pd.DataFrame({"params": np.geomspace(1e7, 1e10, 16)}).eval("tokens = 20*params")
     with pytest.warns(LadderWarning, match="params and tokens move together"):
@@ -231,6 +232,8 @@ def test_columns_lend_their_names_which_win_over_ours():
     ("settings", "message"),
     [
         ({"law": "E + A/params**"}, "is not a formula"),
+        ({"law": "loss = a*params*tokens"}, "write only what follows the ="),
+        ({"law": "params**lambda*tokens"}, "the name lambda is reserved"),
         ({"law": "a*lg(params)*tokens"}, "'lg' is not a known function. Did you mean 'log'"),
         ({"law": "log*params*tokens"}, "log is a function"),
         ({"law": "__import__('os').system('true') + params*tokens"}, "is not arithmetic"),

@@ -79,6 +79,15 @@ def test_a_curve_that_never_turns_has_its_lowest_point_at_the_edge(law):
     assert row["x"] == pytest.approx(100, rel=1e-3) and row["x_upper"] == np.inf and row["extrapolated"]
 
 
+def test_at_the_edge_only_the_input_that_runs_off_has_an_open_interval():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.uniform(-2, 3, 60), rng.choice([1, 10, 100, 1000], 60)])
+    fitted = LadderRegressor().fit(x, (x[:, 0] - 1) ** 2 - np.log(x[:, 1]) + 0.1 * rng.normal(size=60))
+    with pytest.warns(LadderWarning, match="lies at the data's edge"):
+        row = fitted.optimum().iloc[0]
+    assert 0.5 < row["x1_lower"] < 1 < row["x1_upper"] < 1.5 and row["x2_lower"] > 500 and row["x2_upper"] == np.inf
+
+
 def test_a_turn_beyond_the_data_is_said_to_be_there():
     x = np.linspace(1, 5, 20)
     with pytest.warns(LadderWarning, match="lies beyond the data's edge"):

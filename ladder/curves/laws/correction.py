@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dtrtri
 from ladder.arrays import Floats
 from ladder.curves.laws.axes import InputAxes
 from ladder.curves.laws.estimation import Covariance, Observations
+from ladder.curves.laws.region import Region
 
 _LENGTH = 2.0  # in standard deviations of an input
 
@@ -57,9 +58,21 @@ class Process:
         return correlation(self.places[:, None], self.places)
 
     @cached_property
+    def _slopes(self) -> Floats:
+        return self.inputs.slopes(self.seen.x, self.seen.z)
+
+    @cached_property
     def _direction(self) -> Floats:
-        slopes = self.inputs.slopes(self.seen.x, self.seen.z)
-        return slopes / (np.std(self.places @ slopes) or 1.0)
+        return self._slopes / (np.std(self.places @ self._slopes) or 1.0)
+
+    @cached_property
+    def _region(self) -> Region:
+        return Region(self.inputs, self.seen.x)
+
+    def off_line(self, x: Floats, variance: float) -> Floats:
+        """Errors for inputs that move together, as any of them may be the one that y follows."""
+        noise = np.sqrt(variance / self.seen.precision.mean())
+        return self._region.off_line(x, float(np.linalg.norm(self._slopes)), noise)
 
     @cached_property
     def _trend_range(self) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """What a law with unknown constants offers to the code that fits it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from keyword import iskeyword
 
@@ -42,6 +42,11 @@ class Law(ABC):
     @abstractmethod
     def names(self) -> tuple[str, ...]:
         """Those of the constants."""
+
+    @property
+    def family(self) -> Hashable:
+        """What is the same for this law on other rows. A built-in law's text may hold numbers from its rows."""
+        return self.text
 
     @property
     def prior(self) -> Prior | None:

@@ -26,6 +26,7 @@ _SECTIONS, _REFINEMENTS = 32, 10
 _NARROWINGS = 4
 _DIGITS = 9  # of a standard place; points that differ only beyond them would bracket no lowest point
 _DRAWS, _ZOOMS = 1000, 8
+_NEARLY_ALL = 0.8  # of the way to a side of the box in which the draws are searched
 
 Function = Callable[[Floats], Floats]  # of rows of inputs
 
@@ -231,7 +232,9 @@ class Search:
         """The lower and upper limit of each input, from the lowest points of surfaces that `draw` gives."""
         if self.lies is Lies.NOWHERE or not self._free:
             return np.array([self.point, self.point])
-        centre, wide = self._found[0][self._free], self._wide_box[:, self._free]
+        # If the fit falls for ever along one input, the others would mean nothing out there: so stay with the data.
+        centre, at_edge = self._found[0][self._free], self.lies is Lies.AT_EDGE
+        wide = (self._data_box if at_edge else self._wide_box)[:, self._free]
         box = np.array(
             [
                 np.minimum(self._data_box[0, self._free], centre - 1),
@@ -250,12 +253,23 @@ class Search:
             sides = box - centre
             with np.errstate(all="ignore"):
                 used = np.nan_to_num((limits[:, self._free] - centre) / sides)
-            growth = np.where(used > 0.8, 4.0, (2 * used).clip(1 / 4, None))
-            growth[(used > 0.8) & (box == wide) | (sides == 0)] = 1.0
+            growth = np.where(used > _NEARLY_ALL, 4.0, (2 * used).clip(1 / 4, None))
+            at_end = ((used > _NEARLY_ALL) | (np.abs(sides) < _NEAR)) & (box == wide)
+            growth[at_end | (sides == 0)] = 1.0
             if ((growth > 0.5) & (growth < 2)).all():
                 break
             box = centre + sides * growth
-        return self._limits(limits)
+        return self._limits(self._opened(limits, at_end) if at_edge else limits)
+
+    def _opened(self, limits: Floats, ends: np.ndarray) -> Floats:
+        """The limits with room for the free inputs to run off at those `ends`, and the solved one with them."""
+        centre, reached = self._found[0][self._free], [limits]
+        for side, index in np.argwhere(ends):
+            free = np.tile(centre, (_SECTIONS, 1))
+            free[:, index] = np.linspace(centre[index], self._wide_box[side, self._free[index]], _SECTIONS)
+            with np.errstate(all="ignore"):
+                reached.append(self._places(free))
+        return np.array([np.nanmin(np.concatenate(reached), axis=0), np.nanmax(np.concatenate(reached), axis=0)])
 
     def level_limits(self, may_be_level: Callable[[Floats], np.ndarray]) -> Floats:
         """For one input: the stretch around the point in which the curve may be level, as it is at its lowest."""

@@ -105,4 +105,6 @@ class Component:
         if ratio:
             explained = points.whitened(ratio)
             of_law = of_law - scale[:, None] * (explained.T @ self._rows[:, :-1])
+        if found.law.prior is None:  # a formula's tangent does not show a term that the fit has set to nothing
+            of_law = np.column_stack([of_law, self.process.off_line(points.x, found.variance)])
         return Errors(of_law, scale * np.sqrt(found.variance), self.process.variance(ratio), explained)

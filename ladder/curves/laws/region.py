@@ -48,8 +48,23 @@ class Region:
         inside = [((least <= along) & (along <= most)).all(axis=1) for along in self._along(x, directions)]
         return np.concatenate(inside) & ((self.x.min(axis=0) <= x) & (x <= self.x.max(axis=0))).all(axis=1)
 
+    @cached_property
+    def _thin(self) -> tuple[Floats, Floats]:
+        """The principal directions along which the rows hardly spread, and the rows' places along them."""
+        spreads, directions = self._principal
+        return directions[:, spreads < _THIN], self.inputs.standard(self.x) @ directions[:, spreads < _THIN]
+
+    def off_line(self, x: Floats, slope: float, noise: float) -> Floats:
+        """The standard error that an unknown slope along each thin direction leaves at each x.
+
+        The slope's standard deviation is `slope`, less what rows with that `noise` can tell of it.
+        """
+        directions, rows = self._thin
+        along = self.inputs.standard(x) @ directions
+        beyond = along - along.clip(rows.min(axis=0) - _MARGIN, rows.max(axis=0) + _MARGIN)
+        return beyond * slope * noise / np.hypot(noise, slope * np.sqrt(len(rows) * rows.var(axis=0)))
+
     def together(self) -> list[int]:
         """The inputs that vary, but hardly apart from one another."""
-        spreads, directions = self._principal
-        parts = np.linalg.norm(directions[:, spreads < _THIN], axis=1)
+        parts = np.linalg.norm(self._thin[0], axis=1)
         return np.flatnonzero((parts > _INVOLVED) & (np.ptp(self.x, axis=0) > 0)).tolist()

@@ -2,8 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -75,6 +75,10 @@ class Surface(Law):
     @property
     @abstractmethod
     def start(self) -> Floats: ...
+
+    @property
+    def family(self) -> Hashable:
+        return type(self), *(getattr(self, each.name) for each in fields(self) if each.name != "frame")
 
     @property
     def _inputs(self) -> range:
@@ -287,7 +291,7 @@ class Signed(_Terms):
 
 
 def surfaces(frame: Frame) -> list[Surface]:
-    """The simplest comes first. A model file refers to a law by its place in this list."""
+    """The simplest comes first. A model file refers to a law by its text."""
     if frame.axis.kind != Kind.LOG:
         return [Plane(frame), Signed(frame, separate=False), Signed(frame, separate=True)]
     return [

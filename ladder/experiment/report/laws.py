@@ -39,7 +39,11 @@ def ranking(model: LawModel, backtest: Assessment | None) -> pd.DataFrame:
         assert isinstance(backtest.model, LawModel)
         fit, rows = backtest.model.fit, backtest.held_out
         x = rows.x.reshape(rows.size, -1)
-        errors = {law.text: mean_error(fit.only(law).predict(x), rows, backtest.relative) for law in fit.laws}
+        texts = {law.family: law.text for law in model.fit.laws}
+        errors = {
+            texts.get(law.family, law.text): mean_error(fit.only(law).predict(x), rows, backtest.relative)
+            for law in fit.laws
+        }
     backtests = [errors.get(text, math.nan) for text in weights]
     return pd.DataFrame({"law": list(weights), "weight": list(weights.values()), "backtest": backtests})
 

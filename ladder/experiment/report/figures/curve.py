@@ -40,7 +40,7 @@ def _log_scale(values: Floats) -> ScaleBase:
     return SymmetricalLogScale(None, linthresh=positive.min(), linscale=_ZERO_STEP * decades)
 
 
-def _scale_for(values: Floats) -> ScaleBase:
+def scale_for(values: Floats) -> ScaleBase:
     """Logarithmic if the values span decades, but plain near 0 if they reach it or are negative."""
     size = np.abs(values[values != 0])
     if fits_log(values[values != 0]):
@@ -91,7 +91,7 @@ class FittedCurve:
 
     @cached_property
     def _y_scale(self) -> ScaleBase:
-        return _scale_for(np.append(self.y, self._held.y))
+        return scale_for(np.append(self.y, self._held.y))
 
     @cached_property
     def _x_scale(self) -> ScaleBase:
@@ -99,7 +99,7 @@ class FittedCurve:
         x = np.concatenate([self.x, self._held.x, [] if self.to is None else [self.to]])
         size = x[x != 0]
         log_log = fits_log(self.y[self.y != 0]) and size.size and 0 < _LEAST_LOG_RATIO * size.min() <= size.max()
-        return _log_scale(x) if log_log else _scale_for(x)
+        return _log_scale(x) if log_log else scale_for(x)
 
     @cached_property
     def _places(self) -> _Places:
@@ -189,7 +189,7 @@ class FittedCurve:
     def residuals(self, axes: Axes, name: str) -> None:
         grid = self._grid(self._places.near, self._places.far)
         same_sign = self.y * self.model.predict(self.x, "extrapolate") >= 0
-        relative = fits_log(self.y) or (_scale_for(self.y) is not _PLAIN and same_sign.all())
+        relative = fits_log(self.y) or (scale_for(self.y) is not _PLAIN and same_sign.all())
 
         def left_over(x: Floats, y: Floats) -> Floats:
             curve = self.model.predict(x, "extrapolate")
@@ -200,7 +200,7 @@ class FittedCurve:
             dots[self.y == 0] = np.nan
         band = left_over(grid, band_of(self.model, grid))
         axes.set_xscale(self._x_scale)
-        scale = _scale_for(dots[dots > 0]) if relative else _PLAIN
+        scale = scale_for(dots[dots > 0]) if relative else _PLAIN
         level = float(isinstance(scale, LogScale))
         if isinstance(scale, LogScale):
             axes.set_yscale(scale)

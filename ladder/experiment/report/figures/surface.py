@@ -15,6 +15,7 @@ from ladder.curves.laws.formulas import spaced_rows
 from ladder.curves.laws.optimum import Lies
 from ladder.curves.transforms import Kind
 from ladder.experiment.report.figures.bands import band_of
+from ladder.experiment.report.figures.curve import scale_for
 from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, fits_log, folded, legend, panels
 from ladder.experiment.stages.held_out import Assessment
 from ladder.learning.methods.laws.model import LawModel
@@ -61,10 +62,10 @@ class FittedSurface:
     def _along(self, index: int, count: int, margin: float = 0.0) -> Floats:
         """Evenly along an input's axis in the figure."""
         column = self.rows.x[:, index]
-        to_axis, back = (np.log, np.exp) if fits_log(column) else (np.asarray, np.asarray)
-        least, most = to_axis([column.min(), column.max()])
+        to_axis = scale_for(column).get_transform()
+        least, most = to_axis.transform(np.array([column.min(), column.max()]))
         room = margin * (most - least) if most > least else abs(most) / 10 or 1.0
-        return back(np.linspace(least - room, most + room, count))
+        return to_axis.inverted().transform(np.linspace(least - room, most + room, count))
 
     def against(self, axes: Axes, index: int) -> None:
         """The rows, and the fit with the other inputs held at three values: solid where there are data."""
@@ -78,7 +79,7 @@ class FittedSurface:
         dots = self._shown
         colours = self.model.fit.inputs.standard(dots.x)[:, others] @ signs
         axes.scatter(dots.x[:, index], dots.y, self._dot_size, colours, norm=shades, cmap=_SHADES, alpha=0.7, **_DOTS)
-        axes.set(xscale=_scale(self.rows.x[:, index]), yscale=_scale(self.rows.y))
+        axes.set(xscale=scale_for(self.rows.x[:, index]), yscale=scale_for(self.rows.y))
         axes.set_ylim(axes.get_ylim())
         for share, word in _SLICES.items():
             held = [
@@ -106,7 +107,7 @@ class FittedSurface:
 
     def _by_size(self, axes: Axes, x: Floats) -> Floats:
         sizes = self.model.ruler.sizes(x)
-        axes.set(xscale=_scale(sizes), xlabel=folded(f"size, {self.model.ruler.text}", 45))
+        axes.set(xscale=scale_for(sizes), xlabel=folded(f"size, {self.model.ruler.text}", 45))
         axes.axhline(0, color=COLOURS[0], linewidth=1)
         return sizes
 
@@ -129,6 +130,8 @@ class FittedSurface:
 
     def _optima(self, axes: Axes) -> None:
         """The lowest point at each size, or where there are none the highest, and the same freely."""
+        if self.model.fit.region.together():  # the rows cannot tell where they are
+            return
         sizes = self.model.ruler.sizes(self.rows.x)
         formula = self.model.ruler.text
         for maximum, word in ((False, "lowest"), (True, "highest")):
@@ -149,7 +152,7 @@ class FittedSurface:
         heights, dots = self.model.predict(grid, "extrapolate"), self._shown
         levels = np.unique([float(f"{each:.3g}") for each in np.quantile(dots.y, np.linspace(0.02, 0.98, _CONTOURS))])
         shades = (LogNorm if fits_log(dots.y) else Normalize)(dots.y.min(), dots.y.max())
-        axes.set(xscale=_scale(self.rows.x[:, 0]), yscale=_scale(self.rows.x[:, 1]))
+        axes.set(xscale=scale_for(self.rows.x[:, 0]), yscale=scale_for(self.rows.x[:, 1]))
         axes.contourf(*grid.T.mT, self.model.extrapolates(grid), [0.5, 1.5], colors="black", alpha=0.05)
         if np.nanmin(heights) < np.nanmax(heights):
             contours = axes.contour(*grid.T.mT, heights, levels, norm=shades, cmap=_SHADES, linewidths=0.8)
@@ -175,10 +178,6 @@ class FittedSurface:
             axes.set(xlabel=inputs[0], ylabel=inputs[1])
         for spare in rest:
             spare.remove()
-
-
-def _scale(values: Floats) -> str:
-    return "log" if fits_log(values) else "linear"
 
 
 def surface_fits(surfaces: Mapping[str, FittedSurface], names: Sequence[str], count: int) -> Plot:
