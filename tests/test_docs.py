@@ -10,7 +10,7 @@ import ladder
 from tools import reference_page
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MANUALS = [ROOT / "docs" / f"{topic}.md" for topic in ("data", "gaussian", "extending", "layers", "equations")]
+MANUALS = [ROOT / "docs" / f"{topic}.md" for topic in ("data", "laws", "gaussian", "extending", "layers", "equations")]
 FOLLOWED = [ROOT / "README.md", *sorted(ROOT.glob("docs/tutorial-*.md")), *MANUALS]
 
 

@@ -26,7 +26,8 @@ _RATIOS = (0.3, 3.0, 30.0, 300.0, 3e3, 3e4, 3e5)
 _PILOT_RATIOS = _RATIOS[1::2]
 _TILT_SHARES = {0.0: 0.5, 0.4: 0.25, -0.4: 0.25}  # the prior
 _PAST_THE_PEAK = 4.0  # the fall in the log evidence at which no larger correction is tried
-_HOLDING = 0.5  # the prior probability that a law needs no correction
+# The prior probability that a law needs no correction. Rows never refute a small one, which blurs an optimum.
+_FORMULA_HOLDS, _BUILT_IN_HOLDS = 0.8, 0.5
 _POWER = 0.5  # of a built-in law's evidence, as none of them is quite true
 _LOG_AXIS_ODDS = 3.0  # the logarithm of the prior odds that noise is in proportion to y, and not of one size
 _FORGIVEN = (
@@ -173,7 +174,8 @@ def _log_weights(components: list[Component], plan: Plan) -> Floats:
             early = [linearised(found.law, found.point, seen, rows, half).log_evidence for found, rows in pairs]
             evidence -= np.maximum(early, max(early) - _FORGIVEN * np.sum((seen.count * np.ones(seen.z.size))[:half]))
         evidence = _POWER * evidence + [law.log_odds for law in laws if isinstance(law, Surface)]
-    sizes = [(1 - _HOLDING) / len(_RATIOS) if each.correction.ratio else _HOLDING for each in components]
+    holding = _FORMULA_HOLDS if plan.laws else _BUILT_IN_HOLDS
+    sizes = [(1 - holding) / len(_RATIOS) if each.correction.ratio else holding for each in components]
     return evidence + np.log(sizes) + np.log([_TILT_SHARES[each.correction.tilt] for each in components])
 
 

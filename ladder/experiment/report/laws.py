@@ -12,7 +12,7 @@ from ladder.experiment.stages.held_out import COVERAGE, Assessment
 from ladder.learning.methods.laws.model import LawModel
 
 _VAGUE = 1e3  # limits of one sign that differ by this factor hardly say how large a constant is
-_DOUBTED = 0.05  # the probability that a law holds, below which it is said not to
+_DOUBTED = 0.5  # the probability that a law holds, below which it is said not to
 _ROUNDING = 1e-6  # on y's axis; a correction this small mends only the digits of rows that have no noise
 
 
