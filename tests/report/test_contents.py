@@ -212,6 +212,14 @@ def test_a_partial_report_of_a_file_tells_stopped_models_from_whole_ones(build, 
     assert "hold 100% of the inputs" in finished and "<td>done</td>" in finished
 
 
+def test_a_partial_report_judges_by_the_error_that_the_finished_one_does(build, data):
+    rows = pd.read_csv("rows.csv")
+    rows.assign(y=rows["y"] ** 3).to_csv("steep.csv", index=False)
+    steep = {"steep": data | {"data": data["data"] | {"file": "steep.csv"}, "depth": 1, "show": []}}
+    so_far = re.search(r"relative error so far is (\S+)\. ", build(steep, until_level=1).page)[1]
+    assert f"relative error is {so_far}. " in build(steep).findings
+
+
 def test_a_first_axis_of_names_is_the_question(build):
     sweep = {"knots": ["domain", "band"], "samples": [100, 400], "seed": [0, 1]}
     report = build({"named first": {"show": ["scales"], "sweep": sweep}})

@@ -43,8 +43,14 @@ def _on_held_out(model: Predictor, run: Run, training: Samples, rows: Samples) -
     """A model that has all its levels answers for every row, also beyond its scales."""
     whole = model.depth == run.scales.depth
     served, known = (whole | ~model.beyond_reach(each.x) for each in (rows, training))
-    error = Assessment(model, training, rows[served]).error(relative=False)
-    return {"error_heldout": error, "rows_heldout": served.sum(), "share_served": np.append(served, known).mean()}
+    so_far = Assessment(model, training, rows[served])
+    return {
+        "error_heldout": so_far.error(relative=False),
+        "error_relative_heldout": so_far.error(relative=True),
+        "y_decades": Assessment(model, training, rows).decades,  # of all the rows, as in the finished report
+        "rows_heldout": served.sum(),
+        "share_served": np.append(served, known).mean(),
+    }
 
 
 def _measure(each: RunFiles) -> dict[str, Variable]:
@@ -68,7 +74,8 @@ def _write_section(path: Path, sheet: Sheet, level: int) -> None:
     section = Section.of(path, sheet.experiment)
     section.notice, section.findings = unfinished(grid), findings(grid, [measure])
     if grid.on_file and grid.done.any() and not np.isfinite(measure.values).any():
-        section.findings[0] = "No held-out row lies in the scales trained so far, so there is no error yet."
+        cause = "Too few rows lie" if np.nansum(grid.column("rows_heldout")) else "No held-out row lies"
+        section.findings[0] = f"{cause} in the scales trained so far, so there is no error yet."
     if grid.has("share_served"):
         section.findings[0] += f" Up to level {level}, the scales hold {shares(grid, 'share_served')} of the inputs."
     section.add_failures(sheet)
