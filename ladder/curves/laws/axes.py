@@ -9,7 +9,7 @@ from ladder.curves.transforms import Kind, Transform
 
 OWN_UNITS = Transform(Kind.LINEAR)
 _TOGETHER = 1e-2  # a direction in which the inputs spread less than this, over the widest, is given no slope
-_CROWDED = 0.05  # of the largest size; if half of the sizes are below this, a linear axis cannot tell them apart
+_CROWDED = 0.1  # of the largest size; if half of the sizes are no more than this, a linear axis cannot tell them apart
 _SMALL = 0.05  # the quantile of the sizes at which such an axis turns logarithmic
 
 
@@ -30,7 +30,7 @@ def natural_axis(values: Floats) -> Transform:
 def input_axis(values: Floats) -> Transform:
     """As `natural_axis`, but doses such as 0, 0.1, 1, 10, 100 get an axis that is linear only near 0."""
     axis, sizes = natural_axis(values), np.unique(np.abs(values[values != 0]))
-    if axis.kind == Kind.LINEAR and sizes.size and np.median(sizes) < _CROWDED * sizes[-1]:
+    if axis.kind == Kind.LINEAR and sizes.size and np.median(sizes) <= _CROWDED * sizes[-1]:
         return Transform(Kind.ASINH, float(np.quantile(sizes, _SMALL, method="lower")))
     return axis
 

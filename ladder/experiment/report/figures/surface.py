@@ -1,5 +1,6 @@
 """A law of several inputs: y against each, the residuals against size, the backtest, and for two inputs a map."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,7 @@ from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 
 MOST_SURFACES = 8  # groups in one figure
+_COLUMNS = 3  # of panels; each group starts a row
 _MOST_POINTS = 2000
 _MOST_BARS = 300
 _LINE_POINTS, _MAP_POINTS, _CONTOURS, _OPTIMA = 100, 60, 9, 9
@@ -65,7 +67,8 @@ class FittedSurface:
         to_axis = scale_for(column).get_transform()
         least, most = to_axis.transform(np.array([column.min(), column.max()]))
         room = margin * (most - least) if most > least else abs(most) / 10 or 1.0
-        return to_axis.inverted().transform(np.linspace(least - room, most + room, count))
+        below = room if column.min() else room / 4  # a dose has no values below 0 to show
+        return to_axis.inverted().transform(np.linspace(least - below, most + room, count))
 
     def against(self, axes: Axes, index: int) -> None:
         """The rows, and the fit with the other inputs held at three values: solid where there are data."""
@@ -182,8 +185,8 @@ class FittedSurface:
 
 def surface_fits(surfaces: Mapping[str, FittedSurface], names: Sequence[str], count: int) -> Plot:
     """`surfaces` are the first of `count` groups, by name. Without groups, the one name is empty."""
-    each = max(surface.panel_count for surface in surfaces.values())
-    figure, axes = panels(each * len(surfaces), columns=each if count > 1 else 3, size=(4.2, 3.4))
+    each = _COLUMNS * math.ceil(max(surface.panel_count for surface in surfaces.values()) / _COLUMNS)
+    figure, axes = panels(each * len(surfaces), columns=_COLUMNS, size=(4.2, 3.4))
     for row, (title, surface) in enumerate(surfaces.items()):
         surface.draw(axes[each * row : each * (row + 1)], names, title)
     legend(figure, 5)
