@@ -10,8 +10,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks import (
+    curve_awkward,
+    curve_families,
     curve_generated,
     curve_public,
+    curve_rules,
     dimensions,
     fitting,
     guarantees,
@@ -43,6 +46,9 @@ def main() -> None:
         "maps-speed": dimensions.speed,
         "public": partial(curve_public.run, options),
         "generated": partial(curve_generated.run, arguments.cache),
+        "families": partial(curve_families.run, arguments.cache),
+        "awkward": curve_awkward.run,
+        "rules": partial(curve_rules.run, arguments.data),
         "fitting": fitting.run,
         "laws-public": partial(law_public.run, options),
         "laws-named": law_generated.named,

@@ -26,6 +26,7 @@ CHECKSUMS = {
     "ratings/isere.csv": "c5c44118865cd50b",
     "scaling/benchmark.vision.csv": "c5bf0f31e5075009",
     "scaling/benchmark.lang.csv": "702816daa3b236ec",
+    "scaling/colpret.csv": "7858c0b6cd020358",
 }
 
 
@@ -160,7 +161,7 @@ def set_cases(sources: tuple[Source, ...], folder: Path) -> Iterator[Case]:
 
 
 def learning_cases(folder: Path) -> Iterator[Case]:
-    """The learning curves, split as published. Birds, CIFAR and every second language curve are tuned on."""
+    """The learning curves, split as published. Birds, CIFAR and every second of the others are tuned on."""
     for setting, file in (("image", "benchmark.vision.csv"), ("language", "benchmark.lang.csv")):
         table = _checked(folder, f"scaling/{file}", ["Seen Examples", "Loss", "Training"])
         curves = table.groupby(["Domain", "Task", "Model"])
@@ -168,3 +169,7 @@ def learning_cases(folder: Path) -> Iterator[Case]:
             tuned = task.startswith(("bird_", "c_")) if setting == "image" else place % 2 == 0
             x, y = rows[["Seen Examples", "Loss"]].to_numpy(float).T
             yield Case(setting, f"{task} {model}", tuned, (_split(x, y, rows["Training"].to_numpy() == 0),))
+    table = _checked(folder, "scaling/colpret.csv", ["x", "loss", "training"])
+    for place, (name, rows) in enumerate(table.groupby("curve", sort=False)):
+        x, y = rows[["x", "loss"]].to_numpy(float).T
+        yield Case("training", str(name), place % 2 == 0, (_split(x, y, rows["training"].to_numpy() == 0),))

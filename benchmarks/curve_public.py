@@ -97,13 +97,16 @@ def _sets(setting: str, folder: Path, options: Options) -> Iterator[Goal]:
 
 def _learning(folder: Path, options: Options) -> Iterator[Goal]:
     covers = []
-    for setting in ("image", "language"):
+    for setting in ("image", "language", "training"):
         found = _measure(_cases(learning_cases(folder), setting, options), options)
         means = _by_part(found["rmsle"].assign(cover=found["cover", "ladder"]), pd.Series.mean)
         show(f"Mean RMSLE on the {setting} curves", means.reset_index())
         show("Mean absolute error", _by_part(found["absolute"], pd.Series.mean).reset_index())
         most = 0.028 if setting == "image" else means.loc["all", "mgcv"]
         yield Goal(f"{setting} curves: mean RMSLE", means.loc["all", "ladder"], most=most)
+        if setting == "training" and not options.tuned_only:
+            own, peer = means.loc["untouched", ["ladder", "mgcv"]]
+            yield Goal("untouched training curves: mean RMSLE", own, most=peer)
         covers += list(found["cover", "ladder"])
     yield Goal("learning curves: coverage of 90% intervals", float(np.mean(covers)), 0.85, 0.95)
 

@@ -66,7 +66,7 @@ def _hundred() -> tuple[str, float, str, float, float]:
             with warnings.catch_warnings(action="ignore"):
                 times.append(_race(own, partial(gaussian_process, np.log(curve.x), np.log(curve.y))))
     ours, theirs = np.mean(times, axis=0)
-    return "fit 100 points", ours, "the Gaussian process", theirs, 1
+    return "fit 100 points", ours, "the Gaussian process", theirs, 1 / 2
 
 
 def run() -> Iterator[Goal]:

@@ -52,9 +52,15 @@ class Cells:
         if np.array_equal(weight, self.count):
             return weight
         replicated = self.count.max() == 1 and 2 * np.unique(self.x).size <= self.x.size
-        if replicated and weight.max() < 2**53 and np.array_equal(weight, np.round(weight)):
+        if replicated and weight.max() < 2**53 and np.array_equal(weight, np.round(weight)) and self._tied_by_chance():
             return weight / np.gcd.reduce(weight.astype(np.int64))
         return weight * (self.count.sum() / weight.sum())
+
+    def _tied_by_chance(self) -> bool:
+        """Whether labels are so coarse that ties need no other cause: at one x, most are a least step apart."""
+        order = np.lexsort((self.y, self.x))
+        steps = np.diff(self.y[order])[np.diff(self.x[order]) == 0]
+        return bool(np.median(steps) < 2 * np.diff(np.unique(self.y)).min(initial=np.inf) * (1 - 1e-6))
 
 
 def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None, share: float = 1.0) -> Cells:

@@ -6,7 +6,7 @@ and one eigendecomposition does that integral for every size at once.
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -17,13 +17,6 @@ from ladder.curves.transforms import hermite, sums
 _RATIOS = np.append(1e-30, np.logspace(-1, 13, 43))
 _RATIO_DECAY = 0.08  # a prior against nearly noiseless fits to a few points, which always fit
 _NOISE_LEAN = 0.5  # the power of the noise in its prior, for the same reason
-# A wiggle is the standard deviation that the pushes add to the trend, over that of z. Its prior falls
-_USUAL_WIGGLE = 0.1  # from this
-_WIGGLE_DECAY = 0.7  # as this power of its square,
-_TURNING_WIGGLE = 0.25  # is level from this, which a peak or a wave needs,
-_WILD_WIGGLE = 20.0  # and falls again from this, or sooner for a few samples
-_LEAST_TURNING = 5  # samples that can show a turn
-_BARE_TREND = 3.0  # the odds of no push at all against any one other ratio
 _UNSEEN_NOISE = 0.1  # of the spread, supposed where two points cannot show it
 _LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
 _OVERDISPERSED = 4.0  # the log odds against a known sigma being too small, beside the log of the factor
@@ -157,6 +150,7 @@ class Observations:
     copies: Floats
     known: bool = False
     most_push: float = math.inf  # a limit on the push's standard deviation
+    rounding: Floats | float = 0.0  # the standard deviation that rounding gives each z, whatever the residuals say
 
 
 @dataclass(frozen=True, eq=False)
@@ -275,22 +269,40 @@ def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats,
     return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
 
 
-@cache
-def _log_prior_on_grid() -> Floats:
-    on_grid = -_RATIO_DECAY * np.log1p(_RATIOS)
-    on_grid[0] += math.log(_BARE_TREND)
-    return on_grid - np.logaddexp.reduce(on_grid)
+def _spread(seen: Observations) -> float:
+    """The standard deviation of z, or a little if z is constant."""
+    centre = seen.copies @ seen.z / seen.copies.sum()
+    return max(math.sqrt(seen.copies @ (seen.z - centre) ** 2 / seen.copies.sum()), 1e-6 * abs(centre), 1e-60)
 
 
-def _log_prior(noise: Floats, wiggle: Floats, count: float) -> Floats:
-    """Of each ratio, given the variances of the noise and of the pushes' effect, as shares of z's own variance."""
-    turning = _TURNING_WIGGLE if count >= _LEAST_TURNING else math.inf
-    return (
-        _log_prior_on_grid()
-        + _NOISE_LEAN / 2 * np.log(np.minimum(noise, 1))
-        - _WIGGLE_DECAY * np.log1p(np.minimum(wiggle, turning**2) / _USUAL_WIGGLE**2)
-        - np.log1p(wiggle / min(_WILD_WIGGLE, count**2 / 4) ** 2)
-    )
+def _rounding_squares(seen: Observations, spread: float) -> float:
+    """What rounding adds to any sum of squares: that of the labels, and that of the arithmetic."""
+    weight = seen.precision * seen.copies
+    z = seen.z - weight @ seen.z / weight.sum()
+    return float(weight @ (seen.rounding**2 + _LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
+
+
+def trend_evidence(seen: Observations, squares: float, constants: int) -> tuple[float, float]:
+    """The log evidence and σ² of a law that leaves `squares`, to compare with those of `solve`.
+
+    Two of its constants have the trend's prior. The others have a flat one, of height 1 in whitened units.
+    """
+    count, spread = seen.copies.sum(), _spread(seen)
+    whole, left = seen.precision @ seen.copies * spread**2, np.array(squares + _rounding_squares(seen, spread))
+    fit, noise = _integrate_noise(left, max(count - constants, 1), seen.known)
+    lean = _lean(noise * count / whole)
+    return float(fit + lean + seen.copies @ np.log(seen.precision) / 2 - math.log(whole)), float(noise)
+
+
+def _lean(noise: Floats | float) -> Floats:
+    """The log prior of the noise's variance, given as a share of z's own."""
+    return _NOISE_LEAN / 2 * np.log(np.minimum(noise, 1))
+
+
+def _log_prior(noise: Floats) -> Floats:
+    """Of each ratio, given the noise's variance there as a share of z's own."""
+    on_grid = (1 + _RATIOS) ** -_RATIO_DECAY
+    return np.log(on_grid / on_grid.sum()) + _lean(noise)
 
 
 def solve(basis: Basis, seen: Observations, priors: list[Prior]) -> list[Posterior]:
@@ -302,20 +314,19 @@ def solve(basis: Basis, seen: Observations, priors: list[Prior]) -> list[Posteri
     count, mass = seen.copies.sum(), weight.sum()
     centre = weight @ seen.z / mass
     z = seen.z - centre
-    spread = max(math.sqrt(seen.copies @ (z - seen.copies @ z / count) ** 2 / count), 1e-6 * abs(centre), 1e-60)
+    spread = _spread(seen)
     found = _spectra(basis, z, weight, priors)
 
     ratios = _RATIOS / np.maximum(found.strengths[:, -1:], 0.1 * mass * found.wiggle[:, None] + 1e-12 * mass)
     gains = 1 + ratios[:, :, None] * found.strengths[:, None]
     left = found.squares[:, None] - ratios * (found.loads[:, None] ** 2 / gains).sum(axis=2)
-    left = np.maximum(left, 0) + _LEAST_NOISE**2 * (weight @ z**2 + mass * spread**2 * 1e-4)
+    left = np.maximum(left, 0) + _rounding_squares(seen, spread)
     if count < 2.5 and not seen.known:  # a line through two points says nothing of the noise
         left += mass / count * (_UNSEEN_NOISE * (spread if spread > 1e-5 else max(abs(centre), 1.0))) ** 2
     freedom = max(count - 2, 1.0)
     fit, noises = _integrate_noise(left, freedom, seen.known)
     pushes, whole = noises * ratios, mass * spread**2
-    wiggles = pushes * mass * found.wiggle[:, None]
-    scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole, wiggles / whole, count)
+    scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole)
     scores[:, 1:][np.sqrt(pushes[:, 1:]) > seen.most_push] = -np.inf
 
     peaks = scores.max(axis=1)

@@ -1,5 +1,6 @@
 """The solved curve, as a model file holds it, and the answers that it gives."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -11,11 +12,13 @@ from ladder.arrays import Floats
 from ladder.curves.inverse import Inverse, SeveralCrossings
 from ladder.curves.lookup import WORTHWHILE, Lookup
 from ladder.curves.noise import SCORES
-from ladder.curves.transforms import Kind, Transform, slopes_at
+from ladder.curves.transforms import Kind, Transform, slopes_at, steepest
 
 _FARTHEST = 1000.0  # in t; no finite x lies beyond it
 _FLAT = 1e-9  # on the axis of y, whose unit is the largest |y|
+COVERAGE = 0.9  # of an interval, where none is asked for
 TAIL_NODES = 48  # beyond each end of the data
+INSIDE = slice(TAIL_NODES, -TAIL_NODES)  # the nodes among the data
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Curve:
     quantiles: Floats  # quantiles of a label's error over its noise, at normal scores from -4 to 4
     freedom: float  # degrees of freedom of the standard errors
     direction: int = 0  # the sign that dz/dt is known to have, or 0
+    least_y: float = -math.inf  # the user's limits
+    greatest_y: float = math.inf
 
     @classmethod
     def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":
@@ -55,6 +60,23 @@ class Curve:
     def y_axis(self) -> Transform:
         return Transform(Kind(self.y_kind), self.y_unit)
 
+    @property
+    def height_limits(self) -> Floats:
+        """The least and the greatest z that the limits on y allow."""
+        limits = np.array([self.least_y, self.greatest_y])
+        with np.errstate(over="ignore"):
+            heights = self.y_axis(limits)
+        return np.sort(np.where((self.y_kind == Kind.LOG) & (limits / self.y_unit <= 0), -np.inf, heights))
+
+    def within_limits(self) -> "Curve":
+        """The curve, level wherever it would pass a limit."""
+        values = self.values.clip(*self.height_limits)
+        return replace(self, values=values, slopes=np.where(values == self.values, self.slopes, 0.0))
+
+    def _limited(self, y: Floats) -> Floats:
+        limited = self.least_y > -math.inf or self.greatest_y < math.inf
+        return y.clip(self.least_y, self.greatest_y) if limited else y
+
     def through(self, values: Floats) -> "Curve":
         return replace(self, values=values, slopes=slopes_at(self.nodes, values))
 
@@ -69,10 +91,7 @@ class Curve:
         steps = np.maximum(np.diff(z), 0)
         below = fitted[0] - np.cumsum(steps[:first][::-1])[::-1]
         z = np.concatenate([below, fitted, fitted[-1] + np.cumsum(steps[last:])])
-        chords = np.diff(z) / np.diff(self.nodes)
-        # A cubic is monotone if its end slopes are at most three times its chord (Fritsch and Carlson).
-        most = 3 * np.minimum(np.append(chords, np.inf), np.append(np.inf, chords))
-        slopes = sign * np.gradient(z, self.nodes).clip(0, most)
+        slopes = sign * np.gradient(z, self.nodes).clip(0, steepest(self.nodes, z))
         return replace(self, values=sign * z, slopes=slopes, direction=sign)
 
     @cached_property
@@ -114,7 +133,7 @@ class Curve:
 
     def predict(self, x: Floats) -> Floats:
         many = x.size >= WORTHWHILE and self.nodes.size > 2 * TAIL_NODES + 1
-        return self._lookup(x) if many else self._predict(x)
+        return self._limited(self._lookup(x) if many else self._predict(x))
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
@@ -159,9 +178,9 @@ class Curve:
     def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
         low, high = self.limits(self.place(x), coverage, of)
         if (unseen := self.unseen_sign(x)).any():  # there y may be anything that it has been
-            lows, highs = self.limits(self.nodes[TAIL_NODES:-TAIL_NODES], coverage, of)
+            lows, highs = self.limits(self.nodes[INSIDE], coverage, of)
             low[unseen], high[unseen] = np.minimum(low[unseen], lows.min()), np.maximum(high[unseen], highs.max())
-        one, other = self.y_axis.invert(low), self.y_axis.invert(high)
+        one, other = self._limited(self.y_axis.invert(low)), self._limited(self.y_axis.invert(high))
         return (one, other) if self.y_unit > 0 else (other, one)
 
     def exponent(self, x: Floats) -> tuple[Floats, Floats]:
@@ -196,10 +215,10 @@ class Curve:
             z = self.y_axis(y)
         if self.y_kind == Kind.LOG:
             z = np.where(np.sign(y) == np.sign(self.y_unit), z, np.nan)
-        known = self.values[TAIL_NODES:-TAIL_NODES]
+        known = self.values[INSIDE]
         if known.size > 1 and np.ptp(known) < _FLAT:  # rounding would decide where a level curve crosses
             if (level := np.flatnonzero(np.abs(z - known[0]) < _FLAT)).size:
-                raise SeveralCrossings(level[0], self.nodes[TAIL_NODES:-TAIL_NODES])
+                raise SeveralCrossings(level[0], self.nodes[INSIDE])
             z = np.full(z.size, np.nan)
         return Inverse(self.height, self.nodes, range(TAIL_NODES, TAIL_NODES + known.size - 1)), z
 
@@ -211,10 +230,10 @@ class Curve:
         except SeveralCrossings as several:
             raise SeveralCrossings(several.index, np.sort(self.x_axis.invert(several.places))) from None
 
-    def invert_interval(self, y: Floats, coverage: float) -> tuple[Floats, Floats]:
-        """The stretch of x around that of `invert` in which the curve's interval holds y. It may have no end."""
+    def invert_interval(self, y: Floats, coverage: float, of: str = "curve") -> tuple[Floats, Floats]:
+        """The stretch of x around that of `invert` in which the interval `of` that kind holds y. It may have no end."""
         inverse, z = self._inverse(y)
-        t = np.array(inverse.interval(z, lambda t: self.limits(t, coverage, "curve")))
+        t = np.array(inverse.interval(z, lambda t: self.limits(t, coverage, of)))
         endless = np.maximum(t, 0) if self.x_kind == Kind.LOG else t
         one, other = np.where(np.isinf(t), endless * self.x_unit + 0.0, self.x_axis.invert(t))
         return (one, other) if self.x_unit > 0 else (other, one)

@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.curves import forecast, noise, sanity
 from ladder.curves.cells import Cells, summarise
-from ladder.curves.curve import TAIL_NODES, Curve
-from ladder.curves.mixture import MOST_PIECES, Problem, mix
+from ladder.curves.curve import INSIDE, Curve
+from ladder.curves.lawful import Contest, FoundLaw
+from ladder.curves.mixture import Mixture, mix
+from ladder.curves.response import MOST_PIECES, Problem
 from ladder.curves.tabulation import tabulate
+from ladder.curves.views import LOG, plain_views, views
 
 _SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
 _LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
@@ -22,6 +26,7 @@ class Constraints:
     pieces: int = MOST_PIECES
     push: float = math.inf
     monotone: int = 0  # the sign of dy/dx
+    limits: tuple[float, float] = (-math.inf, math.inf)  # of y
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +35,17 @@ class Solution:
     log_evidence: float
     pieces: int = 0
     push: float = 0.0
+    law: FoundLaw | None = None
 
 
-def _pinned(cells: Cells) -> bool:
+def _pinned(cells: Cells, constraints: Constraints) -> bool:
     """Whether the rows at x = 0 only say that a curve of one sign starts from (0, 0), as a power law does."""
     blank = cells.x == 0
     x, y = cells.x[~blank], cells.y[~blank]
     if not blank.any() or cells.y[blank].any() or np.unique(x).size < 3:
+        return False
+    least, greatest = constraints.limits
+    if (constraints.monotone * np.sign(x) * y < 0).any() or not least <= 0 <= greatest:
         return False
     one_sign = abs(np.sign(y).sum()) == y.size or abs(np.sign(x) @ np.sign(y)) == y.size
     return one_sign and abs(y[np.abs(x).argmin()]) < np.median(np.abs(y))
@@ -58,30 +67,51 @@ def _from_zero(curve: Curve, first: float) -> Curve:
     return curve.through(np.where(curve.nodes < curve.nodes[start], line, curve.values))
 
 
+def _chain(problem: Problem) -> tuple[Mixture, Curve]:
+    """The mixture on the axes that suit the labels, or with y in its own units if that is wild in them."""
+    mixture = mix(problem, views(problem.x, problem.y))
+    curve = tabulate(problem, mixture)
+    if sanity.is_wild(curve, problem.x, problem.y):
+        mixture = mix(problem, plain_views(problem.x))
+        curve = tabulate(problem, mixture)
+    return mixture, curve
+
+
 def solve(cells: Cells, constraints: Constraints, rng: np.random.Generator | None = None) -> Solution:
     """The curve through at least one cell: the mixture's centre, or with `rng` one draw from it."""
-    if pinned := _pinned(cells):
+    if pinned := _pinned(cells, constraints):
         cells = cells[cells.x != 0]
     x_unit, y_unit = _units(cells.x, cells.y)
     if not cells.y.any() and cells.sigma.max() > 0:
         y_unit = float(cells.sigma.max())
     cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
     sigma = None if np.isnan(cells.sigma).any() else (cells.sigma / abs(y_unit)).clip(*_SIGMAS)
-    problem = Problem(cells.x / x_unit, cells.y / y_unit, cells.copies(), sigma, constraints.pieces, constraints.push)
-    mixture = mix(problem)
-    curve = tabulate(problem, mixture, rng)
+    x, y = cells.x / x_unit, cells.y / y_unit
+    rounding = noise.rounding(y)
+    if sigma is not None:
+        sigma, rounding = np.maximum(sigma, rounding), 0.0
+    problem = Problem(x, y, cells.copies(), sigma, constraints.pieces, constraints.push, rounding)
+    mixture, curve = _chain(problem)
+    if mixture.axis == LOG:
+        curve = forecast.extrapolate(curve)
+    least, greatest = sorted(limit / y_unit for limit in constraints.limits)
+    contest = Contest(replace(curve, least_y=least, greatest_y=greatest), problem, mixture)
+    curve = contest.curve(rng)
+    curve = forecast.widening(forecast.saturating(forecast.restrained(curve) if mixture.axis == LOG else curve))
     if pinned and problem.x[0] > 0:
         curve = _from_zero(curve, problem.x[0])
     if constraints.monotone:
         inside = np.zeros(curve.nodes.size, bool)
-        inside[TAIL_NODES:-TAIL_NODES] = True
+        inside[INSIDE] = True
         curve = curve.monotone(constraints.monotone * int(np.sign(x_unit) * np.sign(y_unit)), inside)
-    best = mixture.members[0]
+    best, (least, greatest) = mixture.members[0], constraints.limits
+    curve = replace(curve.within_limits(), least_y=least, greatest_y=greatest)
     return Solution(
         replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit),
         mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
         best.basis.knots.size - 1,
         best.posterior.push / best.view.coordinate.span**1.5,
+        contest.winner(x_unit, y_unit),
     )
 
 

@@ -70,14 +70,20 @@ class Inverse:
         return np.where(steps < 0, np.nan, self._refined(values, steps))
 
     def interval(self, values: Floats, band: Band) -> tuple[Floats, Floats]:
-        """The stretch around each value's place in which `band` holds that value. An end may be infinite."""
+        """The stretch around each value's place in which `band` holds that value. An end may be infinite.
+
+        A value that is never reached has the stretch in which the function comes nearest to it, if there is any.
+        """
         places = self.places(values)
         least, most = band(self.grid)
         below, above = np.full(values.size, -np.inf), np.full(values.size, np.inf)
-        for index, (value, place) in enumerate(zip(values, places, strict=True)):
+        for index, value in enumerate(values):
+            held = (least <= value) & (value <= most)
+            if np.isnan(places[index]) and held.any():
+                places[index] = self.grid[held][np.abs(self._heights[held] - value).argmin()]
             ruled_out = self.grid[(value < least) | (most < value)]
-            below[index] = ruled_out[ruled_out < place].max(initial=-np.inf)
-            above[index] = ruled_out[ruled_out > place].min(initial=np.inf)
+            below[index] = ruled_out[ruled_out < places[index]].max(initial=-np.inf)
+            above[index] = ruled_out[ruled_out > places[index]].min(initial=np.inf)
 
         def holds(at: Floats) -> np.ndarray:
             lower, upper = band(at)

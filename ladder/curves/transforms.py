@@ -71,7 +71,13 @@ def slopes_at(nodes: Floats, values: Floats) -> Floats:
     # Where the two sides disagree there is a corner, and no series to improve on.
     lesser = np.minimum(np.abs(third[:-1]), np.abs(third[1:]))
     slopes[2:-2] -= width[1:-2] * width[2:-1] * ((third[:-1] + third[1:]) / 2).clip(-2 * lesser, 2 * lesser)
-    return slopes
+    return slopes.clip(-(most := steepest(nodes, values)), most)
+
+
+def steepest(nodes: Floats, values: Floats) -> Floats:
+    """The size of slope at each node up to which no cubic overshoots: three times a chord (Fritsch and Carlson)."""
+    chords = np.abs(np.diff(values) / np.diff(nodes))
+    return 3 * np.minimum(np.append(chords, np.inf), np.append(np.inf, chords))
 
 
 def sums(index: Integers, values: Floats, size: int = 0) -> Floats:

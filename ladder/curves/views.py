@@ -1,24 +1,27 @@
 """The axes on which a curve may be simple. The evidence weighs them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.curves.chain import MOST_DAMPING, Prior
-from ladder.curves.transforms import Kind, Transform
+from ladder.curves.transforms import LARGEST_LOG, Kind, Transform
 
 _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
-_PLAIN_DAMPINGS = (0.0, 3.0)  # per range of the data
 _MEMORIES = (0.0, 1.0)
 _MOST_PLAIN_RANGE = 1e5  # on a plain axis, labels that span more than this leave too few digits for the smallest
-_SHIFT = 0.1  # of the data's range: how far below them a shifted log axis has its pole
 # Log prior weights, beside 0 for log axes.
-_PLAIN_X_PRIOR = -2.0
-_PLAIN_Y_PRIOR = -2.0
-_SHIFTED_PRIOR = -3.0
-_FEW_PLACES = 4
+_PLAIN_PRIOR = -2.0  # of a plain axis for x, and again of one for y
+_RARE_PRIOR = -5.0  # of closed gaps; and of y/x, whose evidence gains merely from its small spread
+_WIDEST_GAP = 2.0  # that is left open, over the upper quartile of the steps between neighbouring x
+_CLOSED_SPAN = 0.9  # gaps are closed only if that leaves less than this share of the range
+_LARGEST = LARGEST_LOG / 3  # a curve that runs away is held here, so that its square is finite
+
+
+Divisor = Literal["x", "sign"] | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Coordinate:
     mirrored: bool
     start: float
     span: float
+    gaps: tuple[tuple[float, float, float], ...] = ()  # closed ones: their ends on the axis, and the width left
 
     @classmethod
     def over(cls, x: Floats, axis: Transform, mirrored: bool = False) -> "Coordinate":
@@ -36,36 +40,56 @@ class Coordinate:
         return cls(axis, mirrored, float(places.min()), float(np.ptp(places)) or 1.0)
 
     def __call__(self, x: Floats) -> Floats:
-        places = (self.axis(np.abs(x) if self.mirrored else x) - self.start) / self.span
-        if self.axis.kind == Kind.LOG and self.axis.shift:  # below the data, go straight on past the pole
-            first = self.axis.invert(np.array(self.start))
-            return np.where(x < first, (x - first) / (first - self.axis.shift) / self.span, places)
-        return places
+        along = self.axis(np.abs(x) if self.mirrored else x)
+        closed = sum((along.clip(low, high) - low) * (1 - left / (high - low)) for low, high, left in self.gaps)
+        return (along - closed - self.start) / self.span
+
+    def invert(self, places: Floats) -> Floats:
+        """x, or |x| if `mirrored`, for places from 0 to 1."""
+        along = self.start + self.span * places
+        for low, high, left in self.gaps:
+            along = along + (along.clip(low, low + left) - low) * ((high - low) / left - 1)
+        return self.axis.invert(along)
+
+    def closing_gaps(self, x: Floats) -> "Coordinate":
+        """With every gap in sorted x narrowed to a few usual steps, so that a slope does not carry far into it."""
+        along = np.unique(self.axis(x))
+        steps = np.diff(along)
+        left = _WIDEST_GAP * float(np.quantile(steps, 0.75, method="lower"))
+        gaps = tuple((float(along[i]), float(along[i + 1]), left) for i in np.flatnonzero(steps > left))
+        return replace(self, span=float(np.minimum(steps, left).sum()), gaps=gaps)
 
     @property
     def priors(self) -> list[Prior]:
-        if self.axis.kind == Kind.LINEAR:
-            dampings = list(_PLAIN_DAMPINGS)
-        else:
-            dampings = [float(np.clip(each * self.span, -MOST_DAMPING, MOST_DAMPING)) for each in _LOG_DAMPINGS]
+        per_log = (0.0,) if self.axis.kind == Kind.LINEAR else _LOG_DAMPINGS
+        dampings = [float(np.clip(each * self.span, -MOST_DAMPING, MOST_DAMPING)) for each in per_log]
         log_weight = -math.log(len(dampings) * len(_MEMORIES))
         return [Prior(damping, memory, log_weight) for damping in dampings for memory in _MEMORIES]
 
 
 @dataclass(frozen=True)
 class View:
-    """The chain runs along `coordinate`, and its value is `axis` of y, or of y/x if `ratio`."""
+    """The chain runs along `coordinate`, and its value is `axis` of y, after any division."""
 
     coordinate: Coordinate
     axis: Transform
-    ratio: bool = False
+    divided_by: Divisor = None
     log_prior: float = 0.0
 
     def divisor(self, x: Floats) -> Floats | float:
-        return x if self.ratio else 1.0
+        return 1.0 if self.divided_by is None else x if self.divided_by == "x" else np.sign(x)
+
+    def labels(self, z: Floats, x: Floats) -> Floats:
+        """y, from the chain's values at x."""
+        return self.axis.invert(z if self.axis == PLAIN else z.clip(-_LARGEST, _LARGEST)) * self.divisor(x)
 
 
 PLAIN, LOG = Transform(Kind.LINEAR), Transform(Kind.LOG)
+
+
+def logarithmic_axis(x: Floats) -> Transform:
+    """The log of sorted x, or if it has zeros or both signs, the nearest thing to it."""
+    return LOG if x[0] > 0 else Transform(Kind.ASINH, float(np.abs(x[x != 0]).min(initial=1.0)))
 
 
 def coordinates(x: Floats) -> dict[Coordinate, float]:
@@ -73,19 +97,19 @@ def coordinates(x: Floats) -> dict[Coordinate, float]:
     size = np.abs(x[x != 0])
     if x[0] == x[-1]:
         return {Coordinate.over(x, LOG if size.size else PLAIN): 0.0}
-    found = {Coordinate.over(x, PLAIN): _PLAIN_X_PRIOR}
+    found = {Coordinate.over(x, PLAIN): _PLAIN_PRIOR}
+    gapped = Coordinate.over(x, logarithmic_axis(x))
+    if np.ptp(gapped(x)) > 0 and (closed := gapped.closing_gaps(x)).span < _CLOSED_SPAN * gapped.span:
+        found[closed] = _RARE_PRIOR
     if x[0] > 0:
         found[Coordinate.over(x, LOG)] = 0.0
-        if x[0] > _SHIFT * (x[-1] - x[0]):
-            found[Coordinate.over(x, Transform(Kind.LOG, shift=x[0] - _SHIFT * (x[-1] - x[0])))] = _SHIFTED_PRIOR
         return found
     for unit in {size.min(), np.sqrt(size.min() * size.max())}:
-        found[Coordinate.over(x, Transform(Kind.ASINH, unit))] = -0.5
+        found[Coordinate.over(x, Transform(Kind.ASINH, unit))] = 0.0
     if x[0] < 0 and np.ptp(size) > 0:
-        found[Coordinate.over(x, PLAIN, mirrored=True)] = -1.0
-        found[
-            Coordinate.over(x, LOG if size.size == x.size else Transform(Kind.ASINH, size.min()), mirrored=True)
-        ] = -1.0
+        found[Coordinate.over(x, PLAIN, mirrored=True)] = _PLAIN_PRIOR
+        unit = size.min() * (1e-3 if size.size == x.size else 1)  # a logarithm at every x, yet finite at 0
+        found[Coordinate.over(x, Transform(Kind.ASINH, unit), mirrored=True)] = 0.0
     return found
 
 
@@ -97,27 +121,32 @@ def label_axes(y: Floats) -> list[Transform]:
     return [PLAIN, Transform(Kind.ASINH, unit)]
 
 
+def _forms(x: Floats, y: Floats, coordinate: Coordinate) -> list[tuple[Transform, Divisor]]:
+    """The axes for y along a coordinate, and what y is divided by."""
+    through_zero = x[0] < 0 and bool(x.all())
+    if y.min() > 0:
+        return [(LOG, None), (PLAIN, None)]
+    if through_zero and (np.sign(y) == np.sign(x)).all():
+        if coordinate.mirrored:  # an odd curve has the views that one of its sides would have alone
+            return [(LOG, "sign"), (PLAIN, "x" if coordinate.axis == PLAIN else "sign")]
+        return [(LOG, "x"), (PLAIN, "x"), (PLAIN, None)]
+    forms: list[tuple[Transform, Divisor]] = [(axis, None) for axis in label_axes(y)]
+    return [*forms, (PLAIN, "x")] if through_zero else forms
+
+
 def views(x: Floats, y: Floats) -> list[View]:
     """y is positive, or has the sign of x, if either can be had by changing its sign."""
-    size = np.abs(y)
-    through_zero = x[0] < 0 and bool(x.all())
-    forms: list[tuple[Transform, bool, float]] = []
-    if y.min() > 0:
-        forms.append((LOG, False, 0.0))
-        if size.max() < _MOST_PLAIN_RANGE * size.min():
-            forms.append((PLAIN, False, _PLAIN_Y_PRIOR))
-    elif through_zero and (np.sign(y) == np.sign(x)).all():
-        forms.append((LOG, True, 0.0))
-        if size.max() < _MOST_PLAIN_RANGE * size.min():
-            forms += [(PLAIN, True, 0.0), (PLAIN, False, 0.0)]
-    else:
-        forms += [(axis, False, 0.0) for axis in label_axes(y)]
-        if through_zero:
-            forms.append((PLAIN, True, 0.0))
-    # Any view fits a few places, so there the evidence says less than it seems to, and the prior must say more.
-    emphasis = 1 + (_FEW_PLACES / np.unique(x).size) ** 2
-    return [
-        View(coordinate, axis, ratio, emphasis * (coordinate_prior + form_prior))
-        for coordinate, coordinate_prior in coordinates(x).items()
-        for axis, ratio, form_prior in forms
-    ]
+    found = []
+    for coordinate, log_prior in coordinates(x).items():
+        forms = _forms(x, y, coordinate)
+        if forms[0][0] == LOG and np.abs(y).max() > _MOST_PLAIN_RANGE * np.abs(y).min():
+            forms = forms[:1]
+        for axis, divisor in forms:
+            plain, ratio = axis != LOG and forms[0][0] == LOG, divisor == "x"
+            found.append(View(coordinate, axis, divisor, log_prior + plain * _PLAIN_PRIOR + ratio * _RARE_PRIOR))
+    return found
+
+
+def plain_views(x: Floats) -> list[View]:
+    """With y in its own units."""
+    return [View(coordinate, PLAIN, None, log_prior) for coordinate, log_prior in coordinates(x).items()]

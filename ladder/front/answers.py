@@ -23,6 +23,10 @@ from ladder.storage.tables import Dialect, read_table
 
 Answers = dict[str, np.ndarray]
 _MOST_NAMED = 5
+_INVERSE_INTERVALS = {
+    "curve": "The interval is for the x at which the curve itself is y. If y is one noisy reading, use --of label.",
+    "label": "The interval is for the x of one noisy reading y, so it allows for a label's noise.",
+}
 
 
 def _warn(message: str) -> None:
@@ -125,6 +129,11 @@ def _write(labels: pd.DataFrame, answers: pd.DataFrame) -> None:
     pd.concat([labels.map(_inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(_inert, names)))
 
 
+def _check_of(of: str | None, coverage: float | None) -> None:
+    if of is not None and coverage is None:
+        raise LadderError("--of says what an interval holds, so it needs --interval, such as --interval 0.9")
+
+
 def predict(
     path: Path,
     asked: Asked,
@@ -136,8 +145,7 @@ def predict(
     derivative: bool,
     with_x: bool,
 ) -> None:
-    if of is not None and coverage is None:
-        raise LadderError("--of says what an interval holds, so it needs --interval, such as --interval 0.9")
+    _check_of(of, coverage)
 
     def ask(model: Predictor, x: Floats, group: str) -> Answers:
         found = _by_input("prediction", model.predict(x, "extrapolate"), inputs) | {
@@ -175,7 +183,10 @@ def _with_one_answer(model: Predictor, y: Floats, group: str) -> Floats:
     return y
 
 
-def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | None, with_y: bool) -> None:
+def invert(
+    path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | None, of: str | None, with_y: bool
+) -> None:
+    _check_of(of, coverage)
     unreached: list[float] = []
 
     def ask(model: Predictor, y: Floats, group: str) -> Answers:
@@ -185,7 +196,7 @@ def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | 
         unreached.extend(y[never])
         found = {"x": x, "extrapolated": model.extrapolates(x) | never}
         if coverage is not None:
-            found["lower"], found["upper"] = model.invert_interval(y, coverage)
+            found["lower"], found["upper"] = model.invert_interval(y, coverage, of=of or "curve")
         return found
 
     groups = as_groups(models.load(path, allow))
@@ -199,6 +210,8 @@ def invert(path: Path, asked: Asked, allow: Sequence[str], *, coverage: float | 
     if with_y:
         answers.insert(0, "y", y)
     _write(labels, answers)
+    if coverage is not None:
+        print(_INVERSE_INTERVALS[of or "curve"], file=sys.stderr)
 
 
 def optimum(

@@ -43,6 +43,9 @@ def fit(
     weight: Annotated[str | None, Option(metavar="COL", help="The column of how many copies a row counts as.")] = None,
     by: Annotated[list[str] | None, Option(metavar="COL", help="Fit a curve for each group; may be repeated.")] = None,
     monotone: Annotated[str | None, Option(metavar="increasing|decreasing", help="The way the curve must go.")] = None,
+    limits: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="y stays between these; -inf or inf for none.")
+    ] = None,
     split: Annotated[
         str, Option(metavar="random|largest", help="The rows held out. The largest x are tested in either case.")
     ] = "random",
@@ -95,6 +98,7 @@ def fit(
         "predictor": predictor,
         "seed": seed,
         "monotone": monotone,
+        "limits": limits,
     }
     settings |= {"law": law or None, "size": size, "correction": False if no_correction else None}
     settings["bounds"] = {
@@ -163,6 +167,9 @@ def invert(
     y: Annotated[str | None, Option("--y", metavar="COL", help="DATA's column of y, if not the one fitted on.")] = None,
     at: Annotated[list[float] | None, Option(metavar="Y", help="Find the x of this y; may be repeated.")] = None,
     interval: Interval = None,
+    of: Annotated[
+        str | None, Option(metavar="curve|label", help="What y is: the curve's value (the default), or one reading.")
+    ] = None,
     with_y: Annotated[bool, Option("--with-y", help="Start each row's answers with its y.")] = False,
     allow: Allow = None,
     sheet: Sheet = None,
@@ -182,7 +189,7 @@ def invert(
     asked = answers.Asked(
         "y", data, y, at or (), Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where)
     )
-    answers.invert(model, asked, allow or (), coverage=interval, with_y=with_y)
+    answers.invert(model, asked, allow or (), coverage=interval, of=of, with_y=with_y)
 
 
 def optimum(

@@ -72,6 +72,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         A formula that says which rows of a law are the largest. By default it is the features' product.
     monotone : {"increasing", "decreasing"}, optional
         The way that the curve must go.
+    limits : (float, float), optional
+        The least and the greatest that y can be. Either may be None. The curve and its intervals stay between them.
     depth : int, optional
         The number of scales.
     beta : float, optional
@@ -109,6 +111,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
 
     monotone: str | None = None  # for pickles from before it was a parameter
     law: str | Sequence[str] | None = None  # likewise
+    limits: tuple[float | None, float | None] | None = None
     correction = True
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None
     start: Mapping[str, float] | None = None
@@ -136,6 +139,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
         start: Mapping[str, float] | None = None,
         size: str | None = None,
+        limits: tuple[float | None, float | None] | None = None,
     ) -> None:
         self.depth = depth
         self.beta = beta
@@ -153,6 +157,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         self.bounds = bounds
         self.start = start
         self.size = size
+        self.limits = limits
 
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
@@ -287,10 +292,16 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_.invert(unmasked(in_unit(y, self._y_unit, "y")))
 
-    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """Lower and upper limits that should hold the x of `invert` with probability `coverage`."""
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> tuple[Floats, Floats]:
+        """Lower and upper limits that should hold the x of `invert` with probability `coverage`.
+
+        Parameters
+        ----------
+        of : {"curve", "label"}
+            Whether y is a value of the curve itself, or one noisy reading, as of an unknown in a calibration.
+        """
         check_is_fitted(self)
-        return self.model_.invert_interval(unmasked(in_unit(y, self._y_unit, "y")), coverage)
+        return self.model_.invert_interval(unmasked(in_unit(y, self._y_unit, "y")), coverage, of=of)
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Floats]:
         """The predictions after each level: what the scales so far say of the rest."""

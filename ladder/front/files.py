@@ -26,6 +26,7 @@ from ladder.storage.tables import Dialect
 
 _LEAST_ROWS = 3  # any curve passes through two points, and nothing is left to tell its error
 _FOR_TRIALS = ("holdout", "split")
+_FAILURES = (ValueError, ArithmeticError)  # a `LadderError` and a failure of linear algebra are both ValueErrors
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,13 @@ class _Fitter:
         if self.start is None and rows.size < _LEAST_ROWS and rows.x.ndim == 1 and not self.checked.law:
             raise LadderError(f"a curve needs at least {_LEAST_ROWS} rows, not {rows.size}")
         model, checked = self(rows), self.checked
+        if model.state is not None:
+            netcdf.variables_of(model.state)  # every level is solved now, or a failure would come when all are saved
         trials, untried = {}, ""
         for split in dict.fromkeys([checked.split, "largest"]):
             try:
                 trials[split] = trial(self, rows, model.ruler, checked.holdout, checked.seed, split)
-            except LadderError as error:
+            except _FAILURES as error:
                 untried = str(error)
         return Fitted(model, rows, trials.get("random"), trials.get("largest"), untried)
 
@@ -86,7 +89,7 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
     for labels, fitter in fitters.items():
         try:
             fitted[labels] = fitter.with_trials(samples[labels])
-        except LadderError as error:
+        except _FAILURES as error:
             if not labels:
                 raise
             notes.append(f"the group {group_name(labels)} is not fitted: {error}")

@@ -13,6 +13,7 @@ from ladder.experiment.stages.errors import RELATIVE_FROM, mean_over, measurable
 from ladder.experiment.stages.exponents import spans_scales
 from ladder.experiment.stages.held_out import COVERAGE, Assessment, scale_of
 from ladder.front.trust import Fitted
+from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.laws.model import LawModel
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
@@ -83,6 +84,31 @@ def _ranking(model: LawModel, backtest: Assessment | None) -> list[str]:
     return [f"{'weight':>8} {'backtest':>10}  law", *rows] if len(table) > 1 else []
 
 
+def _constants(table: pd.DataFrame) -> list[str]:
+    return textwrap.indent(pd.DataFrame(laws.in_words(table)).to_string(index=False), "  ").splitlines()
+
+
+def _found_law(model: Predictor) -> list[str]:
+    """The built-in law that the curve follows, if it has one."""
+    if not isinstance(model, CurveModel) or (law := model.law) is None:
+        return []
+    table = pd.DataFrame(law.constants, ["estimate", "lower", "upper"]).T
+    measured = ", with x and y measured from the origin" if any(model.origin) else ""
+    lines = ["", f"The data follow a law{measured}: y = {law.formula}", *_constants(table)]
+    others = f", and other laws {law.lawful - law.share:.0%}" if round(law.lawful - law.share, 2) else ""
+    return [*lines, *filter(None, [laws.doubts(table)]), f"It has {law.share:.0%} of the weight in the curve{others}."]
+
+
+def _found_laws(groups: Mapping[Labels, Fitted]) -> list[str]:
+    """A line for each group that follows a built-in law."""
+    lines = []
+    for labels, each in groups.items():
+        if isinstance(each.model, CurveModel) and (law := each.model.law) is not None:
+            constants = ", ".join(f"{name} = {values[0]:.4g}" for name, values in law.constants.items())
+            lines.append(f"  {group_name(labels)}: y = {law.formula}, with {constants}")
+    return ["", "These groups follow a law:", *lines] if lines else []
+
+
 def _law(fitted: Fitted, heading: str = "") -> list[str]:
     """The best law with its constants and whether it holds, then the ranking if there are several."""
     if not isinstance(model := fitted.model, LawModel):
@@ -90,7 +116,7 @@ def _law(fitted: Fitted, heading: str = "") -> list[str]:
     table, ranking = laws.constants(model), _ranking(model, fitted.backtest)
     lines = ["", f"{heading}{'The best law' if ranking else 'The law'}: {model.fit.best.estimate.law.text}"]
     if len(table):
-        lines += textwrap.indent(pd.DataFrame(laws.in_words(table)).to_string(index=False), "  ").splitlines()
+        lines += _constants(table)
     return [*lines, *filter(None, [laws.doubts(table), laws.verdict(model)]), *([""] if ranking else []), *ranking]
 
 
@@ -178,7 +204,7 @@ def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
 
 
 def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list[str]:
-    lines = _exponents(fitted) + _law(fitted)
+    lines = _exponents(fitted) + _found_law(fitted.model) + _law(fitted)
     if fitted.at_random is not None:
         if fitted.model.depth > 1:
             lines += _by_scale(fitted, fitted.at_random)
@@ -229,4 +255,4 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: flo
         lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
     if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
         lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")
-    return lines
+    return lines + _found_laws(groups)

@@ -12,6 +12,7 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.level import Level
 from ladder.learning.questions import Outside, Questions, unmasked
+from ladder.learning.questions import check_interval as check_interval
 from ladder.problem.ruler import Ruler
 from ladder.problem.scales import Scales
 
@@ -24,13 +25,6 @@ class Dilations(Protocol):
 
     def output(self, position: Floats, depth: int) -> Floats:
         """h_depth at `position`."""
-
-
-def check_interval(coverage: float, of: str = "label") -> None:
-    if of not in ("label", "curve"):
-        raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
-    if not 0 < coverage < 1:
-        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
 
 
 class Predictor(Questions, ABC):

@@ -30,6 +30,13 @@ _OCTAVES_BEYOND = 64
 _MOST_LISTED = 8
 
 
+def check_interval(coverage: float, of: str = "label") -> None:
+    if of not in ("label", "curve"):
+        raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
+    if not 0 < coverage < 1:
+        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
+
+
 def unmasked(values: ArrayLike) -> Floats:
     """As floats, with NaN in place of whatever a masked array hides."""
     return np.asarray(np.ma.asarray(values, float).filled(np.nan))
@@ -124,11 +131,13 @@ class Questions:
         with listing_crossings(labels):
             return self._inverse().places(labels).reshape(np.shape(y))
 
-    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the x of `invert`. One is 0 or infinite if the data set none.
 
-        For a stack of layers, they are the stretch around that x in which a label's interval holds y.
+        With ``of="label"``, y is one noisy reading. For a stack of layers, either kind is the stretch around that x
+        in which a label's interval holds y.
         """
+        check_interval(coverage, of)
         labels = unmasked(y).ravel()
         with listing_crossings(labels):
             lower, upper = self._inverse().interval(labels, lambda x: self.predict_interval(x, coverage, "extrapolate"))

@@ -43,6 +43,7 @@ class Recipe:
     bounds: tuple[tuple[str, tuple[float | None, float | None]], ...] | None = None
     start: tuple[tuple[str, float], ...] | None = None
     inputs: tuple[str, ...] | None = None
+    limits: tuple[float | None, float | None] | None = None
 
     @property
     def method(self) -> Any:

@@ -8,6 +8,9 @@ import pytest
 import xarray as xr
 
 import ladder
+from ladder.front import answers
+from ladder.learning.methods.auto import levels
+from ladder.storage.tables import Dialect
 
 FIT = "fit t.csv --x x --y y -o m.nc"
 X = np.geomspace(1, 100, 20)
@@ -130,3 +133,49 @@ def test_groups_grow_and_those_without_new_rows_stay(groups, run, write):
     assert not after["a", "1"].extrapolates([1, 2000]).any()
     assert after["new", "1"].exponent(500) == pytest.approx(3, rel=1e-3)
     assert np.array_equal(after["a", "02"].predict(X), before["a", "02"].predict(X))
+
+
+def test_invert_gives_the_interval_of_a_reading_and_says_which_it_gives(square, ask, run, capsys):
+    curve, reading = (ask(f"invert m.nc --at 300 --interval 0.9 {of}").iloc[0] for of in ("", "--of label"))
+    assert reading["lower"] < curve["lower"] < curve["upper"] < reading["upper"]
+    assert "needs --interval" in run("invert m.nc --at 300 --of label", status=2)
+    for of, said in ((None, "the curve itself"), ("label", "a label's noise")):
+        answers.invert(
+            Path("m.nc"), answers.Asked("y", None, None, [300], Dialect()), (), coverage=0.9, of=of, with_y=False
+        )
+        assert said in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("limits", ["0 1", "-inf 1"])
+def test_limits_hold_a_forecast_and_its_interval(run, write, ask, noisy, limits):
+    write(x=X, y=0.9 * (X / 100) ** 0.4 * noisy(20))
+    run(f"{FIT} --limits {limits}")
+    row = ask("predict m.nc --at 1e6 --interval 0.9").iloc[0]
+    assert 0.9 < row["prediction"] <= row["upper"] <= 1
+
+
+def test_fit_names_the_law_that_the_data_follow(run, write, noisy):
+    write(x=X, y=(40 + X**1.5) * noisy(20, 0.0002), kind=["a", "b"] * 10)
+    said = run(FIT)
+    estimates = {
+        line.split()[0]: float(line.split()[1])
+        for line in said.splitlines()
+        if " to " in line[:60] and line[:4].isspace()
+    }
+    assert "The data follow a law: y = c + a*x**b" in said
+    assert estimates == pytest.approx({"c": 40, "a": 1, "b": 1.5}, rel=0.01)
+    assert "b: y = c + a*x**b, with c = " in run(f"{FIT} --by kind")
+
+
+@pytest.mark.parametrize("failing", [slice(None), slice(1, -1)], ids=["every level", "a lower level"])
+def test_a_failure_of_arithmetic_in_one_group_loses_no_other(run, write, ask, monkeypatch, failing):
+    def solve(cells, *rest, solve=levels.solve):
+        if cells.y.min() < 0 and cells.x.size in range(21)[failing]:
+            raise np.linalg.LinAlgError("no convergence")
+        return solve(cells, *rest)
+
+    monkeypatch.setattr(levels, "solve", solve)
+    write(x=np.tile(X, 2), y=np.append(X, -X), kind=np.repeat(["good", "bad"], 20))
+    with pytest.warns(ladder.LadderWarning, match="the group bad is not fitted: no convergence"):
+        run(f"{FIT} --by kind --depth 2")
+    assert ask("predict m.nc --at 10")[["kind", "prediction"]].to_numpy().tolist() == [["good", pytest.approx(10)]]

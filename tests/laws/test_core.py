@@ -7,7 +7,7 @@ from scipy.optimize import curve_fit
 from scipy.spatial import Delaunay
 
 from ladder.curves.laws import fitting
-from ladder.curves.laws.axes import OWN_UNITS, InputAxes, natural_axis
+from ladder.curves.laws.axes import InputAxes, natural_axis
 from ladder.curves.laws.correction import Correction, Process, correlation
 from ladder.curves.laws.estimation import Observations, estimate
 from ladder.curves.laws.fitting import fit_laws
@@ -16,7 +16,6 @@ from ladder.curves.laws.plan import Plan
 from ladder.curves.laws.posterior import Component, Points
 from ladder.curves.laws.region import Region
 from ladder.curves.laws.rows import Rows
-from ladder.curves.laws.shapes import SHAPES, fit_shapes, shape_law
 from ladder.curves.laws.surfaces import Frame, Plane, surfaces
 from ladder.curves.laws.written import Written
 from ladder.curves.transforms import Kind, Transform
@@ -93,26 +92,6 @@ def test_a_built_in_law_is_its_own_text_and_has_the_right_derivatives(signs):
         steps = 1e-6 * np.eye(point.size)
         numeric = [(law.evaluate(point + step, x)[0] - law.evaluate(point - step, x)[0]) / 2e-6 for step in steps]
         assert jacobian == pytest.approx(np.transpose(numeric), abs=1e-6)
-
-
-@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.formula.text)
-def test_a_shape_is_its_own_text_and_is_found_again(shape):
-    formula, x = shape.formula, G(0.2, 8, 25)
-    values = {"a": 2.0, "b": 0.6, "c": 1.5, "d": 1.7, "k": 0.9, "h": 2.0, "m": 0.1} | (
-        {"d": 0.1} if "x - d" in formula.text else {}
-    )
-    constants, written = [values[name] for name in formula.names], Written(formula.text, ("x",))
-    assert written.constants == formula.names
-    for ours, symbolic in zip(formula.function(x, *constants), written(x, *constants), strict=True):
-        assert ours == pytest.approx(symbolic)
-    y = formula.function(x, *constants)[0]
-    for axis in (LOG, OWN_UNITS)[int((y <= 0).any()) :]:
-        best = fit_shapes(x, y * (1 + 1e-4 * np.sin(50 * x)), axis, np.ones(25))[0]
-        law = shape_law(best.law.text, axis, best.law.units)
-        assert law.text == formula.text
-        assert axis.invert(law.evaluate(best.point, np.array([[12.0]]))[0]) == pytest.approx(
-            formula.function(12.0, *constants)[0], rel=0.01
-        )
 
 
 RUNS = 10 ** np.random.default_rng(0).uniform([7, 9], [10, 12], (40, 2))

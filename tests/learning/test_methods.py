@@ -29,6 +29,7 @@ OTHER_VALUES = {
     "budget": 9.0,
     "temperature": "1e-3*k",
     "predictor": "draw",
+    "limits": (0, None),
     "monotone": "increasing",
     "norm": 1,
     "chained": False,

@@ -12,7 +12,7 @@ from scipy import stats
 
 import ladder
 from ladder.experiment.report import section
-from ladder.experiment.report.wording import number
+from ladder.experiment.report.wording import between, digits_apart, number
 
 SEEDS = {"seed": {"count": 3}}
 
@@ -72,7 +72,8 @@ def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     report = build({"splits": data | {"sweep": SEEDS}})
     runs, (axes,) = report.table("summary"), report.figures["risk"].axes
     errors = runs["error_relative_heldout"]  # as y spans a decade
-    assert f"over 3 splits, which give {errors.min():.3g} to {errors.max():.3g}" in report.findings
+    ends = errors.min(), errors.max()
+    assert f"over 3 splits, which give {between(*ends, digits_apart(*ends))}" in report.findings
     drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
     np.testing.assert_allclose(drawn, runs.filter(regex="^(error_relative_heldout$|relative error of )").T)
 

@@ -1,4 +1,4 @@
-"""The kinds of value that the settings of a law take. Each is a tuple, so that equal recipes are equal keys."""
+"""The kinds of value that a law's settings and `limits` take. Each is a tuple, so that equal recipes are equal keys."""
 
 import math
 import reprlib
@@ -37,18 +37,25 @@ def _by_name(value: Any, parse: Callable[[Any], Any], example: str) -> tuple[tup
     return tuple(sorted(parsed.items())) or None
 
 
-def _ends(value: Any) -> Ends:
+def _ends(value: Any, what: str = "bound", advice: str = "; to fix a constant, write its value in the formula") -> Ends:
     if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError(f"must be a lower and an upper bound, not {reprlib.repr(value)}")
+        raise ValueError(f"must be a lower and an upper {what}, not {reprlib.repr(value)}")
     lower, upper = (
         None if end in (None, "", open_end, str(open_end)) else number(end)
         for end, open_end in zip(value, (-math.inf, math.inf), strict=True)
     )
     if lower is not None and upper is not None and lower >= upper:
-        raise ValueError("needs a lower bound below its upper one; to fix a constant, write its value in the formula")
+        raise ValueError(f"needs a lower {what} below its upper one{advice}")
     return lower, upper
 
 
+def _limits(value: Any) -> Ends | None:
+    """Two open ends are no limits."""
+    ends = (None, None) if value is None else _ends(value.tolist() if hasattr(value, "tolist") else value, "limit", "")
+    return None if ends == (None, None) else ends
+
+
+Limits = Annotated[Ends | None, BeforeValidator(_limits)]
 Laws = Annotated[tuple[str, ...], BeforeValidator(_laws)]
 Bounds = Annotated[
     tuple[tuple[str, Ends], ...] | None, BeforeValidator(lambda value: _by_name(value, _ends, "{E: [0, null]}"))

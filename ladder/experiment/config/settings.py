@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ladder.errors import MAX_DEPTH, MAX_DIMENSION, MAX_DRAWS, MAX_SAMPLES
-from ladder.experiment.config.law_values import Bounds, Laws, Starts
+from ladder.experiment.config.law_values import Bounds, Laws, Limits, Starts
 from ladder.experiment.config.values import (
     ColumnNames,
     Formula,
@@ -175,6 +175,7 @@ class Settings(Declared):
     monotone: Literal["increasing", "decreasing"] | None = setting(
         Role.TRAINING, None, "under `auto`, a curve that must be `increasing` or `decreasing`"
     )
+    limits: Limits = setting(Role.TRAINING, None, "under `auto`, the least and the greatest y, such as `[0, null]`")
 
     chained: bool = setting(Role.TRAINING, True, "if false, each level corrects h_0 by itself")
     draws: Whole = setting(

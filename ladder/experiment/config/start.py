@@ -64,7 +64,8 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: M
         key: trained_with.get(key) for key in KEYS if key in ("target", "parameters") or key in Settings.keys_of(roles)
     }
     usable = {key: value for key, value in usable.items() if value is not None}
-    usable = {key: value for key, value in usable.items() if key in _KEPT or not isinstance(value, list | tuple)}
+    whole = (*_KEPT, "limits")  # any other list has a value for each old level
+    usable = {key: value for key, value in usable.items() if key in whole or not isinstance(value, list | tuple)}
     if "distribution" in usable:
         usable.pop("alpha", None)
     kept = {key: usable[key] for key in _KEPT if key in usable}

@@ -10,7 +10,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PLAIN_EXPONENTS = range(-3, 6)  # 0.001 to 999,999 read well without a power of ten
 _MOST_DIGITS = 6  # of a mean, however small its error
 _MILLION = 10**6
-_ABSENT_BY_DEFAULT = ("start_from", "test_distribution", "forecast", "monotone", "data")
+_ABSENT_BY_DEFAULT = ("start_from", "test_distribution", "forecast", "monotone", "limits", "data")
 
 
 def power_of_ten(exponent: int) -> str:

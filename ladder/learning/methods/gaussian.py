@@ -29,6 +29,8 @@ class Gaussian(Method[GaussianLadder]):
     def check(self, task: Task) -> None:
         if task.recipe.monotone is not None:
             raise LadderError("monotone needs preset auto")
+        if task.recipe.limits is not None:
+            raise LadderError("limits needs preset auto")
         if task.recipe.knots not in (None, *levels.PULLED_BACK):
             raise LadderError(f"under gaussian, knots must be domain or band, not {task.recipe.knots}")
 

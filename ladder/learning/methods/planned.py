@@ -50,6 +50,8 @@ class Planned(Method[Model]):
             raise LadderError("knots: quantile needs preset auto")
         if task.recipe.monotone is not None:
             raise LadderError("monotone needs preset auto; a target is monotone already")
+        if task.recipe.limits is not None:
+            raise LadderError("limits needs preset auto")
         if any(task.recipe.origin):
             raise LadderError("origin needs preset auto, as a target passes through (0, 0)")
         self.plan(task)

@@ -1,3 +1,3 @@
 from ladder.compat.moves import forward
 
-forward(__name__, "ladder.curves.damping")
+forward(__name__, "ladder.curves.lawful")

@@ -28,6 +28,27 @@ _COMPARED_ROWS = 300
 _CONTRARY = 0.5  # Kendall's τ against the stated direction: three pairs of rows in four
 
 
+def _against_direction(monotone: str | None, samples: Samples) -> list[str]:
+    if monotone is None or samples.size < 3:
+        return []
+    rows = samples[:: 1 + samples.size // _COMPARED_ROWS]
+    agreement = np.sign(rows.x[:, None] - rows.x) * np.sign(rows.y[:, None] - rows.y)
+    if agreement.sum() * levels.SIGNS[monotone] >= -_CONTRARY * np.abs(agreement).sum():
+        return []
+    trend = "falls" if monotone == "increasing" else "rises"
+    return [f"monotone is {monotone}, but y mostly {trend} with x, so the curve will be nearly flat"]
+
+
+def _beyond_limits(task: Task, samples: Samples) -> list[str]:
+    least, greatest = levels.limits(task)
+    if task.recipe.limits is None or not (beyond := np.count_nonzero((samples.y < least) | (samples.y > greatest))):
+        return []
+    return [
+        f"y lies outside the limits {least:g} to {greatest:g} in {beyond:,} of {samples.size:,} rows, "
+        "but the curve and its intervals stay within them"
+    ]
+
+
 class Auto(Method[CurveModel | Model]):
     defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
     ignores = ("base", "norm", "draws", "M1", "M2")
@@ -38,8 +59,9 @@ class Auto(Method[CurveModel | Model]):
         if recipe.temperature in NAMED_TEMPERATURES or recipe.layer == "finite":
             what = "layer finite" if recipe.layer == "finite" else f"temperature {recipe.temperature}"
             raise LadderError(f"{what} is computed from the target, so it needs preset paper or tight")
-        if recipe.monotone and recipe.layer_name != _CURVE:
-            raise LadderError(f"monotone needs auto's own layer, not {recipe.layer_name}: omit layer")
+        for key in ("monotone", "limits"):
+            if getattr(recipe, key) and recipe.layer_name != _CURVE:
+                raise LadderError(f"{key} needs auto's own layer, not {recipe.layer_name}: omit layer")
         for level in range(1, task.scales.depth + 1):
             for key in SCHEDULES:
                 recipe.value(key, level, task.scales, task.size)
@@ -48,15 +70,7 @@ class Auto(Method[CurveModel | Model]):
         return choose_scales(x, **asdict(given))
 
     def notes(self, task: Task, samples: Samples) -> list[str]:
-        monotone = task.recipe.monotone
-        if monotone is None or samples.size < 3:
-            return []
-        rows = samples[:: 1 + samples.size // _COMPARED_ROWS]
-        agreement = np.sign(rows.x[:, None] - rows.x) * np.sign(rows.y[:, None] - rows.y)
-        if agreement.sum() * levels.SIGNS[monotone] >= -_CONTRARY * np.abs(agreement).sum():
-            return []
-        trend = "falls" if monotone == "increasing" else "rises"
-        return [f"monotone is {monotone}, but y mostly {trend} with x, so the curve will be nearly flat"]
+        return _against_direction(task.recipe.monotone, samples) + _beyond_limits(task, samples)
 
     def start(self, task: Task, samples: Samples | None) -> CurveModel | Model:
         assert samples is not None

@@ -11,7 +11,7 @@ import numpy as np
 from ladder.curves.cells import Cells, summarise
 from ladder.curves.curve import Curve
 from ladder.curves.fitting import Constraints, Solution, solve
-from ladder.curves.mixture import MOST_PIECES
+from ladder.curves.response import MOST_PIECES
 from ladder.learning.level import Level, Record
 from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.auto.state import Snapshot, State
@@ -59,11 +59,18 @@ def _cells(samples: Samples, task: Task, level: int) -> Cells:
     return summarise(samples.x, samples.y, samples.weight, sigma, min(samples.size / task.size, 1))
 
 
+def limits(task: Task) -> tuple[float, float]:
+    """Of y. An open end is infinite."""
+    least, greatest = task.recipe.limits or (None, None)
+    return -math.inf if least is None else least, math.inf if greatest is None else greatest
+
+
 def _constraints(task: Task, level: int) -> Constraints:
     recipe, level = task.recipe, max(level, 1)
     radius = recipe.value("radius", level, task.scales, task.size)
     pieces = MOST_PIECES if recipe.width is None else min(recipe.width * level, MOST_PIECES)
-    return Constraints(pieces, math.inf if radius is None else radius, SIGNS[recipe.monotone])
+    least, greatest = (end - recipe.origin[1] for end in limits(task))
+    return Constraints(pieces, math.inf if radius is None else radius, SIGNS[recipe.monotone], (least, greatest))
 
 
 def _next_snapshot(below: list[Snapshot], samples: Samples, task: Task, rng: np.random.Generator | None) -> Snapshot:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.curves.curve import Curve
+from ladder.curves.lawful import FoundLaw
 from ladder.curves.transforms import Kind
 from ladder.errors import LadderError
 from ladder.learning.methods.auto.state import Snapshot, State
@@ -64,6 +65,11 @@ class CurveModel(StateModel):
         """The least and the greatest training x."""
         return self._last.least_x + self.origin[0], self._last.greatest_x + self.origin[0]
 
+    @property
+    def law(self) -> FoundLaw | None:
+        """The built-in law that the data follow throughout, if there is one."""
+        return self._last.solution.law
+
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie outside the range of the training samples."""
         shifted, seen = unmasked(x) - self.origin[0], self._last
@@ -116,12 +122,15 @@ class CurveModel(StateModel):
             x = self._informed_curve.invert(labels - self.origin[1])
         return (self._with_zero(labels, x) + self.origin[0]).reshape(np.shape(y))
 
-    def invert_interval(self, y: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """Limits that should hold that x with probability `coverage`. One is 0 or infinite if the data set none."""
-        check_interval(coverage)
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> tuple[Floats, Floats]:
+        """Limits that should hold the x at which the curve is y, or with ``of="label"`` at which y was one reading.
+
+        One is 0 or infinite if the data set none. A y that the curve never reaches has limits if its interval does.
+        """
+        check_interval(coverage, of)
         self.invert(y)  # for its error where there are several
         labels = unmasked(y).ravel()
-        ends = self._curve.invert_interval(labels - self.origin[1], coverage)
+        ends = self._curve.invert_interval(labels - self.origin[1], coverage, of)
         lower, upper = ((self._with_zero(labels, end) + self.origin[0]).reshape(np.shape(y)) for end in ends)
         return lower, upper
 

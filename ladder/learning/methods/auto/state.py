@@ -1,5 +1,6 @@
 """What an `auto` model holds: the cells so far, and the curve as it stood after each level."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,6 +11,7 @@ from ladder.arrays import Floats, described
 from ladder.curves.cells import Cells
 from ladder.curves.curve import Curve
 from ladder.curves.fitting import Solution
+from ladder.curves.lawful import FoundLaw
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,9 @@ class State:
     y_unit: Floats = described("unit of y", "stage")
     freedom: Floats = described("degrees of freedom of the standard errors", "stage")
     direction: Floats = described("the sign that dz/dt is known to have, or 0", "stage")
+    least_y: Floats = described("the lower limit of y, from the origin", "stage")
+    greatest_y: Floats = described("the upper limit of y, from the origin", "stage")
+    law: np.ndarray = described("the law that the samples follow, with its constants, in JSON; or null", "stage")
     quantiles: Floats = described("a label's error over its noise, at normal scores from -4 to 4", "stage", "score")
     nodes: Floats = described("t at the node", "node")
     values: Floats = described("z at the node", "node")
@@ -74,7 +79,7 @@ class State:
     @classmethod
     def restored(cls, arrays: Mapping[str, np.ndarray]) -> "State":
         """A file leaves out empty arrays."""
-        return cls(**{f"cell_{each.name}": np.empty(0) for each in fields(Cells)} | dict(arrays))
+        return cls(**{f"cell_{each.name}": np.empty(0) for each in fields(Cells)} | _completed(arrays))
 
     def __getattr__(self, name: str) -> Floats:
         if name not in self.__dataclass_fields__:
@@ -86,6 +91,9 @@ class State:
         """A pickle holds every curve solved, so that its answers do not depend on the version that opens it."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
+    def __setstate__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        vars(self).update(_completed(arrays))
+
     @cached_property
     def snapshots(self) -> list[Snapshot]:
         cells = Cells(*(getattr(self, f"cell_{each.name}") for each in fields(Cells)))
@@ -96,12 +104,20 @@ class State:
             table = {
                 each.name: getattr(self, each.name)[nodes if each.name in _BY_NODE else k] for each in fields(Curve)
             }
-            own, solution = cells[slice(*cell_edges[k : k + 2])], Solution(Curve(**table), self.log_evidence[k])
+            law = json.loads(self.law[k])
+            solution = Solution(Curve(**table), self.log_evidence[k], law=law and FoundLaw(**law))
+            own = cells[slice(*cell_edges[k : k + 2])]
             found.append(Snapshot.solved(own, self.least_x[k], self.greatest_x[k], solution))
         return found
 
 
 _BY_NODE = {each.name for each in fields(State) if each.metadata["dims"] == ("node",)}
+
+
+def _completed(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Format 2 has no limits and no law."""
+    absent = {"least_y": -np.inf, "greatest_y": np.inf, "law": json.dumps(None)}
+    return {name: np.full(arrays["cells"].size, value) for name, value in absent.items()} | dict(arrays)
 
 
 def _end_to_end(snapshots: list[Snapshot]) -> dict[str, Floats]:
@@ -112,6 +128,7 @@ def _end_to_end(snapshots: list[Snapshot]) -> dict[str, Floats]:
     arrays["least_x"] = np.array([each.least_x for each in snapshots])
     arrays["greatest_x"] = np.array([each.greatest_x for each in snapshots])
     arrays["log_evidence"] = np.array([each.solution.log_evidence for each in snapshots])
+    arrays["law"] = np.array([json.dumps(each.solution.law, default=vars) for each in snapshots])
     for each in fields(Curve):
         parts = [getattr(curve, each.name) for curve in curves]
         arrays[each.name] = np.concatenate(parts) if each.name in _BY_NODE else np.array(parts)
