@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from threadpoolctl import threadpool_limits
 
 from benchmarks.exact_process import exact_process
 from benchmarks.measure import Goal, show
@@ -120,6 +121,11 @@ def accuracy(folder: Path | None) -> Iterator[Goal]:
 
 
 def speed() -> Iterator[Goal]:
+    with threadpool_limits(1):
+        yield from _speed()
+
+
+def _speed() -> Iterator[Goal]:
     """In processor time, at p = 4 with 2% noise."""
     rows = []
     for size in (10**4, 10**5, 10**6):

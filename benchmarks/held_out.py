@@ -46,7 +46,7 @@ def run() -> Iterator[Goal]:
     table = pd.DataFrame(
         [
             _over_seeds("tight"),
-            _over_seeds("tight, on half of the samples", samples=50_000, holdout=0.999),
+            _over_seeds("tight, on about half of the samples", samples=52_600, holdout=0.9),
             _over_seeds("tight, noise_sd 0.02", noise_sd=0.02),
             _over_seeds("gaussian, noise_sd 0.02", preset="gaussian", noise_sd=0.02),
         ]

@@ -127,3 +127,14 @@ def test_an_example_study_ends_in_a_figure_with_error_bars(build, name):
     experiments[name]["sweep"] = {axis.name: axis.labels[:2] for axis in axes}
     report = build(experiments)
     assert len(bars(report.figures["risk"])) >= len(report.table("means")) > 1
+
+
+def test_the_top_scales_study_ends_in_one_figure_of_two_ladders_and_three_peers(build):
+    (study,) = yaml.safe_load((ROOT / "examples/top_scale.yaml").read_text(encoding="utf-8"))["experiments"].values()
+    study |= {"samples": 60, "depth": 2, "width": 20, "evaluation_points": 64}
+    study["sweep"] |= {"alpha": [1, 2], "seed": [0, 1]}
+    del study["sweep"]["noise"], study["labels"]["noise"]
+    figures = build({"top_scale": study}).figures
+    assert figures.keys() == {"top"} and len(bars(figures["top"])) >= 5 * 2
+    named = {text.get_text() for text in figures["top"].legends[0].texts}
+    assert named == {"ladder", "ladder, not chained", "before training", *study["peers"]}

@@ -12,7 +12,7 @@ from ladder.experiment.report.wording import listed
 from ladder.experiment.stages.errors import RELATIVE_FROM
 from ladder.experiment.stages.exponents import spans_scales
 
-ROUNDING = 1e-10  # of the untrained risk; a realizable class can be learned exactly
+ROUNDING = 1e-11  # of the untrained risk; a realizable class can be learned exactly
 H_0_ALONE = "h_0 alone"
 FEW_PEERS = 3  # drawn in a figure, of a set that the config did not choose
 _MOST_CHOSEN_PEERS = 6

@@ -33,7 +33,7 @@ PENS = {
 }
 CERTIFICATE_PEN: Pen = {"color": "#222222", "marker": "d", "linewidth": 1.2}
 _MIXED = "#222222"  # a line whose runs have several presets
-_VARIANTS = ((1.0, "-"), (0.3, (0, (5, 1.5, 1, 1.5))), (0.65, (0, (1, 1))))  # the brightness, and the dashes
+_VARIANTS = ((1.0, "-"), (0.6, (0, (5, 1.5, 1, 1.5))), (0.25, (0, (1, 1))))  # the brightness, and the dashes
 _DARK_PART = 0.62  # of plasma; the rest is too pale for a line
 
 
