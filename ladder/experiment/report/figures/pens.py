@@ -16,7 +16,7 @@ Pen = dict[str, Any]
 # The presets' colours are after Okabe and Ito. All stand out from white, and from the page in its dark theme.
 PENS = {
     "auto": ("#0072B2", "o"),
-    "laws": ("#0072B2", "s"),
+    "laws": ("#2F4FB0", "s"),
     "paper": ("#D55E00", "s"),
     "tight": ("#008A64", "o"),
     "gaussian": ("#B5478C", "o"),
