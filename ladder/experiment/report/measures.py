@@ -94,7 +94,8 @@ def main_measure(grid: Grid) -> Measure:
     risk, held_out = without_rounding(grid, "risk"), grid.column("error_heldout")
     if _all_have(grid, "risk") or not (grid.has("error_heldout") or grid.on_file):
         untrained = grid.column("risk_untrained") if grid.has("risk_untrained") else None
-        meaning = "the mean absolute error against the true curve"
+        has_map = any(run.columns > 1 for run in grid.experiment.runs)
+        meaning = "the mean distance from the true map" if has_map else "the mean absolute error against the true curve"
         return Measure("risk", "risk", meaning, risk, untrained, peer_values(grid, "risk"))
     if grid.has("risk"):
         meaning = "the mean absolute error against the true curve where that is known, and else on held-out rows"
