@@ -37,6 +37,14 @@ OTHER_VALUES = {
     "M1": 2.0,
     "M2": 2.0,
 }
+LAW_VALUES = {
+    "law": ("a*x",),
+    "correction": False,
+    "size": "2*x",
+    "inputs": ("dose",),
+    "bounds": (("a", (0.0, 2.0)),),
+    "start": (("a", 1.0),),
+}
 ROUGH = """
 from ladder.learning.layers.step import StepFamily
 
@@ -55,6 +63,10 @@ class Spy(Method):
         return dataclasses.replace(model.extended(model.base_record), state=(task, samples))
 
 
+class LawSpy(Spy):
+    fits_laws = True
+
+
 @pytest.fixture
 def spy(monkeypatch):
     monkeypatch.setitem(sys.modules, "spying", sys.modules[__name__])
@@ -64,10 +76,11 @@ def spy(monkeypatch):
 @pytest.mark.filterwarnings("ignore::ladder.LadderWarning")
 @pytest.mark.parametrize("key", sorted(set(Settings.keys_of(Role.TRAINING)) - {"preset"}))
 def test_every_training_setting_reaches_the_method_and_the_id(spy, key):
-    task, _ = ladder.train(*sample(), preset=spy, **{key: OTHER_VALUES[key]}).state
-    assert getattr(task.recipe, key) == OTHER_VALUES[key]
+    spy, value = ("spying:LawSpy", LAW_VALUES[key]) if key in LAW_VALUES else (spy, OTHER_VALUES[key])
+    task, _ = ladder.train(*sample(), preset=spy, **{key: value}).state
+    assert getattr(task.recipe, key) == value
     plain = resolve(Settings(preset=spy))
-    changed = dataclasses.replace(plain, settings=Settings(preset=spy, **{key: OTHER_VALUES[key]}))
+    changed = dataclasses.replace(plain, settings=Settings(preset=spy, **{key: value}))
     assert len({plain.run_id, changed.run_id, resolve(Settings()).run_id}) == 3
 
 
