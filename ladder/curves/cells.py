@@ -16,7 +16,6 @@ _BANDS = 21  # of a slice; those near its trend are a third of the noise wide, w
 _BANDS_PER_UNIT = 3.0
 _GLANCE = 256  # rows of a slice, which place its line and size its noise well enough
 _CLIPPED = 4.0  # standard deviations, beyond which a label pulls no harder on a slice's trend
-_STEEP = 1.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,9 +175,7 @@ def _banded(rows: Cells) -> Cells:
         # Labels such as counts take a few values, each of which is a band.
         place = np.array([first + share @ (rows.x - first)])
         return _spread(rows, precision, np.searchsorted(values, rows.y), place, values[None], np.ones(1))
-    # Where y changes much within the slice, it is likely to be straighter in the logarithms.
-    ends = np.abs([_middle(few[: few.size // 4]), _middle(few[-(few.size // 4) :])])
-    logarithmic = first != 0 and (rows.y.min() > 0 or rows.y.max() < 0) and ends.max() > _STEEP * ends.min()
+    logarithmic = first != 0 and (rows.y.min() > 0 or rows.y.max() < 0)  # where it is likely to be straighter
     if logarithmic:
         trend = _Trend.of(np.sign(first) * np.log(rows.x / first), np.log(np.abs(rows.y)), share)
     else:

@@ -18,12 +18,11 @@ _RATIOS = np.append(1e-30, np.logspace(-1, 13, 43))
 _RATIO_DECAY = 0.08  # a prior against nearly noiseless fits to a few points, which always fit
 _NOISE_LEAN = 0.5  # the power of the noise in its prior, for the same reason
 _UNSEEN_NOISE = 0.1  # of the spread, supposed where two points cannot show it
-_LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
+LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
 _OVERDISPERSED = 4.0  # the log odds against a known sigma being too small, beside the log of the factor
 _RANK_SHARE = 0.6  # how far knots follow the samples' ranks; the rest lie evenly, so that gaps get some
 _LEAST_GAP = 1e-4
 MOST_DAMPING = 30.0
-_KNOWN_FREEDOM = 1e9  # as good as infinite
 
 
 def glide(damping: float | Floats, distance: Floats) -> Floats:
@@ -46,6 +45,9 @@ class Prior:
     damping: float  # κ, in units of the data's range
     memory: float  # the push's correlation length in those units; 0 for white noise
     log_weight: float = 0.0
+
+
+SMOOTH, CORNERED = Prior(0.0, 1.0), Prior(0.0, 0.0)  # a push that lasts as long as the data do, and white noise
 
 
 class Basis:
@@ -207,7 +209,8 @@ class Posterior:
 
     def draw(self, rng: np.random.Generator) -> Floats:
         ratio = rng.choice(self.ratios.size, p=self.chances)
-        noise = math.sqrt(self.noises[ratio] * self.freedom / rng.chisquare(self.freedom))
+        doubt = self.freedom / rng.chisquare(self.freedom) if self.freedom < math.inf else 1.0
+        noise = math.sqrt(self.noises[ratio] * doubt)
         shrunk = self._shrunk[ratio]
         along = shrunk * self.loads + noise * np.sqrt(shrunk) * rng.normal(size=shrunk.size)
         return self.trend + noise * self.trend_factor @ rng.normal(size=2) + self.modes @ along
@@ -279,7 +282,7 @@ def _rounding_squares(seen: Observations, spread: float) -> float:
     """What rounding adds to any sum of squares: that of the labels, and that of the arithmetic."""
     weight = seen.precision * seen.copies
     z = seen.z - weight @ seen.z / weight.sum()
-    return float(weight @ (seen.rounding**2 + _LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
+    return float(weight @ (seen.rounding**2 + LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
 
 
 def trend_evidence(seen: Observations, squares: float, constants: int) -> tuple[float, float]:
@@ -347,7 +350,7 @@ def solve(basis: Basis, seen: Observations, priors: list[Prior]) -> list[Posteri
             ratios[i],
             chances[i],
             noises[i],
-            _KNOWN_FREEDOM if seen.known and noises[i] @ chances[i] < 1.5 else freedom,
+            math.inf if seen.known and noises[i] @ chances[i] < 1.5 else freedom,
         )
         for i, prior in enumerate(priors)
     ]

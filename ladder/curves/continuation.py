@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.curves.chain import Basis, Posterior, glide
+from ladder.curves.chain import Basis, Prior, glide
 
 
 class Continuation:
@@ -19,9 +19,9 @@ class Continuation:
         distances = np.minimum(np.abs(places - places.clip(0, 1)), 1e12)
         self._ends = [(outward, rows, distances[rows]) for outward, rows in beyond.items() if rows.size]
 
-    def follow(self, posterior: Posterior, states: Floats) -> tuple[Floats, Floats]:
-        """The values of each column of `states`, and beyond the knots the spread that pushes still to come will add."""
-        knots, prior = self._knots, posterior.prior
+    def follow(self, prior: Prior, states: Floats) -> tuple[Floats, Floats]:
+        """The values of each column of `states`, and beyond the knots the spread that unit pushes to come will add."""
+        knots = self._knots
         values = self._matrix @ states
         unseen = np.zeros(len(values))
         for outward, beyond, distance in self._ends:
@@ -38,4 +38,4 @@ class Continuation:
                 unseen[beyond] = np.abs(pushed) * np.sqrt(2 * fading * distance / 5)
             else:
                 unseen[beyond] = carried * np.sqrt(distance / 3)
-        return values, posterior.push * unseen
+        return values, unseen

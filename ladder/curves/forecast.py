@@ -13,14 +13,13 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.curves.chain import MOST_DAMPING, glide
 from ladder.curves.curve import INSIDE, TAIL_NODES, Curve
-from ladder.curves.transforms import Kind
+from ladder.curves.transforms import SHARES, Kind
 
 # Lengths are shares of the data's range in log x.
 _SHORT_WINDOW = 0.07  # the simple forecast is fitted to about this length, and compared with the chain's over it
 LONG_WINDOW = 0.2  # a gentle curve's is also fitted to this length
 _HISTORY = 0.3  # over this length, the exponent's rate of decay is measured
 _JOIN = 0.015  # a simple forecast is reached over this length, so that the slope is continuous
-_SHARES = np.linspace(0, 1, 97)  # the lengths back from the end at which the curve is read
 _LEAST_SIDE = 1.5  # of an asinh axis, which is nearly logarithmic from here on
 
 _CLEAR = 1.7  # standard errors from the chain's own forecast, at which a simple one is half believed
@@ -74,8 +73,8 @@ def falls_gently(curve: Curve, end: End) -> float:
 
 def _simple(curve: Curve, end: End, distance: Floats, damping: float, window: float) -> Floats:
     """How far z moves under the chain with no push, fitted to the curve within about `window` of its end."""
-    heights, weights = _heights(curve, end, _SHARES), np.exp(-((_SHARES / window) ** 2))
-    carried = glide(damping, -_SHARES * end.span)
+    heights, weights = _heights(curve, end, SHARES), np.exp(-((SHARES / window) ** 2))
+    carried = glide(damping, -SHARES * end.span)
     weights /= weights.sum()
     centred = carried - weights @ carried
     slope = (weights * centred) @ heights / (weights @ centred**2)

@@ -16,7 +16,7 @@ from ladder.curves.mixture import Mixture
 from ladder.curves.pooling import Candidate, pool, shares
 from ladder.curves.response import Problem
 from ladder.curves.tabulation import draw, on_axis
-from ladder.curves.transforms import Transform
+from ladder.curves.transforms import HUGE, Transform
 from ladder.curves.views import LOG, PLAIN
 
 _USUAL_EXPONENT = 5.0  # the standard deviation of the prior on a law's exponents
@@ -25,7 +25,7 @@ _INFLATION = 1.5  # of a law's standard errors, as the data chose the law too
 
 @dataclass(frozen=True)
 class FoundLaw:
-    """The most probable law, where the laws together outweigh the chain."""
+    """The most probable law, where it outweighs the chain."""
 
     formula: str  # in the data's own units, with x and y measured from the origin
     constants: dict[str, list[float]]  # by name: the estimate, and the limits of its 90% interval
@@ -169,13 +169,12 @@ class Contest:
         if not (chosen := rng.choice(self._weights.size, p=self._weights)):
             return draw(self._curve, self._problem, self._mixture, rng)
         entrant = self._entrants[chosen - 1]
-        return (entrant.candidate.values + entrant.factor @ rng.normal(size=entrant.factor.shape[1])).clip(-1e30, 1e30)
+        return (entrant.candidate.values + entrant.factor @ rng.normal(size=entrant.factor.shape[1])).clip(-HUGE, HUGE)
 
     def winner(self, x_unit: float, y_unit: float) -> FoundLaw | None:
         """The problem's units are these, in the data's own."""
-        if self._weights[0] >= 1 / 2:
+        if (best := int(self._weights.argmax()) - 1) < 0:
             return None
-        best = int(self._weights[1:].argmax())
         law = self._entrants[best].law
         if not (found := self._fitted((law.fit.shape,), x_unit, y_unit)):
             return None  # its constants are beyond a double's range in those units

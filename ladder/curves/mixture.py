@@ -7,18 +7,17 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.curves import chain, noise, sanity
-from ladder.curves.chain import Basis, Observations, Posterior, Prior
+from ladder.curves.chain import CORNERED, SMOOTH, Basis, Observations, Posterior, Prior
 from ladder.curves.continuation import Continuation
 from ladder.curves.pooling import shares
 from ladder.curves.response import Pilot, Problem, WorkingResponse, first_responses, next_response
-from ladder.curves.transforms import Transform
+from ladder.curves.transforms import HUGE, Transform
 from ladder.curves.views import LOG, PLAIN, Coordinate, View, logarithmic_axis
 
 _FIRST_PIECES = 24
 _PIECES_PER_PARAMETER = 2.0
 _ROUNDS = 7
 _SETTLED = 0.3  # the noise is learned once a round moves the log weights by less than this
-_SMOOTH, _CORNERED = Prior(0.0, 1.0), Prior(0.0, 0.0)
 _MANY_CELLS = 400  # with that many, time matters and the evidence is clear, so few views are kept
 _FEW_VIEWS = 3
 
@@ -73,14 +72,14 @@ class _Solver:
 
     def _sanity(self, view: View, posteriors: list[Posterior]) -> Floats:
         continuation = self._at_probes[self._basis(view.coordinate)]
-        z = np.array([continuation.follow(each, each.mean[:, None])[0][:, 0] for each in posteriors])
+        z = np.array([continuation.follow(each.prior, each.mean[:, None])[0][:, 0] for each in posteriors])
         return sanity.log_prior(view.labels(z, self._probes), self.problem.y, self._probes, self.problem.x)
 
     @property
     def pilot_priors(self) -> list[Prior]:
         """The priors under which the noise is learned. One serves unless the curve is sharp for its samples."""
         sharp = self.pieces > _FIRST_PIECES or self.problem.sites.x.size < _FIRST_PIECES
-        return [_SMOOTH, _CORNERED] if sharp else [_SMOOTH]
+        return [SMOOTH, CORNERED] if sharp else [SMOOTH]
 
     def needs_pieces(self, member: Member) -> bool:
         """Whether the fit could use more pieces, and may have them."""
@@ -126,7 +125,7 @@ class _Solver:
         if view.axis != response.axis:  # take back what linearising has gained by making large misses look small
             means = basis.values(np.array([each.mean for each in posteriors]).T).T
             seeming = (means - z) ** 2 @ (copies * seen.precision)
-            misses = (self._on_working_axis(view, response, about, means) - response.labels).clip(-1e30, 1e30)
+            misses = (self._on_working_axis(view, response, about, means) - response.labels).clip(-HUGE, HUGE)
             squares = copies.sum() * np.array([each.noise**2 for each in posteriors])
             hidden = np.maximum(misses**2 @ (copies * precision) - seeming, 0)
             log_weights -= copies.sum() / 2 * np.log1p(hidden / squares)
@@ -192,7 +191,7 @@ def mix(problem: Problem, views: list[View]) -> Mixture:
     views = _contenders(members[:hopeful])[: _FEW_VIEWS if many else None]
     members = []
     for view in views:
-        members += solver.weigh(view, response, view.coordinate.priors if sites.x.size > 2 else [_SMOOTH])
+        members += solver.weigh(view, response, view.coordinate.priors if sites.x.size > 2 else [SMOOTH])
     return _mixture(problem, _ranked(members), first, residual)
 
 

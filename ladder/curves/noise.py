@@ -80,8 +80,9 @@ def spikes(labels: Floats) -> np.ndarray:
     """Labels so far from their neighbours that a first fit must not see them, or it would bend to pass through them."""
     found = np.zeros(labels.size, bool)
     if labels.size > _LEAST_ROWS:
-        middle = np.sort(sliding_window_view(np.pad(labels, 1, "edge"), 5), axis=1)[:, 2]
-        steps = np.sort(sliding_window_view(np.pad(np.abs(np.diff(labels)), 3, "reflect"), 8), axis=1)[:, 3]
+        middle = np.median(sliding_window_view(np.pad(labels, 1, "edge"), _NEIGHBOURS), axis=1)
+        around = sliding_window_view(np.pad(np.abs(np.diff(labels)), _NEIGHBOURS - 2, "reflect"), 2 * _NEIGHBOURS - 2)
+        steps = np.quantile(around, 0.5, axis=1, method="lower")
         found[1:-1] = np.abs(labels[1:-1] - middle) > _SPIKE * np.maximum(steps, np.median(steps))
         found &= steps.any()
     return found

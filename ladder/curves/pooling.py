@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.curves.transforms import HUGE
 
 _EVIDENCE_POWER = 0.5  # curves are weighted by this power of their evidence, as none of them is quite true
 _LEAST_WEIGHT = 0.03  # over the greatest, below which a curve is left out
 _TRIM = 0.2  # the share of the weight that a mean leaves out at an end, where a curve may have run away
-_HUGE = 1e30  # a curve that runs away is held here, so that its square is finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,12 @@ class Candidate:
     @classmethod
     def of(cls, nodes: Floats, values: Floats, factor: Floats) -> "Candidate":
         """The covariance of the values is `factor` times its transpose."""
-        factor = factor.clip(-_HUGE, _HUGE)
+        factor = factor.clip(-HUGE, HUGE)
         rise = (factor[2:] - factor[:-2]) / (nodes[2:] - nodes[:-2])[:, None]
         rise = np.concatenate([rise[:1], rise, rise[-1:]])
         spread, slope_spread = np.sqrt(np.vecdot(factor, factor)), np.sqrt(np.vecdot(rise, rise))
         correlation = np.vecdot(factor, rise) / (spread * slope_spread + 1e-300)
-        return cls(values.clip(-_HUGE, _HUGE), spread, slope_spread, correlation)
+        return cls(values.clip(-HUGE, HUGE), spread, slope_spread, correlation)
 
 
 def shares(log_weights: Floats) -> Floats:

@@ -9,11 +9,11 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.curves import noise
+from ladder.curves.chain import LEAST_NOISE
 from ladder.curves.transforms import Transform, sums
 from ladder.curves.views import LOG, PLAIN
 
 MOST_PIECES = 192
-_ROUNDING = 1e-7  # residuals below this share of the labels' range say nothing of the noise
 _DISCRETE = 0.3  # the share of the labels that have one value, from which their median says little
 _ADDITIVE_PRIOR = -1.5  # the log odds of even noise on positive labels, against proportional noise
 _ASINH_PRIOR = -8.0  # and of proportional noise on labels of both signs, against even noise
@@ -118,7 +118,7 @@ def next_response(problem: Problem, first: WorkingResponse, pilot: Pilot) -> tup
     """The next response, from the pilot's residuals; and those residuals, studentised."""
     axis, labels, copies, sites = first.axis, first.labels, problem.copies, problem.sites
     residual = (labels - pilot.fitted) / np.sqrt(pilot.free)
-    if np.abs(labels - pilot.fitted).max() <= _ROUNDING * (np.ptp(labels) or 1.0):
+    if np.abs(labels - pilot.fitted).max() <= LEAST_NOISE * (np.ptp(labels) or 1.0):  # they say nothing of the noise
         return first, 0 * residual
     fitted = pilot.fitted.clip(labels.min(), labels.max())  # or a wild fit would excuse its own misses as noise
     exempt = sites.isolated(pilot.places)

@@ -7,20 +7,19 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.curves.curve import COVERAGE, INSIDE, Curve
-from ladder.curves.transforms import Transform
+from ladder.curves.transforms import SHARES, Transform
 
 # An excursion is a distance outside the labels' range, in widths of that range.
 _USUAL_EXCURSION = 0.06  # among the data; the prior is normal, with this standard deviation
 _DIP = 0.4  # the most that a dip towards the origin counts as
 _WILD = 20.0  # an excursion that is seldom right for a forecast, and never for an interval among the data
-_PLACES = np.linspace(0, 1, 49)
 
 
 def probes(x: Floats, axis: Transform) -> Floats:
     """Where a curve through sorted x is examined: evenly in rank, evenly on `axis`, at 0, and one range further out."""
     distinct = np.unique(x)
-    by_rank = np.interp(_PLACES, np.linspace(0, 1, distinct.size), distinct)
-    even = axis.invert(np.interp(_PLACES, [0, 1], axis(x[[0, -1]])))
+    by_rank = np.interp(SHARES, np.linspace(0, 1, distinct.size), distinct)
+    even = axis.invert(np.interp(SHARES, [0, 1], axis(x[[0, -1]])))
     further = 2 * x[[0, -1]] if x[0] < 0 else [2 * x[-1] - x[0]]
     return np.append(np.concatenate([by_rank, even, [0.0]]).clip(x[0], x[-1]), further)
 

@@ -8,12 +8,11 @@ from ladder.curves.curve import TAIL_NODES, Curve
 from ladder.curves.mixture import Member, Mixture
 from ladder.curves.pooling import Candidate, pool
 from ladder.curves.response import Problem
-from ladder.curves.transforms import Kind, Transform, slopes_at
+from ladder.curves.transforms import HUGE, SHARES, Kind, Transform, slopes_at
 from ladder.curves.views import LOG, logarithmic_axis
 
 _LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
 _FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain axis is kept from reaching 0
-_EVEN_NODES = 96
 _FARTHEST = 30.0  # in log x: thirteen decades
 
 
@@ -25,14 +24,16 @@ def _nodes(problem: Problem, mixture: Mixture, axis: Transform) -> Floats:
     coordinate, knots = best.view.coordinate, best.basis.knots
     fine = np.interp(np.arange(3 * knots.size - 2) / 3, np.arange(knots.size), knots)
     x = coordinate.invert(fine)
-    places = np.concatenate([axis(np.append(-x, x) if coordinate.mirrored else x), np.linspace(low, high, _EVEN_NODES)])
+    places = np.concatenate(
+        [axis(np.append(-x, x) if coordinate.mirrored else x), low + (high - low) * SHARES[:-1], [high]]
+    )
     places = np.unique(places.clip(low, high))
     if places.size == 1:
         inside, steps = places, np.array([0.01, 0.01])
     else:  # as dense as both sets together, but smoothly spaced, as slopes are taken from differences
-        inside = np.convolve(
-            np.pad(places, 2, "reflect", reflect_type="odd"), [1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9], "valid"
-        )
+        inside = np.pad(places, 2, "reflect", reflect_type="odd")
+        for _ in range(2):
+            inside = (inside[:-2] + inside[1:-1] + inside[2:]) / 3
         inside[[0, -1]] = low, high
         steps = np.maximum(np.diff(inside)[[0, -1]], span / 1000)
     below, above = (np.cumsum(np.geomspace(step, _FARTHEST / 6, TAIL_NODES)) for step in steps)
@@ -46,7 +47,7 @@ def _on_axis(member: Member, z: Floats, x: Floats, axis: Transform, least: float
         return z, np.ones(z.size)
     y = view.labels(z, x)
     values, gain = on_axis(y, axis, least)
-    return values, gain * (y if view.axis == LOG else view.axis.stretch(z.clip(-200, 200)) * view.divisor(x))
+    return values, gain * (y if view.axis == LOG else view.axis.stretch(z).clip(-HUGE, HUGE) * view.divisor(x))
 
 
 def on_axis(y: Floats, axis: Transform, least: float) -> tuple[Floats, Floats]:
@@ -81,9 +82,9 @@ def tabulate(problem: Problem, mixture: Mixture) -> Curve:
     candidates = []
     for member in mixture.members:
         states = np.column_stack([member.posterior.mean, member.posterior.factor])
-        values, unseen = readers[member.view.coordinate].follow(member.posterior, states)
+        values, unseen = readers[member.view.coordinate].follow(member.posterior.prior, states)
         mean, gain = _on_axis(member, values[:, 0].copy(), at, y_axis, least)
-        values[:, 0] = unseen
+        values[:, 0] = member.posterior.push * unseen
         candidates.append(Candidate.of(nodes, mean, values * gain[:, None]))
     weights = mixture.weights
     pooled = pool(nodes, candidates, weights)
@@ -114,6 +115,6 @@ def draw(curve: Curve, problem: Problem, mixture: Mixture, rng: np.random.Genera
     """z at the curve's nodes, for one exact draw from the mixture."""
     member, at = mixture.members[rng.choice(mixture.weights.size, p=mixture.weights)], curve.x_axis.invert(curve.nodes)
     continuation = Continuation(member.basis.knots, member.view.coordinate(at))
-    values, unseen = continuation.follow(member.posterior, member.posterior.draw(rng)[:, None])
-    z = values[:, 0] + rng.normal() * unseen
-    return _on_axis(member, z, at, curve.y_axis, float(np.abs(problem.y).min()))[0].clip(-1e30, 1e30)
+    values, unseen = continuation.follow(member.posterior.prior, member.posterior.draw(rng)[:, None])
+    z = values[:, 0] + rng.normal() * member.posterior.push * unseen
+    return _on_axis(member, z, at, curve.y_axis, float(np.abs(problem.y).min()))[0].clip(-HUGE, HUGE)

@@ -10,6 +10,8 @@ import numpy as np
 from ladder.arrays import Floats, Integers
 
 LARGEST_LOG = 700.0  # exp of this is still a finite double
+HUGE = 1e30  # a curve that runs away is held here, so that its square is finite
+SHARES = np.linspace(0, 1, 97)  # of a range, at which a curve is read closely enough
 
 
 class Kind(IntEnum):

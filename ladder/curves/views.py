@@ -7,18 +7,16 @@ from typing import Literal
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.curves.chain import MOST_DAMPING, Prior
-from ladder.curves.transforms import LARGEST_LOG, Kind, Transform
+from ladder.curves.chain import CORNERED, MOST_DAMPING, SMOOTH, Prior
+from ladder.curves.transforms import HUGE, Kind, Transform
 
 _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
-_MEMORIES = (0.0, 1.0)
 _MOST_PLAIN_RANGE = 1e5  # on a plain axis, labels that span more than this leave too few digits for the smallest
 # Log prior weights, beside 0 for log axes.
 _PLAIN_PRIOR = -2.0  # of a plain axis for x, and again of one for y
 _RARE_PRIOR = -5.0  # of closed gaps; and of y/x, whose evidence gains merely from its small spread
 _WIDEST_GAP = 2.0  # that is left open, over the upper quartile of the steps between neighbouring x
 _CLOSED_SPAN = 0.9  # gaps are closed only if that leaves less than this share of the range
-_LARGEST = LARGEST_LOG / 3  # a curve that runs away is held here, so that its square is finite
 
 
 Divisor = Literal["x", "sign"] | None
@@ -63,8 +61,8 @@ class Coordinate:
     def priors(self) -> list[Prior]:
         per_log = (0.0,) if self.axis.kind == Kind.LINEAR else _LOG_DAMPINGS
         dampings = [float(np.clip(each * self.span, -MOST_DAMPING, MOST_DAMPING)) for each in per_log]
-        log_weight = -math.log(len(dampings) * len(_MEMORIES))
-        return [Prior(damping, memory, log_weight) for damping in dampings for memory in _MEMORIES]
+        log_weight = -math.log(2 * len(dampings))
+        return [Prior(damping, kind.memory, log_weight) for damping in dampings for kind in (CORNERED, SMOOTH)]
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class View:
 
     def labels(self, z: Floats, x: Floats) -> Floats:
         """y, from the chain's values at x."""
-        return self.axis.invert(z if self.axis == PLAIN else z.clip(-_LARGEST, _LARGEST)) * self.divisor(x)
+        return self.axis.invert(z).clip(-HUGE, HUGE) * self.divisor(x)
 
 
 PLAIN, LOG = Transform(Kind.LINEAR), Transform(Kind.LOG)

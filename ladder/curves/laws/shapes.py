@@ -13,8 +13,8 @@ from ladder.curves.laws.formulas import Formula, FormulaLaw, costs, spaced_rows
 from ladder.curves.transforms import Transform
 
 _SEARCHED_ROWS = 24
-_STEPS = 25  # a law that suits the rows needs fewer from the best point of its grid
-_TOLERANCE = 1e-4  # a relative fall in the sum of squares that is below what the noise could tell
+_STEPS = 16  # a law that suits the rows needs fewer from the best point of its grid
+_TOLERANCE = 1e-3  # a relative fall in the sum of squares that is below what the noise could tell
 _POWERS = np.array([-3, -2, -1.4, -1, -0.6, -0.3, -0.1, 0.1, 0.3, 0.6, 1, 1.4, 2, 3])
 _RISING = _POWERS[_POWERS > 0]
 
