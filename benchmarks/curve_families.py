@@ -21,7 +21,7 @@ _SIZES, _NOISES = (10, 40), (0.01, 0.04)
 _HELD_OUT = 5
 _COUNT, _SEED = 200, 1  # the constants were chosen with seed 0
 # The mean RMSLE of release c8ce38b on those curves, in the order of the families. The goals are set against it.
-_RELEASED = (1,)
+_RELEASED = (0.2339, 0.1969, 0.2118, 0.2503, 0.211, 0.06028, 0.0403, 0.02729, 0.02908, 0.2043, 0.05029)
 
 
 @dataclass(frozen=True)

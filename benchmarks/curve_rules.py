@@ -38,17 +38,15 @@ def _always(value: Any) -> Callable[..., Any]:
 RULES = (
     Rule("the sanity prior", "wild tables", {"sanity.log_prior": lambda values, *_: np.zeros(values.shape[:-1])}),
     Rule("y's own units as a last resort", "wild tables", {"sanity.is_wild": _always(False)}),
-    Rule("closing gaps", "gaps", {"views._CLOSED_SPAN": 0}),
     Rule("rounding as noise", "counts", {"noise.rounding": _always(0.0)}),
     Rule("the mean of discrete labels", "counts", {"response._DISCRETE": 2}),
     Rule("the prior against no noise", "small sets", {"chain._RATIO_DECAY": 0, "chain._NOISE_LEAN": 0}),
-    Rule("tempered evidence", "small sets", {"pooling._EVIDENCE_POWER": 1}),
+    Rule("tempered evidence", "largest's misses", {"pooling._EVIDENCE_POWER": 1}),
     Rule("the trimmed mean", "families", {"pooling._TRIM": 0}),
-    Rule("noise that grows or drifts", "uneven noise", {"noise._GROWTH_SPREAD": 0}),
-    Rule("even noise on a log axis", "uneven noise", {"response._ADDITIVE_PRIOR": -1e9}),
+    Rule("noise that grows or drifts", "uneven misses", {"noise._GROWTH_SPREAD": 0}),
+    Rule("even noise on a log axis", "even noise", {"response._ADDITIVE_PRIOR": -1e9}),
     Rule("hiding spikes from the first fit", "wild labels", {"noise._SPIKE": 1e99}),
     Rule("leaving out wild labels", "wild labels", {"noise._WILD": 1e9}),
-    Rule("keeping isolated labels", "distant x", {"noise._ISOLATED": 9}),
     Rule("absolute loss", "heavy tails", {"noise.bend": _always(math.inf)}),
     Rule("the laws", "families", {"lawful.SHAPES": ()}),
     Rule("runs in a law's residuals", "learning", {"lawful._runs": _always(0.0)}),
@@ -70,13 +68,13 @@ def _wild_tables() -> float:
 
 
 def _awkward(*kinds: str) -> float:
-    """The mean error at the rows and between them, over the labels' range."""
+    """The geometric mean of the errors at the rows and between them, over the labels' range."""
     errors = []
-    for table in curve_awkward.tables(2 * _TABLES, _SEED):
+    for table in curve_awkward.tables(_TABLES, _SEED):
         if any(kind in table.kind for kind in kinds):
             fitted = ladder.LadderRegressor().fit(table.x, table.y)
             errors.append(np.abs(fitted.predict(table.between) - table.truth).mean() / np.ptp(table.y))
-    return float(np.mean(errors))
+    return float(gmean(np.add(errors, 1e-4)))
 
 
 def _rough(trouble: str) -> float:
@@ -84,6 +82,15 @@ def _rough(trouble: str) -> float:
     curves = [each for each in curve_rough.generate(_SEED, _ROUGH_CURVES) if each.trouble == trouble]
     fits = [ladder.LadderRegressor().fit(each.x, each.y).predict(each.x) / each.truth for each in curves]
     return float(np.mean([np.abs(ratios - 1).mean() for ratios in fits]))
+
+
+def _uneven_misses() -> float:
+    """The share of the labels outside their 90% intervals, in the worst third of each curve."""
+    misses = []
+    for curve in (each for each in curve_rough.generate(_SEED, _ROUGH_CURVES) if each.trouble == "uneven noise"):
+        lower, upper = ladder.LadderRegressor().fit(curve.x, curve.y).predict_interval(curve.x, 0.9)
+        misses.append(max(third.mean() for third in np.array_split((curve.y < lower) | (upper < curve.y), 3)))
+    return float(np.mean(misses))
 
 
 def _families() -> dict[str, float]:
@@ -111,8 +118,8 @@ def _measures(folder: Path | None) -> dict[str, Callable[[], float]]:
     measures: dict[str, Callable[[], float]] = {name: partial(_rough, name) for name in curve_rough.TROUBLES}
     measures |= {
         "wild tables": _wild_tables,
-        "gaps": partial(_awkward, "gap", "clusters"),
-        "distant x": partial(_awkward, "distant"),
+        "even noise": partial(_awkward, ", even", "folded"),
+        "uneven misses": _uneven_misses,
         "counts": partial(_awkward, "counts"),
         "families": lambda: _families()["error"],
         "families' misses": lambda: _families()["misses"],

@@ -144,7 +144,7 @@ class _Solver:
         def refit(labels: Floats) -> Floats:
             return fitted + basis.values(smoother @ basis.gather(weight * gain * (labels - response.labels))) / gain
 
-        return Pilot(response, best.view.coordinate(self.problem.x), fitted, free, refit, self.needs_pieces(best))
+        return Pilot(response, fitted, free, refit, self.needs_pieces(best))
 
 
 def _ranked(members: list[Member]) -> list[Member]:

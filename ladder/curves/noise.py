@@ -21,7 +21,6 @@ _WILD = 5.0  # standard deviations
 _NEIGHBOURS = 5  # a label is wild only beside the median residual of this many
 _LEAST_ROWS = _NEIGHBOURS + 2  # among fewer, no label is taken to be wild
 _SPIKE = 10.0  # times the usual step between neighbours
-_ISOLATED = 0.25  # of the data's range
 _LEAST_BEND = 0.25
 _BEND_SCALE = 0.1
 _CHANCE = 8.0
@@ -89,19 +88,13 @@ def spikes(labels: Floats) -> np.ndarray:
 
 
 class Sites:
-    """The distinct values of sorted x, through which neighbours tell a feature of the curve from noise."""
+    """The distinct values of sorted x, and each row's rank among them."""
 
     def __init__(self, x: Floats, copies: Floats) -> None:
         fresh = np.diff(x, prepend=-np.inf) > 0
         self.x, self.index = x[fresh], np.cumsum(fresh) - 1
         self.copies = sums(self.index, copies)
         self.rank = ((np.cumsum(self.copies) - self.copies / 2) / self.copies.sum())[self.index]
-
-    def isolated(self, places: Floats) -> np.ndarray:
-        """Which labels have no others near them, to say whether they are wild."""
-        ascending = np.sort(places)
-        near = np.searchsorted(ascending, places + _ISOLATED, "right") - np.searchsorted(ascending, places - _ISOLATED)
-        return near == 1
 
 
 def bend(residual: Floats, copies: Floats) -> float:

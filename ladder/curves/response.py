@@ -59,7 +59,6 @@ class Pilot:
     """The best fit so far, at the cells and on the working response's axis."""
 
     response: WorkingResponse
-    places: Floats
     fitted: Floats
     free: Floats  # the share of its own noise that each residual keeps
     refit: Callable[[Floats], Floats]  # the fit to other labels
@@ -121,11 +120,8 @@ def next_response(problem: Problem, first: WorkingResponse, pilot: Pilot) -> tup
     if np.abs(labels - pilot.fitted).max() <= LEAST_NOISE * (np.ptp(labels) or 1.0):  # they say nothing of the noise
         return first, 0 * residual
     fitted = pilot.fitted.clip(labels.min(), labels.max())  # or a wild fit would excuse its own misses as noise
-    exempt = sites.isolated(pilot.places)
     if problem.sigma is not None:
-        known = _with_known_noise(problem, axis, fitted, pilot.free)
-        known.robust[exempt] = 1
-        return known, residual
+        return _with_known_noise(problem, axis, fitted, pilot.free), residual
     log_noise, kept = pilot.response.log_noise, copies * pilot.response.robust
     if not pilot.coarse:  # or the curve's own detail would pass for noise, and be smoothed further
         size = np.hypot(residual, problem.rounding / axis.stretch(fitted))
@@ -135,7 +131,6 @@ def next_response(problem: Problem, first: WorkingResponse, pilot: Pilot) -> tup
     if problem.discrete:
         return response, residual
     robust = noise.robust_weights(scaled, copies)
-    robust[exempt] = 1
     kept = copies * robust
     if not pilot.coarse and (turn := noise.bend(scaled, kept)) < math.inf:
         size = np.exp(log_noise) * noise.typical_size(scaled, kept)

@@ -14,11 +14,8 @@ _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponenti
 _MOST_PLAIN_RANGE = 1e5  # on a plain axis, labels that span more than this leave too few digits for the smallest
 # Log prior weights, beside 0 for log axes.
 _PLAIN_PRIOR = -2.0  # of a plain axis for x, and again of one for y
-_RARE_PRIOR = -5.0  # of closed gaps; and of y/x, whose evidence gains merely from its small spread
+_RATIO_PRIOR = -5.0  # of y/x, whose evidence gains merely from its small spread
 _WIDEST_GAP = 2.0  # that is left open, over the upper quartile of the steps between neighbouring x
-_CLOSED_SPAN = 0.9  # gaps are closed only if that leaves less than this share of the range
-
-
 Divisor = Literal["x", "sign"] | None
 
 
@@ -96,9 +93,6 @@ def coordinates(x: Floats) -> dict[Coordinate, float]:
     if x[0] == x[-1]:
         return {Coordinate.over(x, LOG if size.size else PLAIN): 0.0}
     found = {Coordinate.over(x, PLAIN): _PLAIN_PRIOR}
-    gapped = Coordinate.over(x, logarithmic_axis(x))
-    if np.ptp(gapped(x)) > 0 and (closed := gapped.closing_gaps(x)).span < _CLOSED_SPAN * gapped.span:
-        found[closed] = _RARE_PRIOR
     if x[0] > 0:
         found[Coordinate.over(x, LOG)] = 0.0
         return found
@@ -141,10 +135,13 @@ def views(x: Floats, y: Floats) -> list[View]:
             forms = forms[:1]
         for axis, divisor in forms:
             plain, ratio = axis != LOG and forms[0][0] == LOG, divisor == "x"
-            found.append(View(coordinate, axis, divisor, log_prior + plain * _PLAIN_PRIOR + ratio * _RARE_PRIOR))
+            found.append(View(coordinate, axis, divisor, log_prior + plain * _PLAIN_PRIOR + ratio * _RATIO_PRIOR))
     return found
 
 
 def plain_views(x: Floats) -> list[View]:
-    """With y in its own units."""
-    return [View(coordinate, PLAIN, None, log_prior) for coordinate, log_prior in coordinates(x).items()]
+    """The last resort: y in its own units, also along an axis whose gaps are closed."""
+    found = coordinates(x)
+    if np.ptp((whole := Coordinate.over(x, logarithmic_axis(x)))(x)) > 0:
+        found[whole.closing_gaps(x)] = _PLAIN_PRIOR
+    return [View(coordinate, PLAIN, None, log_prior) for coordinate, log_prior in found.items()]
