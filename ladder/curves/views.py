@@ -110,7 +110,7 @@ def label_axes(y: Floats) -> list[Transform]:
     size = np.abs(y[y != 0])
     if not size.size or size.max() < 10 * (unit := float(np.quantile(size, 0.1))):
         return [PLAIN]
-    return [PLAIN, Transform(Kind.ASINH, unit)]
+    return [PLAIN, Transform(Kind.ASINH, max(unit, 1 / HUGE))]
 
 
 def _forms(x: Floats, y: Floats, coordinate: Coordinate) -> list[tuple[Transform, Divisor]]:

@@ -110,3 +110,8 @@ def test_tallies_of_yes_and_no_are_fresh_evidence():
     fitted = fit(dose, yes, weight=np.where(yes, 100 * dose + 1, 799 - 100 * dose))
     lower, upper = fitted.predict_interval([4.0], 0.9, of="curve")
     assert 0.45 < lower < 0.5 < upper < 0.55
+
+
+def test_a_decay_that_underflows_to_zero_is_fitted():
+    x = np.geomspace(1, 1e3, 16)
+    assert fit(x, np.exp(1 - x**1.5 / 9)).predict(x) == pytest.approx(np.exp(1 - x**1.5 / 9), abs=0.1)
