@@ -25,7 +25,7 @@ _LEAST_SIDE = 1.5  # of an asinh axis, which is nearly logarithmic from here on
 _CLEAR = 1.7  # standard errors from the chain's own forecast, at which a simple one is half believed
 _GENTLE = 0.6  # the size of the exponent at which a curve is half taken to be gentle
 _LASTING = 0.8  # the share of the exponent's recent rate of decay that is expected to last
-_LEAST_DAMPING = 0.33  # of a gentle fall, for each unit of log x
+_LEAST_DAMPING = 0.34  # of a gentle fall, for each unit of log x
 
 _DRIFT = 0.1  # the share by which the exponent may change, however well it is measured
 _MOST_TURN = 0.3  # the exponent is unlikely to wander by more than this share of its size and its scatter

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.curves.curve import TAIL_NODES
 from ladder.curves.transforms import HUGE
 
 _EVIDENCE_POWER = 0.5  # curves are weighted by this power of their evidence, as none of them is quite true
@@ -47,12 +48,18 @@ def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats
     return (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0) / (high - low)
 
 
+def _centre(means: Floats, weights: Floats) -> Floats:
+    """Among the data, the mean, which is smooth. Beyond them it moves by a trimmed mean, as a curve may run away."""
+    nearest = np.arange(means.shape[1]).clip(TAIL_NODES, means.shape[1] - 1 - TAIL_NODES)
+    return weights @ means[:, nearest] + _trimmed(means - means[:, nearest], weights, _TRIM, 1 - _TRIM)
+
+
 def pool(nodes: Floats, candidates: Sequence[Candidate], weights: Floats) -> Candidate:
     """The standard errors include the candidates' disagreement."""
     means, spreads, slope_spreads, correlations = np.array([list(vars(each).values()) for each in candidates]).swapaxes(
         0, 1
     )
-    centre = _trimmed(means, weights, _TRIM, 1 - _TRIM)
+    centre = _centre(means, weights)
     offsets = means - centre
     turns = np.gradient(offsets, nodes, axis=1)
     covariances = correlations * spreads * slope_spreads + offsets * turns

@@ -160,3 +160,10 @@ def test_a_y_that_only_the_interval_reaches_has_a_lower_limit_and_no_upper():
     (lower,), (upper,) = fitted.invert_interval([y], 0.9)
     assert np.isnan(fitted.invert([y])) and 100 < lower < upper == np.inf
     assert fitted.predict_interval([lower], 0.9, of="curve")[0] == pytest.approx(y)
+
+
+def test_one_low_last_row_does_not_make_a_power_law_plunge():
+    x = G(1e-3, 1, 22)
+    y = noisy(1 / x, 0.02)
+    y[-1] = 0.92
+    assert fit(x, y).predict([10.0]) == pytest.approx(0.1, rel=0.3)

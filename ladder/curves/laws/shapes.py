@@ -13,7 +13,7 @@ from ladder.curves.laws.formulas import Formula, FormulaLaw, costs, spaced_rows
 from ladder.curves.transforms import Transform
 
 _SEARCHED_ROWS = 24
-_STEPS = 16  # a law that suits the rows needs fewer from the best point of its grid
+_STEPS = 25  # a law that suits the rows needs fewer from the best point of its grid
 _TOLERANCE = 1e-3  # a relative fall in the sum of squares that is below what the noise could tell
 _POWERS = np.array([-3, -2, -1.4, -1, -0.6, -0.3, -0.1, 0.1, 0.3, 0.6, 1, 1.4, 2, 3])
 _RISING = _POWERS[_POWERS > 0]
@@ -32,8 +32,9 @@ def _offset_power(x: Floats, c: Floats, a: Floats, b: Floats) -> Parts:
 
 
 def _two_powers(x: Floats, a: Floats, b: Floats, c: Floats, d: Floats) -> Parts:
+    """Terms of one sign. A second term of the other sign can follow one noisy last row, and then plunge."""
     first, second = _power(x, a, b), _power(x, c, d)
-    return first[0] + second[0], *first[1:], *second[1:]
+    return first[0] + second[0] + np.where(a * c < 0, np.nan, 0.0), *first[1:], *second[1:]
 
 
 def _shifted_power(x: Floats, a: Floats, d: Floats, b: Floats) -> Parts:
@@ -146,8 +147,8 @@ SHAPES = (
         -3,
     ),
     _shape("c + a*log(x)", _logarithm, "ca,,", lambda x: [()], -3),
-    _shape("a*log(1 + x/k)", _shifted_logarithm, "a,ak,", _lengths, -3),
-    _shape("a*asinh(x/k)", _inverse_sinh, "a,ak,", _lengths, -3),
+    _shape("a*log(1 + x/k)", _shifted_logarithm, "a,ak,", _lengths, -1),
+    _shape("a*asinh(x/k)", _inverse_sinh, "a,ak,", _lengths, -1),
 )
 
 
