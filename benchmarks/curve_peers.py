@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.curve_data import Split
 from ladder.arrays import Floats
-from ladder.experiment.stages.peers import PEERS, Predictor
+from ladder.experiment.stages.peers import PEERS, Predictor, Unsuited
 
 Peer = Callable[[Sequence[Split]], list[Floats]]
 _MOST_PROCESS_ROWS = 500  # a Gaussian process takes time as the cube of this
@@ -86,9 +86,15 @@ def floored_power_law(u: Floats, v: Floats) -> Predictor:
 
 
 def _each(fit: Callable[[Floats, Floats], Predictor]) -> Peer:
+    def predicted(split: Split) -> Floats:
+        try:
+            return fit(split.x, split.y)(split.new_x)
+        except Unsuited:
+            return np.full(len(split.new_x), np.nan)
+
     def peer(splits: Sequence[Split]) -> list[Floats]:
         with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-            return [fit(split.x, split.y)(split.new_x) for split in splits]
+            return [predicted(split) for split in splits]
 
     return peer
 
