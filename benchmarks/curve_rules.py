@@ -38,7 +38,7 @@ def _always(value: Any) -> Callable[..., Any]:
 RULES = (
     Rule("the sanity prior", "wild tables", {"sanity.log_prior": lambda values, *_: np.zeros(values.shape[:-1])}),
     Rule("y's own units as a last resort", "wild tables", {"sanity.is_wild": _always(False)}),
-    Rule("rounding as noise", "counts", {"noise.rounding": _always(0.0)}),
+    Rule("rounding as noise", "sparse counts", {"noise.rounding": _always(0.0)}),
     Rule("the mean of discrete labels", "counts", {"response._DISCRETE": 2}),
     Rule("the prior against no noise", "small sets", {"chain._RATIO_DECAY": 0, "chain._NOISE_LEAN": 0}),
     Rule("tempered evidence", "largest's misses", {"pooling._EVIDENCE_POWER": 1}),
@@ -93,6 +93,17 @@ def _uneven_misses() -> float:
     return float(np.mean(misses))
 
 
+def _sparse_misses() -> float:
+    """The share of new counts outside their 90% intervals where the mean is above 1, when most counts are 0."""
+    rng, x, misses = np.random.default_rng(_SEED), np.geomspace(1, 1e4, 100), []
+    mean = 20 * (x / x[-1]) ** 2
+    for _ in range(_ROUGH_CURVES):
+        counts, new = rng.poisson(mean, (2, x.size))
+        lower, upper = ladder.LadderRegressor().fit(x, counts).predict_interval(x, 0.9)
+        misses.append(((new < lower) | (upper < new))[mean > 1].mean())
+    return float(np.mean(misses))
+
+
 def _families() -> dict[str, float]:
     found = pd.DataFrame(
         {"family": name, **curve_families.score(curve)}
@@ -120,6 +131,7 @@ def _measures(folder: Path | None) -> dict[str, Callable[[], float]]:
         "wild tables": _wild_tables,
         "even noise": partial(_awkward, ", even", "folded"),
         "uneven misses": _uneven_misses,
+        "sparse counts": _sparse_misses,
         "counts": partial(_awkward, "counts"),
         "families": lambda: _families()["error"],
         "families' misses": lambda: _families()["misses"],
