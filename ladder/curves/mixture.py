@@ -197,7 +197,8 @@ def mix(problem: Problem, views: list[View]) -> Mixture:
 
 def _mixture(problem: Problem, members: list[Member], first: WorkingResponse, residual: Floats) -> Mixture:
     log_weights, response = np.array([member.log_weight for member in members]), members[0].response
-    weights = np.trim_zeros(shares(log_weights))
+    # Three rows leave one residual, whose evidence is too slight to temper: an exact power law would not win.
+    weights = np.trim_zeros(shares(log_weights, tempered=problem.x.size > 3))
     members = members[: weights.size]
 
     scale = math.exp(weights @ np.log([member.posterior.noise for member in members]))

@@ -34,9 +34,9 @@ class Candidate:
         return cls(values.clip(-HUGE, HUGE), spread, slope_spread, correlation)
 
 
-def shares(log_weights: Floats) -> Floats:
+def shares(log_weights: Floats, tempered: bool = True) -> Floats:
     """Each curve's share, from the log of its evidence and prior. It is 0 for those far behind."""
-    weights = np.exp(_EVIDENCE_POWER * (log_weights - log_weights.max()))
+    weights = np.exp((_EVIDENCE_POWER if tempered else 1) * (log_weights - log_weights.max()))
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
 

@@ -167,3 +167,8 @@ def test_one_low_last_row_does_not_make_a_power_law_plunge():
     y = noisy(1 / x, 0.02)
     y[-1] = 0.92
     assert fit(x, y).predict([10.0]) == pytest.approx(0.1, rel=0.3)
+
+
+def test_three_rows_on_a_power_law_give_that_law():
+    x = np.array([1.0, 10, 100])
+    assert fit(x, 3 * x**2).predict([3.0, 200]) == pytest.approx([27, 12e4], rel=1e-3)
