@@ -148,7 +148,7 @@ SHAPES = (
     ),
     _shape("c + a*log(x)", _logarithm, "ca,,", lambda x: [()], -3),
     _shape("a*log(1 + x/k)", _shifted_logarithm, "a,ak,", _lengths, -1),
-    _shape("a*asinh(x/k)", _inverse_sinh, "a,ak,", _lengths, -1),
+    _shape("a*asinh(x/k)", _inverse_sinh, "a,ak,", _lengths, 1),
 )
 
 
