@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_ndtr, stdtrit
 
 from ladder.arrays import Floats
 from ladder.curves import chain, forecast, sanity
@@ -125,6 +124,8 @@ class Contest:
 
     def _tabulated(self, law: _Law) -> _Entrant | None:
         """None if the law has a pole among the data, or turns too late for them to show it."""
+        from scipy.special import log_ndtr  # slow to load, and a saved curve answers without it
+
         curve, problem, fit = self._curve, self._problem, law.fit
         at = curve.x_axis.invert(curve.nodes)
         sizes = np.abs(at) if self._two_sided else np.maximum(at, 0)
@@ -173,6 +174,8 @@ class Contest:
 
     def winner(self, x_unit: float, y_unit: float) -> FoundLaw | None:
         """The problem's units are these, in the data's own."""
+        from scipy.special import stdtrit
+
         if (best := int(self._weights.argmax()) - 1) < 0:
             return None
         law = self._entrants[best].law

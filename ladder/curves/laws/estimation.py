@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import least_squares, leastsq
 
 from ladder.arrays import Floats
 from ladder.curves.laws.law import Law, Prior
@@ -68,6 +67,8 @@ def minimise(
     residuals: Residuals, start: Floats, bounds: tuple[Floats, Floats] | None, tolerance: float, steps: int
 ) -> tuple[Floats, bool]:
     """The point with the least sum of squares near `start`, and whether it was reached within `steps`."""
+    from scipy.optimize import least_squares, leastsq  # slow to load, and a saved curve answers without it
+
     if not start.size:
         return start, True
     # A faint pull towards the start, or constants that the rows cannot tell apart would wander off on rounding errors.
