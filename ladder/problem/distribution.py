@@ -42,6 +42,11 @@ class Distribution(ABC):
         # A scale that μ never visits is still measured, evenly in log|x|.
         return x, mass / mass.sum() if mass.any() else np.full(x.shape, 1 / x.size)
 
+    def in_each_scale(self, points: int) -> Floats:
+        """The x of `rule`, for every scale that has any mass."""
+        levels = np.flatnonzero(self.probabilities) + 1
+        return np.concatenate([self.rule(k, points)[0] for k in levels.tolist()])
+
     def rule(self, level: int, points: int) -> tuple[Floats, Floats]:
         """`quadrature`, as a list of points and their weights."""
         x, weights = self.quadrature(level, points)

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ladder.arrays import Floats
 from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import untrained
@@ -44,16 +43,11 @@ def _gain(value: float, measured: float) -> Variables:
     }
 
 
-def _probes(truth: Truth) -> Floats:
-    levels = np.flatnonzero(truth.distribution.probabilities) + 1
-    return np.concatenate([truth.distribution.rule(k, _PROBES)[0] for k in levels.tolist()])
-
-
 def _from_held_out(assessment: Assessment, truth: Truth | None, delta: float) -> certificate.Certificate:
     """A model that interpolates its samples shows nothing of its errors on them, so a known target sets a least cap."""
     least = 0.0
     if truth is not None:
-        x = _probes(truth)
+        x = truth.distribution.in_each_scale(_PROBES)
         least = _PROBE_MARGIN * float(distances(assessment.model.predict(x, "extrapolate"), truth.function(x)).max())
     return assessment.certificate(delta, relative=False, least_cap=least)
 
@@ -86,7 +80,7 @@ def _improvement(assessment: Assessment, task: Task, truth: Truth | None, delta:
     """Two errors on one label differ by at most the distance between the two predictions, whatever the noise."""
     model, training, new = assessment.model, assessment.training, assessment.held_out
     base, x = untrained(model, task, training), training.x[:: 1 + training.size // _MOST_PROBED_ROWS]
-    x = x if truth is None else np.concatenate([x, _probes(truth)])
+    x = x if truth is None else np.concatenate([x, truth.distribution.in_each_scale(_PROBES)])
     cap = float(distances(base(x), model.predict(x, "extrapolate")).max())
     gains = distances(base(new.x), new.y) - distances(assessment.predictions, new.y)
     return _gain(certificate.certify_gain(gains, cap, delta), float(gains.mean()))

@@ -66,8 +66,8 @@ def _error_map(axes: Axes, model: Predictor, target: Predict, training: Floats) 
 
 def _new_points(truth: Truth) -> Samples:
     """As many in each scale that has any mass, with the target's own values."""
-    scales = np.flatnonzero(truth.distribution.probabilities) + 1
-    x = np.vstack([truth.distribution.rule(k, 1 + _MOST_DOTS // (2 * scales.size))[0] for k in scales.tolist()])
+    scales = int(np.count_nonzero(truth.distribution.probabilities))
+    x = truth.distribution.in_each_scale(1 + _MOST_DOTS // (2 * scales))
     return Samples(x, truth.function(x))
 
 
