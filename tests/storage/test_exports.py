@@ -201,18 +201,28 @@ def test_a_missing_time_is_missing(tmp_path):
 @pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF4"])
 @pytest.mark.parametrize("dtype", [np.int8, np.int16])
 @pytest.mark.parametrize(
-    "limits",
-    [{}, {"valid_range": [2, -6]}, {"valid_min": -100}, {"valid_max": 100}, {"missing_value": -3, "valid_max": -2}],
+    ("limits", "missing_rows"),
+    [
+        ({}, []),
+        ({"valid_range": [2, -6]}, [0, 7, 8, 9]),
+        ({"valid_min": -100}, [0, 1, 2, 3, 4, 7]),
+        ({"valid_max": 100}, [3, 4, 5, 6, 7, 8, 9]),
+        ({"missing_value": -3, "valid_max": -2}, [8, 9]),
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("packing", [{}, {"scale_factor": 0.5, "add_offset": 10.0}], ids=["plain", "packed"])
-def test_unsigned_values_are_masked_as_netcdf4_masks_them(tmp_path, kind, dtype, limits, packing):
+def test_unsigned_values_are_masked_as_netcdf4_masks_them(tmp_path, kind, dtype, limits, missing_rows, packing):
+    """The rows are those that netCDF4 1.7.6 masks. They are written out, as 1.7.2 fails on such files."""
     stored = np.array([0, 2, 100, 101, np.iinfo(dtype).min + 1, -100, -6, -5, -3, -1], dtype)
     with netCDF4.Dataset(tmp_path / "t.nc", "w", format=kind) as file:
         file.createDimension("row", stored.size)
         variable = file.createVariable("y", dtype, "row", fill_value=-5 if "valid_min" in limits else None)
         variable[:] = stored
         variable.setncatts({"_Unsigned": "true"} | packing | {key: dtype(each) for key, each in limits.items()})
-    with netCDF4.Dataset(tmp_path / "t.nc") as file:
-        expected = file["y"][:].astype(float).filled(np.nan)
+    unsigned = stored.astype(float) % 256**stored.itemsize
+    expected = unsigned * packing.get("scale_factor", 1) + packing.get("add_offset", 0)
+    expected[missing_rows] = np.nan
+    if dtype is np.int16:
+        expected[4] = np.nan  # the default fill value, which bytes do not have
     np.testing.assert_array_equal(read_columns(tmp_path / "t.nc", ["y"])[:, 0], expected)
