@@ -40,8 +40,8 @@ RULES = (
     Rule("y's own units as a last resort", "wild tables", {"sanity.is_wild": _always(False)}),
     Rule("rounding as noise", "sparse counts", {"noise.rounding": _always(0.0)}),
     Rule("the mean of discrete labels", "counts", {"response._DISCRETE": 2}),
-    Rule("the prior against no noise", "small sets", {"chain._RATIO_DECAY": 0, "chain._NOISE_LEAN": 0}),
-    Rule("tempered evidence", "largest's misses", {"pooling._EVIDENCE_POWER": 1}),
+    Rule("the prior against no noise", "families", {"chain._RATIO_DECAY": 0, "chain._NOISE_LEAN": 0}),
+    Rule("tempered evidence", "largest", {"pooling._EVIDENCE_POWER": 1}),
     Rule("the trimmed mean", "families", {"pooling._TRIM": 0}),
     Rule("noise that grows or drifts", "uneven misses", {"noise._GROWTH_SPREAD": 0}),
     Rule("even noise on a log axis", "even noise", {"response._ADDITIVE_PRIOR": -1e9}),
@@ -114,9 +114,9 @@ def _families() -> dict[str, float]:
     return {"error": gmean(means["ladder"]), "misses": 1 - means["cover"].mean(), "widths": gmean(means["width"])}
 
 
-def _sets(folder: Path, setting: str, most_rows: float = math.inf) -> dict[str, float]:
+def _largest(folder: Path) -> dict[str, float]:
     cases = set_cases(tuple(each for each in SETS + FURTHER_SETS if each.tuned), folder)
-    found = pd.DataFrame(own_errors(c) for c in cases if c.setting == setting and c.splits[0].x.size <= most_rows)
+    found = pd.DataFrame(own_errors(c) for c in cases if c.setting == "largest")
     return {"error": gmean(found["log"]), "misses": 1 - found["cover"].mean()}
 
 
@@ -140,9 +140,8 @@ def _measures(folder: Path | None) -> dict[str, Callable[[], float]]:
     if folder is not None:
         measures |= {
             "learning": partial(_learning, folder),
-            "small sets": lambda: _sets(folder, "inside", most_rows=20)["error"],
-            "largest": lambda: _sets(folder, "largest")["error"],
-            "largest's misses": lambda: _sets(folder, "largest")["misses"],
+            "largest": lambda: _largest(folder)["error"],
+            "largest's misses": lambda: _largest(folder)["misses"],
         }
     return measures
 
