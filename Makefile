@@ -8,11 +8,10 @@ PYTEST := pytest -n auto --dist loadfile --no-loadscope-reorder
 LOCKED_UP_TO := 3, 14
 LOCK := import sys; print("--constraint requirements.lock" if sys.version_info[:2] <= ($(LOCKED_UP_TO)) else "--prefer-binary")
 
-# $(call environment,FOLDER) makes one unless it is there. Version 0.1.0 was installed under the name `ladder`,
-# and pip would leave it beside `ladder-learn`, owning the same files.
+# $(call environment,FOLDER) makes one unless it is there.
 define environment
 @$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ladder needs Python 3.11 or later: make PYTHON=python3.11")'
-$(1)/bin/python -m pip uninstall --quiet --yes ladder 2>/dev/null || $(PYTHON) -m venv $(1)
+test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)
 endef
 # $(call locked,FOLDER) REQUIREMENT installs it there.
 locked = $(1)/bin/python -m pip install --quiet $$($(1)/bin/python -c '$(LOCK)') --editable

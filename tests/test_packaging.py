@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import version as installed_version
 
 import pytest
 import yaml
@@ -27,6 +28,12 @@ def test_the_lock_has_a_fitting_version_of_everything_declared():
     for group in (PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()):
         for requirement in map(Requirement, group):
             assert locked[canonicalize_name(requirement.name)] in requirement.specifier
+
+
+def test_only_the_minor_version_of_snakemake_that_is_tested_is_allowed():
+    (allowed,) = [each.specifier for each in map(Requirement, PROJECT["dependencies"]) if each.name == "snakemake"]
+    major, minor, *_ = map(int, installed_version("snakemake").split("."))
+    assert [near for near in range(minor - 3, minor + 4) if f"{major}.{near}.0" in allowed] == [minor]
 
 
 def test_every_dependency_is_tested_at_its_lower_bound(tmp_path):
