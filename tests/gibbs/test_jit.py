@@ -4,8 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import pytest
+
 import ladder
 from ladder.gibbs import step_kernels
+from ladder.gibbs.jit import compiled
 
 PACKAGE = Path(ladder.__file__).parent
 SCRIPT = """
@@ -36,3 +40,34 @@ def test_every_kernel_file_loads_where_nothing_can_be_written(tmp_path):
 def test_kernels_are_cached_where_they_can_be():
     assert step_kernels._row_start(2, 5) == 11
     assert list(Path(step_kernels._row_start.stats.cache_path).glob("step_kernels._row_start-*.nbi"))
+
+
+def double(x):
+    return 2 * x
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """The folder that holds the compiled `double`."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    kernel = compiled(double)
+    kernel(1)
+    return Path(kernel.stats.cache_path)
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 40])
+def test_a_damaged_cache_is_made_again(cache, files, kept):
+    (path,) = cache.glob(files)
+    os.truncate(path, kept)
+    first, second = compiled(double), compiled(double)
+    assert (first(2), second(3)) == (4, 6)
+    assert not first.stats.cache_hits and second.stats.cache_hits
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_cache_that_cannot_be_read_or_written_is_done_without(cache, files):
+    (path,) = cache.glob(files)
+    path.unlink()
+    path.mkdir()  # not even root can put a file in its place
+    assert compiled(double)(2) == 4
