@@ -31,11 +31,11 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
 
 
-def require_memory(size: float, advice: str) -> None:
-    """Refuse tables of `size` bytes if they would take more memory than one level may."""
+def require_memory(size: float, advice: str, what: str = "a level's tables") -> None:
+    """Refuse arrays of `size` bytes if they would take more memory than one job may."""
     allowance = memory_allowance()
     if size > allowance.size:
         raise LadderError(
-            f"a level's tables would need {size / 1e9:.3g} GB, and {allowance.size / 1e9:.3g} GB "
+            f"{what} would need {size / 1e9:.3g} GB, and {allowance.size / 1e9:.3g} GB "
             f"({allowance.source}) is the limit: {advice}"
         )

@@ -1,10 +1,12 @@
 import re
+import tracemalloc
 
+import numpy as np
 import pytest
 from commands import ROOT
 
-from ladder import LadderError
-from ladder.experiment.config import Top, load_config
+from ladder import LadderError, memory
+from ladder.experiment.config import Top, load_config, sweep
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.settings import DataFile
 from ladder.experiment.engine import batches
@@ -115,7 +117,47 @@ def test_a_name_stays_inside_the_results_folder_and_clear_of_its_files(load, nam
         load(f"experiments: {{{name!r}: {{}}}}")
 
 
-def test_batches_are_even_and_sized_to_their_runs(load):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("".join(f"\n  e{i}: {{sweep: {{seed: {{count: 190}}}}}}" for i in range(300)), "380 runs here"),
+        ("{a: {sweep: {seed: {count: 190}, data_seed: {count: 190}, noise: {linear: [0, 1, 190]}}}}", "36,100 runs"),
+        ("{a: &a {data: {file: t.csv, x: x, y: y, by: g}, sweep: {seed: {count: 2}}}, b: *a}", "'b'.* 240 runs"),
+        (f"{{a: {{sweep: {{seed: {list(range(400_000))}}}}}}}", "limit of 2 MB"),
+    ],
+    ids=["many experiments", "many axes", "groups", "a long file"],
+)
+def test_too_many_runs_are_refused_before_they_are_all_checked(load, tmp_path, monkeypatch, text, cause):
+    checked, check = [], sweep.validate
+    monkeypatch.setattr(sweep, "MAX_RUNS", 200)
+    monkeypatch.setattr(sweep, "validate", lambda *given: checked.append(given) or check(*given))
+    (tmp_path / "t.csv").write_text("x,y,g\n" + "".join(f"{x},{x},{g}\n" for x in range(1, 7) for g in range(60)))
+    with pytest.raises(LadderError, match=cause):
+        load(f"experiments: {text}")
+    assert len(checked) <= 200
+
+
+def test_samples_that_would_not_fit_in_memory_are_refused(runs, monkeypatch):
+    monkeypatch.setattr(memory, "cgroup_limits", lambda: (2 * 10**9,))
+    assert runs("{preset: gaussian, samples: 1e7}")
+    for samples in ("10,000,000", "100,000,000"):
+        with pytest.raises(LadderError, match=f"{samples} samples in 16 dimensions would need .* lower samples"):
+            runs(f"{{preset: gaussian, target: random, dimension: 16, samples: {samples.replace(',', '')}}}")
+
+
+def test_the_samples_take_the_memory_that_a_run_states(runs):
+    (run,) = runs("{preset: gaussian, target: random, dimension: 8, samples: 2e4}")
+    run.source.truth.draw(10, np.random.default_rng(0))  # loading allocates
+    tracemalloc.start()
+    run.source.read().training.by_scale(run.scales, run.task.ruler)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert run.sample_bytes / 3 < peak < run.sample_bytes
+
+
+def test_batches_are_even_and_sized_to_their_runs(load, monkeypatch):
+    monkeypatch.setattr("ladder.experiment.config.run.require_memory", lambda *_: None)  # whatever this computer has
+
     def resources(body, count, attempt=1):
         plan = Plan(load(f"experiments: {{a: {body}}}"))
         manifests = [

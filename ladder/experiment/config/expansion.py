@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ladder.errors import MAX_RUNS, LadderError, LadderWarning
+from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.axis_names import suits_groups
 from ladder.experiment.config.formulas import names_in
 from ladder.experiment.config.run import Run, columns_of, resolve
 from ladder.experiment.config.settings import GENERATOR_KEYS, PARAMETER, Settings, overlay
 from ladder.experiment.config.start import LEVEL_FILE, Start, inherit, read_start
-from ladder.experiment.config.sweep import Axis, describe, value_of
+from ladder.experiment.config.sweep import Axis, count_points, describe, require_few_runs, value_of
 from ladder.experiment.config.values import validate
 from ladder.learning.methods import FOR_DATA
 from ladder.storage.file_source import MIN_ROWS, read_groups
@@ -29,6 +29,7 @@ class Expansion:
     def __init__(self, defaults: Mapping[str, Any], results: Path, check: bool) -> None:
         self.defaults, self.results, self.check = defaults, results, check
         self.notes: dict[str, list[str]] = {}  # by experiment
+        self._run_count = 0
         self._earlier: dict[str, tuple[tuple[Axis, ...], tuple[Run, ...]]] = {}
 
     def add(
@@ -42,15 +43,15 @@ class Expansion:
             point = {key: value for part in parts for key, value in part.items()}
             try:
                 settings, start = self._settings(overlay(own, point))
-                found = self._groups(settings, notes)
-                if groups not in (None, found):
+                in_file = self._groups(settings, notes)
+                if groups not in (None, in_file):
                     raise LadderError("its data files have different groups, so they need an experiment each")
-                groups = found
+                groups = in_file
+                require_few_runs(self._run_count + count_points(axes) * len(groups))
                 runs += [self._resolve(settings, group, start) for group in groups]
             except LadderError as error:
                 raise LadderError(f"with {describe(point)}, {error}" if point else str(error)) from None
-            if len(runs) > MAX_RUNS:
-                raise LadderError(f"with its groups it names more than the limit of {MAX_RUNS:,} runs")
+        self._run_count += len(runs)
         _check_swept_parameters(axes, runs)
         if groups and groups != [()]:
             axes = (*axes, _group_axis(columns_of(runs[0].settings).by, groups, axes))
@@ -97,13 +98,13 @@ class Expansion:
         """The run of that experiment whose swept settings are this run's."""
         axes, runs = self._earlier[name]
         keys = [key for axis in axes for key in axis.points[0]]
-        found = [run for run in runs if all(value_of(run.settings, key) == value_of(settings, key) for key in keys)]
-        if len(runs) > 1 and len(found) != 1:
+        alike = [run for run in runs if all(value_of(run.settings, key) == value_of(settings, key) for key in keys)]
+        if len(runs) > 1 and len(alike) != 1:
             raise LadderError(
-                f"start_from names {name!r}, which has {len(runs)} runs, and {len(found)} of them share this run's "
+                f"start_from names {name!r}, which has {len(runs)} runs, and {len(alike)} of them share this run's "
                 f"{' and '.join(keys) or 'settings'}: sweep the same values here, or name one level's file"
             )
-        return (found or runs)[0]
+        return (alike or runs)[0]
 
     def _groups(self, settings: Settings, notes: list[str]) -> list[tuple[str, ...]]:
         if settings.data is None or not settings.data.by:

@@ -1,7 +1,6 @@
 """A config file, read into experiments and their runs. Everything wrong with it is found here."""
 
 import itertools
-import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,16 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ladder.errors import MAX_RUNS, LadderError
+from ladder.errors import LadderError
 from ladder.experiment.config.expansion import Expansion
 from ladder.experiment.config.run import Run
 from ladder.experiment.config.settings import KEYS, PARAMETER, Declared, Role, Settings, overlay, setting
-from ladder.experiment.config.sweep import Axis, parse_sweep
+from ladder.experiment.config.sweep import Axis, count_points, parse_sweep, require_few_runs
 from ladder.experiment.config.unreached import unreached_notes
 from ladder.experiment.config.values import OwnLabels, Strict, check_keys, validate, within
 from ladder.experiment.config.yaml_text import parse_yaml
 
 RESERVED = ("data", "paper", "runs", "report.html", "readme.md")
+_MAX_BYTES = 2_000_000  # YAML is slow to read
 _PLACEHOLDER = r"[{}]|<[a-z][a-z0-9_]*>"
 
 
@@ -136,11 +136,12 @@ def _check_name(name: Any, taken: set[str]) -> None:
     taken.add(name.casefold())
 
 
-def _outline(body: Any) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]:
+def _outline(body: Any, earlier_runs: int) -> tuple[Presentation, dict[str, Any], tuple[Axis, ...]]:
     given = _mapping(body, "an experiment")
     check_keys(given, (*KEYS, *Presentation.model_fields))
     shown = validate(Presentation, {key: value for key, value in given.items() if key not in KEYS})
-    own, axes = {key: value for key, value in given.items() if key in KEYS}, parse_sweep(shown.sweep)
+    own = {key: value for key, value in given.items() if key in KEYS}
+    axes = parse_sweep(shown.sweep, earlier_runs)
     for axis in axes:
         if both := own.keys() & axis.columns.keys():
             raise LadderError(f"the key {min(both)!r} is both set and swept")
@@ -159,9 +160,13 @@ def _check_labels(labels: Mapping[str, str | tuple[str, ...]], axes: Sequence[Ax
 def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -> Config:
     """`overrides` are ``KEY=VALUE``: a setting, which goes under `defaults`, or a dotted path."""
     try:
-        raw = _mapping(parse_yaml(path.read_bytes(), str(path)), str(path))
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise LadderError(f"{path} cannot be read ({error.strerror}); `ladder init` writes a config") from None
+    if len(content) > _MAX_BYTES:
+        raise LadderError(f"{path} is past a config's limit of {_MAX_BYTES / 1e6:g} MB: write long lists as ranges")
+    raw = _mapping(parse_yaml(content, str(path)), str(path))
     for override in overrides:
         with within(f"--set {override}"):
             raw = _apply(raw, override)
@@ -191,13 +196,13 @@ def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
             validate(Settings, top.defaults)
         outlines, experiments, taken = {}, [], set[str]()
         expansion = Expansion(top.defaults, results, check)
+        total = 0
         for name, body in top.experiments.items():
             with within(f"experiment {name!r}"):
                 _check_name(name, taken)
-                outlines[name] = _outline(body)
-        total = sum(math.prod(len(axis.points) for axis in axes) for _, _, axes in outlines.values())
-        if total > MAX_RUNS:
-            raise LadderError(f"it names {total:,} runs, past the limit of {MAX_RUNS:,}: shorten a sweep")
+                outlines[name] = shown, own, axes = _outline(body, total)
+                total += count_points(axes)
+                require_few_runs(total)
         for name, (shown, own, axes) in outlines.items():
             with within(f"experiment {name!r}"):
                 axes, runs = expansion.add(name, own, axes)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.errors import MAX_DEPTH, MAX_DIMENSION, LadderError, LadderWarning
+from ladder.errors import MAX_DEPTH, MAX_DIMENSION, LadderError, LadderWarning, require_memory
 from ladder.experiment.config.formulas import (
     FORMULA_KEYS,
     dimension_of,
@@ -43,6 +43,7 @@ from ladder.storage.file_source import Columns, FileSource, Rows, read_groups
 
 _DEFAULTS = dict(Settings())
 _CHECKED_POINTS = 256  # on each side of each scale
+_BYTES_PER_VALUE = 72  # for each number in x, while the samples are drawn; training takes up to twice as much
 
 
 def digest(value: Any) -> str:
@@ -88,6 +89,11 @@ class Run:
     def columns(self) -> int:
         """Of x."""
         return columns_of_x(self.settings)
+
+    @property
+    def sample_bytes(self) -> float:
+        """The memory that its samples take in a job, with the held-out ones and their working copies."""
+        return _BYTES_PER_VALUE * self.size * self.columns * (1 + self.settings.holdout)
 
     @cached_property
     def formula(self) -> str | tuple[str, ...] | Random:
@@ -347,6 +353,9 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
     if start is not None:
         check_kept(start.settings, run.filled)
     if check:
+        if run.rows is None:
+            dimensions = f" in {run.columns} dimensions" if run.columns > 1 else ""
+            require_memory(run.sample_bytes, "lower samples", f"{run.size:,} samples{dimensions}")
         for name in set(chosen_peers(settings.peers, on_file=False)) - set(PEER_NAMES):
             find_regressor(name)
         if run.source.truth is not None:

@@ -1,8 +1,9 @@
 """The axes of a sweep: lists, ranges, and keys that move together."""
 
+import math
 import reprlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,7 +110,8 @@ def _is_zip(spec: Any) -> bool:
     return isinstance(spec, Mapping) and set(spec) == {"zip"}
 
 
-def _axis(name: str, spec: Any) -> Axis:
+def _typed_values(name: str, spec: Any) -> dict[str, list[Any]]:
+    """Each key of an axis with its values, which are not checked yet."""
     if _is_zip(spec):
         if not (isinstance(spec["zip"], Mapping) and spec["zip"]):
             raise LadderError(f"the sweep axis {name!r} is empty: zip takes a list for each key")
@@ -117,10 +119,14 @@ def _axis(name: str, spec: Any) -> Axis:
     else:
         specs = {name: spec}
     check_keys({key: None for key in specs if not str(key).startswith(PARAMETER)}, KEYS)
-    typed = {key: _values(key, each) for key, each in specs.items()}
+    typed = {key: _values(key, values) for key, values in specs.items()}
     if len({len(values) for values in typed.values()}) > 1:
         lengths = ", ".join(f"{key} has {len(values)}" for key, values in typed.items())
         raise LadderError(f"the lists of the zip axis {name!r} differ in length: {lengths}")
+    return typed
+
+
+def _axis(name: str, typed: Mapping[str, list[Any]]) -> Axis:
     points = tuple(dict(zip(typed, row, strict=True)) for row in zip(*typed.values(), strict=True))
     axis = Axis(name, points, {key: _labels(key, values) for key, values in typed.items()})
     for label, count in Counter(axis.labels).items():
@@ -129,8 +135,23 @@ def _axis(name: str, spec: Any) -> Axis:
     return axis
 
 
-def parse_sweep(spec: Mapping[str, Any]) -> tuple[Axis, ...]:
-    axes = tuple(_axis(name, each) for name, each in spec.items())
+def require_few_runs(count: int) -> None:
+    if count > MAX_RUNS:
+        raise LadderError(f"the config comes to {count:,} runs here, past the limit of {MAX_RUNS:,}: shorten a sweep")
+
+
+def count_points(axes: Iterable[Axis]) -> int:
+    return math.prod(len(axis.points) for axis in axes)
+
+
+def parse_sweep(spec: Mapping[str, Any], earlier_runs: int = 0) -> tuple[Axis, ...]:
+    """The runs are counted, with the config's `earlier_runs`, before the slow check of each value."""
+    typed, runs = {}, 1
+    for name, axis_spec in spec.items():
+        typed[name] = _typed_values(name, axis_spec)
+        runs *= max(map(len, typed[name].values()))
+        require_few_runs(earlier_runs + runs)
+    axes = tuple(_axis(name, values) for name, values in typed.items())
     for key, count in Counter(key for axis in axes for key in axis.columns).items():
         if count > 1:
             raise LadderError(f"the key {key!r} is in two sweep axes")

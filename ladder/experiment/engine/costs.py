@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ladder.experiment.config.run import Run
 
 _TABLE_BYTES = 2e8  # the least that a run is taken to need
+_SAMPLE_COPIES = 3.5
 
 
 @dataclass(frozen=True)
@@ -34,4 +35,4 @@ def estimate(run: Run) -> Cost:
         if recursion.affordable(width, budget):
             tables = max(tables, recursion.table_bytes(width, budget))
             seconds += 4e-8 * recursion.states(width, budget)
-    return Cost(seconds * (2 + depth if run.settings.timing else 1), tables + 300 * run.size)
+    return Cost(seconds * (2 + depth if run.settings.timing else 1), tables + _SAMPLE_COPIES * run.sample_bytes)
