@@ -97,7 +97,7 @@ def status(
 def clean(
     config: ConfigFile = Path("config.yaml"),
     overrides: Overrides = None,
-    delete: Annotated[bool, Option("--delete", "--yes", help="Remove them.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Remove them.")] = False,
 ) -> None:
     """List, and with --delete remove, the results that the config no longer names."""
     from ladder.experiment.engine import housekeeping

@@ -1,21 +1,19 @@
 """From the arguments of `ladder run` to Snakemake's."""
 
-import itertools
+import argparse
 import json
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ladder.errors import LadderError
 from ladder.storage.files import require_writable
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
-_DRY_RUN = {"-n", "--dry-run", "--dryrun"}
 _OUTPUT_ENDINGS = (".nc", ".html", "section.json", ".csv", ".md", ".tex", ".png", ".pdf")
 
 
@@ -33,72 +31,90 @@ def _may_be_config(first: str) -> bool:
     return _is_yaml(first) or (Path(first).is_file() and not first.endswith(_OUTPUT_ENDINGS))
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise LadderError(message)
+
+
 def plain_dry_run(arguments: list[str]) -> Path | None:
     """The config, if they ask only what would run, which the plan can answer without loading Snakemake."""
-    flags = re.sub(r"\0(--cores[=\0]|-c\0?)\w+", "", "".join(f"\0{each}" for each in arguments)).split("\0")[1:]
-    rest = [each for each in flags if each not in (*_DRY_RUN, "-q", "--quiet")]
-    if _DRY_RUN.isdisjoint(flags) or len(rest) > 1 or any(each.startswith("-") for each in rest):
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
+    parser.add_argument("--quiet", "-q", action="store_true")
+    parser.add_argument("--cores", "-c")
+    parser.add_argument("config", nargs="?", default="config.yaml")
+    try:
+        asked, others = parser.parse_known_args(arguments)
+    except LadderError:  # such as -np, which Snakemake knows
         return None
-    config = rest[0] if rest else "config.yaml"
-    return Path(config) if _may_be_config(config) else None
+    return Path(asked.config) if asked.dry_run and not others and _may_be_config(asked.config) else None
 
 
 @dataclass
 class _Flag:
-    """One of Snakemake's flags, with the words between it and the next."""
+    """One use of one of Snakemake's flags."""
 
-    name: str  # in full; "" before the first flag
-    typed: list[str]  # the flag as it was typed, with its one value if it takes exactly one
-    words: list[str]  # its values if their number is open, or else targets
+    name: str  # in full, however it was typed
+    values: list[str]
+    takes_one: bool  # so that its value cannot be the config
 
-    @property
-    def value(self) -> str:
-        if len(self.typed) > 1:
-            return self.typed[1]
-        return self.typed[0].partition("=")[2] if self.typed[0].startswith("--") else self.typed[0][2:]
-
-
-def _split(arguments: list[str], counts: Mapping[str, object]) -> list[_Flag]:
-    """As argparse does, which also takes the start of a flag for the whole."""
-    flags, left = [_Flag("", [], [])], iter(arguments)
-    for argument in left:
-        if not argument.startswith("-"):
-            flags[-1].words.append(argument)
-            continue
-        stem = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
-        name = (
-            stem if stem in (*counts, "--") else min((each for each in counts if each.startswith(stem)), default=stem)
-        )
-        takes_next = argument == stem and counts.get(name, 0) is None
-        flags.append(_Flag(name, [argument, *itertools.islice(left, takes_next)], []))
-    return flags
+    def words(self) -> list[str]:
+        if len(self.values) == 1:  # it may start with a dash
+            return [f"{self.name}={self.values[0]}"]
+        return [self.name, *self.values]
 
 
-def _take_words(flag: _Flag, condition: Callable[[str], bool]) -> list[str]:
-    taken = list(filter(condition, flag.words))
-    flag.words = [word for word in flag.words if word not in taken]
+class _Record(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        name = next((name for name in self.option_strings if name.startswith("--")), self.option_strings[0])
+        listed = [values] if isinstance(values, str) else list(values or [])
+        namespace.flags.append(_Flag(name, listed, takes_one=self.nargs is None))
+
+
+def _read_flags(arguments: list[str], actions: Sequence[argparse.Action]) -> tuple[list[_Flag], list[str]]:
+    """The flags in their order, and the other words.
+
+    Snakemake's parser lends its flags, but cannot do this itself: it refuses `-q my.yaml`, and keeps only the last use
+    of a flag.
+    """
+    parser = _Parser(add_help=False)
+    for action in actions:
+        parser.add_argument(*action.option_strings, nargs=action.nargs, action=_Record)  # type: ignore[arg-type]
+    parsed, targets = parser.parse_known_args(arguments, argparse.Namespace(flags=[]))
+    return parsed.flags, targets
+
+
+def _take_words(words: list[str], condition: Callable[[str], bool]) -> list[str]:
+    taken = [word for word in words if condition(word)]
+    words[:] = [word for word in words if word not in taken]
     return taken
 
 
-def _take_configs(flags: list[_Flag]) -> list[str]:
-    """What follows --configfile, and any YAML file that is not a flag's own value."""
-    configs = []
-    for flag in flags:
-        if flag.name in ("--configfile", "--configfiles"):
-            configs += [flag.value] if flag.value else [flag.words.pop(0)] if flag.words else []
-            flag.typed = []
-        if flag.name != "--wait-for-files":
-            configs += _take_words(flag, _is_yaml)
-    first = flags[0].words
-    return configs or ([first.pop(0)] if first and _may_be_config(first[0]) else [])
-
-
-def _take_values(flags: list[_Flag], name: str) -> list[str]:
-    chosen = [flag for flag in flags if flag.name == name and flag.value]
-    values = [flag.value for flag in chosen]
-    for flag in chosen:
-        flag.typed = []
+def _take_flag(flags: list[_Flag], name: str) -> list[list[str]]:
+    """Remove each use of that flag, and return their values."""
+    values = [flag.values for flag in flags if flag.name == name]
+    flags[:] = [flag for flag in flags if flag.name != name]
     return values
+
+
+def _take_config(flags: list[_Flag], targets: list[str]) -> str:
+    """What follows --configfile, or any YAML file that is not a flag's own value, or else a first word that may be."""
+    configs = []
+    for config, *following in _take_flag(flags, "--configfile"):
+        configs.append(config)
+        targets += following
+    configs += _take_words(targets, _is_yaml)
+    for flag in flags:
+        if not flag.takes_one and flag.name != "--wait-for-files":
+            configs += _take_words(flag.values, _is_yaml)
+    if len(configs) > 1:
+        raise LadderError(
+            f"give one config file, as CONFIG or after --configfile, and not {' and '.join(configs)}: "
+            "configs are never merged"
+        )
+    if configs:
+        return configs[0]
+    return targets.pop(0) if targets and _may_be_config(targets[0]) else ""
 
 
 def _is_dotted(argument: str) -> bool:
@@ -108,12 +124,15 @@ def _is_dotted(argument: str) -> bool:
 
 
 def _profiles(given: list[str]) -> Iterator[str]:
-    """Ours comes first, so that the user's own win."""
+    """Our default comes first, so that the user's win. Our `slurm` serves only where they have none of that name."""
+    from ladder.experiment.engine.adapter import find_profile
+
     yield str(WORKFLOW / "profiles" / "default")
     for name in given or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
-        shipped = name in ("slurm", "profiles/slurm") and not Path(name, "config.yaml").is_file()
-        if name != "none":
-            yield str(WORKFLOW / "profiles" / "slurm") if shipped else name
+        if name in ("slurm", "profiles/slurm"):
+            yield find_profile(name) or str(WORKFLOW / "profiles" / "slurm")
+        elif name != "none":
+            yield name
 
 
 def _cache_folders(working: Path) -> dict[str, str]:
@@ -134,25 +153,27 @@ class Launch:
     arguments: list[str]  # for Snakemake
 
     @classmethod
-    def parse(cls, given: list[str], counts: Mapping[str, object]) -> "Launch":
-        """`counts` says how many values each of Snakemake's flags takes."""
-        flags = _split(given, counts)
-        configs = _take_configs(flags)
-        if len(configs) > 1:
-            raise LadderError(
-                f"give one config file, as CONFIG or after --configfile, and not {' and '.join(configs)}: "
-                "configs are never merged"
-            )
-        dotted = [key for flag in flags if flag.name in ("--config", "-C") for key in _take_words(flag, _is_dotted)]
-        folders = [flag.value for flag in flags if flag.name in ("--directory", "-d")]
-        if folders and (configs or Path("config.yaml").is_file()):
-            configs = [str(Path(*configs or ["config.yaml"]).resolve())]
+    def parse(cls, given: list[str], actions: Sequence[argparse.Action]) -> "Launch":
+        """`actions` are the flags of Snakemake's parser."""
+        end = given.index("--") if "--" in given else len(given)
+        flags, targets = _read_flags(given[:end], actions)
+        targets += given[end + 1 :]
+        config = _take_config(flags, targets)
+
+        pairs = [pair for values in _take_flag(flags, "--config") for pair in values]
+        dotted = _take_words(pairs, _is_dotted)
+        if pairs:
+            flags.append(_Flag("--config", pairs, takes_one=False))
+
+        folders = [flag.values[0] for flag in flags if flag.name == "--directory"]
+        if folders and (config or Path("config.yaml").is_file()):
+            config = str(Path(config or "config.yaml").resolve())
+
         ours = ["--snakefile", snakefile(), "--workflow-profile", "none"]
-        ours += [word for name in _profiles(_take_values(flags, "--profile")) for word in ("--profile", name)]
-        # Words that followed a flag which has been taken out are targets, and must not join the flag before it.
-        targets = [word for flag in flags if not flag.typed for word in flag.words]
-        rest = [word for flag in flags if flag.typed for word in (*flag.typed, *flag.words)]
-        return cls("".join(configs), dotted, Path(*folders[-1:]), [*ours, *targets, *rest])
+        for profile in _profiles([name for values in _take_flag(flags, "--profile") for name in values]):
+            ours += ["--profile", profile]
+        theirs = [word for flag in flags for word in flag.words()]
+        return cls(config, dotted, Path(*folders[-1:]), [*ours, *targets, *theirs])
 
 
 def run_snakemake(given: list[str], overrides: list[str], only: list[str], until_level: int | None) -> NoReturn:
@@ -163,7 +184,7 @@ def run_snakemake(given: list[str], overrides: list[str], only: list[str], until
         del sys.path[0]  # `python -m` put it there, where a file of the user's could hide a library
     from ladder.experiment.engine import adapter
 
-    launch = Launch.parse(given, adapter.value_counts())
+    launch = Launch.parse(given, adapter.flag_actions())
     require_writable(launch.working / ".snakemake", adapter.WORKING_FOLDER_ADVICE)
     request = {
         "config": launch.config,

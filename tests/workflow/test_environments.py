@@ -17,8 +17,8 @@ from ways import WAYS, Study
 
 from ladder import LadderError
 from ladder.experiment.engine import fingerprint, locks
-from ladder.experiment.engine.adapter import value_counts
-from ladder.front.launch import Launch
+from ladder.experiment.engine.adapter import flag_actions
+from ladder.front.launch import WORKFLOW, Launch
 
 WAITING = """
 import os, pathlib, time
@@ -73,8 +73,23 @@ def test_a_read_only_home_a_users_profile_and_a_dotted_key(tmp_path):
 
 def test_the_users_profile_wins_over_ours_and_no_cores_cap_a_cluster(tmp_path):
     (tmp_path / "config.yaml").write_text("scheduler-subsample: 5\njobs: 3")
-    _, parsed = parse_args(Launch.parse([f"--profile={tmp_path}"], value_counts()).arguments)
+    _, parsed = parse_args(Launch.parse([f"--profile={tmp_path}"], flag_actions()).arguments)
     assert (parsed.scheduler_subsample, parsed.cores, parsed.force_use_threads) == (5, None, True)
+
+
+@pytest.mark.parametrize("folder_of_logs", [False, True])
+def test_the_users_own_profile_named_slurm_is_used_and_ours_only_without_one(tmp_path, monkeypatch, folder_of_logs):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("XDG_CONFIG_DIRS", str(tmp_path / "site"))
+    if folder_of_logs:
+        (tmp_path / "slurm").mkdir()
+    assert Launch.parse(["--profile", "slurm"], flag_actions()).arguments[-1] == str(WORKFLOW / "profiles/slurm")
+    for owner, name in (("site", "config.yaml"), ("user", "config.v8+.yaml")):
+        (profile := tmp_path / owner / "snakemake/slurm").mkdir(parents=True)
+        (profile / name).write_text(f"jobname: {owner}")
+        _, parsed = parse_args(Launch.parse(["--profile", "slurm"], flag_actions()).arguments)
+        assert parsed.jobname == owner and parsed.force_use_threads
 
 
 def test_a_file_system_without_flock_is_named(tmp_path, monkeypatch):

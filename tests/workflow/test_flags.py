@@ -38,7 +38,7 @@ def test_every_flag_in_the_docs_has_a_test_and_is_snakemakes():
         set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"(?m)^\| (.*?) \|", part))))
         for part in section.split("### Refused")
     )
-    assert working | refused == TESTED <= adapter.value_counts().keys()
+    assert working | refused == TESTED <= {name for flag in adapter.flag_actions() for name in flag.option_strings}
     assert refused - working == flags.REFUSED.keys()
 
 
@@ -173,7 +173,8 @@ def test_flags_that_look_see_what_is_stale_and_change_nothing(done):
     assert pending == [bounds] == re.findall(r"(?m)^results/runs.*", done.run("--list-changes", "params"))
     assert "results/" not in done.run("--list-changes", "code")
     assert done.run("--dag").count(f'label = "{done.rule("train")}') == 6
-    assert "makes none of them current" in done.run("--touch")
+    said = done.run("--touch")
+    assert "makes none of them current" in said and "up to date" not in said
     assert done.files() == everything and "0 of 1 runs done" in ask(done.folder, "status")
 
 
@@ -254,6 +255,13 @@ def test_the_working_folder_and_a_profiles_config(study):
         assert "output: other/data" in study.run(flag, "site", "-n", "--until", "samples")
 
 
+@pytest.mark.parametrize("study", WAYS[:1], indirect=True)
+def test_config_reads_a_value_as_set_does_and_touch_knows_a_finished_folder(done):
+    done.configure(CONFIG.replace("depth: 2,", "depth: 2, x_min: 0.1,"))
+    said = done.run("--touch", "--config", "x_min=null")
+    assert "up to date" in said and "Out of date" not in said
+
+
 @tests_of("--wait-for-files", WAYS[:1])
 def test_files_that_never_come_are_a_failure(study):
     assert "did not come" in study.run("--wait-for-files", "never.yaml", "--latency-wait", 0, status=1)
@@ -284,33 +292,35 @@ def test_refused_flags_are_named_before_anything_runs(study, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "config", "rest"),
     [
-        ("--cores 2 my.yaml", "my.yaml", "--cores 2"),
-        ("-c2 --forcerun train my.yml -k", "my.yml", "-c2 --forcerun train -k"),
-        ("-q my.yaml", "my.yaml", "-q"),
-        ("--report-metadata meta.yaml --report r.zip", "", "--report-metadata meta.yaml --report r.zip"),
-        ("--report-meta=meta.yaml my.yaml", "my.yaml", "--report-meta=meta.yaml"),
-        ("--report-meta meta.yaml", "", "--report-meta meta.yaml"),
-        ("--config start_from=a.yaml", "", "--config start_from=a.yaml"),
-        ("-R train --configf my.json all", "my.json", "all -R train"),
-        ("--configfile=my.yaml -R train -- all", "my.yaml", "-R train -- all"),
+        ("--cores 2 my.yaml", "my.yaml", "--cores=2"),
+        ("-c2 --forcerun train my.yml -k", "my.yml", "--cores=2 --forcerun=train --keep-going"),
+        ("-q my.yaml", "my.yaml", "--quiet"),
+        ("-kR train bounds my.yaml", "my.yaml", "--keep-going --forcerun train bounds"),
+        ("--report-metadata meta.yaml --report r.zip", "", "--report-metadata=meta.yaml --report=r.zip"),
+        ("--report-meta=meta.yaml my.yaml", "my.yaml", "--report-metadata=meta.yaml"),
+        ("--report-meta meta.yaml", "", "--report-metadata=meta.yaml"),
+        ("--config start_from=a.yaml", "", "--config=start_from=a.yaml"),
+        ("--config seed=1 -k -C depth=2", "", "--keep-going --config seed=1 depth=2"),
+        ("-R train --configfiles my.json all", "my.json", "all --forcerun=train"),
+        ("--configfile=my.yaml -R train -- all", "my.yaml", "all --forcerun=train"),
     ],
 )
-def test_the_config_is_told_from_a_flags_value(line, config, rest, counts):
-    launch = Launch.parse(line.split(), counts)
+def test_the_config_is_told_from_a_flags_value(line, config, rest, actions):
+    launch = Launch.parse(line.split(), actions)
     assert (launch.config, launch.arguments[6:]) == (config, rest.split())
 
 
 @pytest.fixture(scope="module")
-def counts():
-    return adapter.value_counts()
+def actions():
+    return adapter.flag_actions()
 
 
 @pytest.mark.parametrize(
     "line", ["a.yaml b.yaml", "--configfile a.yaml b.yaml", "--configfile a.yaml --configfile b.yaml"]
 )
-def test_a_second_config_is_refused(line, counts):
+def test_a_second_config_is_refused(line, actions):
     with pytest.raises(LadderError, match=r"--configfile, and not a\.yaml and b\.yaml"):
-        Launch.parse(line.split(), counts)
+        Launch.parse(line.split(), actions)
 
 
 def test_snakemake_itself_refuses_a_second_config_here(tmp_path):

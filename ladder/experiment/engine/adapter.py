@@ -1,5 +1,6 @@
 """The one file that reads or sets Snakemake's internals. tests/workflow/test_adapter.py tests each name it uses."""
 
+import argparse
 import logging
 import sys
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from snakemake import cli
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient, flag, report
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
@@ -23,9 +25,18 @@ _OWN_HANDLERS = ("DefaultStreamHandler", "DefaultLogFileHandler")  # as against 
 _OVERVIEW = ("run_info", "resources_info")  # the events that say once what is about to run
 
 
-def value_counts() -> dict[str, int | str | None]:
-    """Each of Snakemake's flags, its plug-ins' too, with argparse's `nargs`: None means exactly one value."""
-    return {name: action.nargs for name, action in cli.get_argument_parser()._option_string_actions.items()}
+def flag_actions() -> list[argparse.Action]:
+    """Each of Snakemake's flags, its plug-ins' too."""
+    return [action for action in cli.get_argument_parser()._actions if action.option_strings]
+
+
+def find_profile(name: str) -> str | None:
+    """The user's or the site's profile of that name, even where a folder here that is no profile has the name too."""
+    folders = cli.get_appdirs()
+    for place in (name, Path(folders.user_config_dir, name), Path(folders.site_config_dir, name)):
+        if cli.get_profile_dir(str(place)):
+            return str(place)
+    return None
 
 
 def become_snakemake(arguments: list[str]) -> NoReturn:
@@ -77,6 +88,11 @@ class Snakemake:
     def config_values(self) -> Mapping[str, Any]:
         """Those after --config."""
         return self._workflow.config_settings.config
+
+    @property
+    def config_pairs(self) -> list[str]:
+        """The same as they were typed, KEY=VALUE. Snakemake's reading of them takes `null` for text."""
+        return list(self._workflow.config_settings.config_args)
 
     @property
     def snakefile_folder(self) -> Path:
@@ -174,9 +190,8 @@ class Snakemake:
             cores = self._workflow.resource_settings.cores or 0
             scheduling.subsample = max(scheduling.subsample, cores, self.submissions or 0)
 
-    @contextmanager
-    def hiding_job_messages(self) -> Iterator[None]:
-        """From the terminal and Snakemake's log, unless a flag asks for them. Logger plug-ins get them all."""
+    def hiding_job_messages(self) -> AbstractContextManager[None]:
+        """Unless a flag asks for them."""
         output = self._workflow.output_settings
 
         def is_shown(record: logging.LogRecord) -> bool:
@@ -185,6 +200,15 @@ class Snakemake:
                 return output.show_failed_logs
             return output.verbose or record.levelno >= logging.WARNING or event in _OVERVIEW
 
+        return self._showing_only(is_shown)
+
+    def hiding_all_is_done(self) -> AbstractContextManager[None]:
+        """Snakemake says that everything is up to date whenever it has no job to run."""
+        return self._showing_only(lambda record: record.msg != NOTHING_TO_BE_DONE_MSG)
+
+    @contextmanager
+    def _showing_only(self, is_shown: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+        """In the terminal and Snakemake's log. Logger plug-ins get every message."""
         handlers = [each for each in self._workflow.logger_manager.logger.handlers if each.name in _OWN_HANDLERS]
         for handler in handlers:
             handler.addFilter(is_shown)

@@ -81,6 +81,6 @@ def read_request(snakemake: Snakemake, passed: dict[str, Any]) -> Request:
         raise LadderError("--configfile takes one file here, as configs are never merged")
     own = Path("config.yaml")
     default = own if typed or own.is_file() else snakemake.snakefile_folder / own
-    overrides = [f"{key}={json.dumps(value)}" for key, value in snakemake.config_values.items() if key != BATCHED]
+    overrides = [pair for pair in snakemake.config_pairs if pair.partition("=")[0] != BATCHED]
     overrides += typed.get("set", [])
     return Request(str(files[0] if files else default), overrides, typed.get("only", []), typed.get("until_level"))

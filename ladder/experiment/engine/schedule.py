@@ -73,6 +73,10 @@ class Schedule:
     def _is_due(self, node: Node) -> bool:
         return not self.survey.is_current(node) or node in self._forced
 
+    def out_of_date(self) -> list[Node]:
+        """Of all that the report is made from."""
+        return self.survey.stale(upstream([self.report]))
+
     def instruct(self) -> None:
         """Refuse what cannot be done, and have Snakemake force the jobs that are due."""
         graph, due = self._graph, list(filter(self._is_due, self.nodes.values()))

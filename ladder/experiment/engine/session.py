@@ -104,7 +104,11 @@ class Session:
         if snakemake.is_writing:
             self._held.enter_context(lock_results(results))
         schedule = Schedule(snakemake, self.plan, self._places)
-        if not snakemake.is_main or snakemake.is_touching:
+        if not snakemake.is_main:
+            return schedule
+        if snakemake.is_touching:
+            if schedule.out_of_date():
+                self._held.enter_context(snakemake.hiding_all_is_done())
             return schedule
         schedule.instruct()
         for note in first_notes(schedule.survey.damage_notes(schedule.writing)) if schedule.executing else ():
@@ -218,10 +222,15 @@ class Session:
                 if self._is_built and self._schedule is not None and self._schedule.writing:
                     self._salvage(self._schedule)
                 raise
-            if self._snakemake.is_touching:
-                say("ladder goes by what files hold and not by their times, so --touch makes none of them current.")
-            elif self._schedule is not None and self._schedule.writing:
+            if self._schedule is None:
+                return
+            if self._schedule.writing:
                 self._finish(self._schedule)
+            elif self._snakemake.is_touching and self._schedule.out_of_date():
+                say(
+                    f"Out of date or missing: {len(self._schedule.out_of_date()):,} of ladder's results. They go by "
+                    "what files hold and not by their times, so --touch makes none of them current: run without it."
+                )
 
     def _finish(self, schedule: Schedule) -> None:
         """Snakemake is content once its jobs have ended. We look at what they made."""
