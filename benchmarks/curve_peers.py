@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.curve_data import Split
 from ladder.arrays import Floats
-from ladder.experiment.stages.peers import PEERS, Predictor, Unsuited
+from ladder.experiment.peers.regressors import PEERS, Predictor, Unsuited
 
 Peer = Callable[[Sequence[Split]], list[Floats]]
 _MOST_PROCESS_ROWS = 500  # a Gaussian process takes time as the cube of this

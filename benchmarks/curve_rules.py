@@ -28,7 +28,7 @@ _CLEARLY = 1.03  # the factor by which a measure must grow without a rule
 class Rule:
     name: str
     measure: str
-    without: dict[str, Any]  # by their names in `ladder.curves`, the values that switch it off
+    without: dict[str, Any]  # by their names in `ladder.fitting.curve`, the values that switch it off
 
 
 def _always(value: Any) -> Callable[..., Any]:
@@ -154,7 +154,7 @@ def run(folder: Path | None) -> Iterator[Goal]:
     for rule in rules:
         with ExitStack() as stack:
             for name, value in rule.without.items():
-                stack.enter_context(patch(f"ladder.curves.{name}", value))
+                stack.enter_context(patch(f"ladder.fitting.curve.{name}", value))
             rows.append((rule.name, rule.measure, usual[rule.measure], measures[rule.measure]()))
     show("Each rule's measure", pd.DataFrame(rows, columns=["rule", "measure", "with", "without"]))
     for name, _, with_it, without in rows:

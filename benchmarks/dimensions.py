@@ -15,8 +15,8 @@ from benchmarks.exact_process import exact_process
 from benchmarks.measure import Goal, show
 from ladder.experiment.config.run import Run, resolve
 from ladder.experiment.config.settings import Role, Settings
-from ladder.experiment.stages.certifying import certificates
-from ladder.experiment.stages.held_out import Assessment
+from ladder.experiment.measuring.certifying import certificates
+from ladder.experiment.measuring.held_out import Assessment
 from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import evaluate, risk_of
 from ladder.learning.predictor import Predictor

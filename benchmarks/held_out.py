@@ -11,7 +11,7 @@ from benchmarks.guarantees import DELTA, TARGETS
 from benchmarks.measure import Goal, show
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Role, Settings
-from ladder.experiment.stages.certifying import certificates
+from ladder.experiment.measuring.certifying import certificates
 from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import untrained
 from ladder.learning.training import climb_to_top, start

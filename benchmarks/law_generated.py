@@ -19,8 +19,8 @@ from benchmarks.law_peers import published_fit
 from benchmarks.law_public import CHINCHILLA_LAW
 from benchmarks.measure import Goal, race, show
 from ladder.arrays import Floats
-from ladder.curves.laws.written import Written
-from ladder.experiment.stages.errors import errors
+from ladder.fitting.law.written import Written
+from ladder.fitting.measures import errors
 
 _CURVES, _RANKINGS, _STUDIES = 200, 100, 200
 _SEED = 20

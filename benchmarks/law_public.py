@@ -17,7 +17,7 @@ from benchmarks.law_data import SCALING_STUDIES, UNTOUCHED, Surface, from_files,
 from benchmarks.law_peers import CHINCHILLA, PEERS
 from benchmarks.measure import Goal, show
 from ladder.arrays import Floats
-from ladder.experiment.stages.errors import errors
+from ladder.fitting.measures import errors
 
 CHINCHILLA_LAW = "E + A/params**alpha + B/tokens**beta"
 # Besiroglu et al. 2024, with standard errors.

@@ -10,7 +10,7 @@ from benchmarks.measure import Goal, show
 from ladder.experiment.config.peer_names import PEER_NAMES
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
-from ladder.experiment.stages.comparison import Comparison
+from ladder.experiment.peers.comparison import Comparison
 
 _PROBLEMS = 20
 _FAMILIES = ("expm1(a*x)", "x + a*x**2/3", "log1p(a*x/2)", "tanh(x) - a*x**2/8", "x/(1 + a*x/3)")

@@ -6,7 +6,7 @@ The public names load on first use, so that ``import ladder`` costs nothing.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 _HOMES = {

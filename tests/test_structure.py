@@ -1,6 +1,5 @@
 import ast
 import graphlib
-import importlib
 import pkgutil
 import re
 import subprocess
@@ -13,11 +12,11 @@ from ladder.experiment.engine.fingerprint import sources
 from ladder.experiment.engine.plan import stage_module
 from ladder.learning.methods import BUILT_IN
 
-PARTS = ["config", "stages", "engine", "report"]
+PARTS = ["config", "peers", "measuring", "stages", "engine", "report"]
 LAYERS = [
     "gibbs",
     "problem",
-    "curves",
+    "fitting",
     "learning",
     "theory",
     "storage",
@@ -60,7 +59,7 @@ def test_import_and_help_load_no_heavy_library():
 def test_a_fingerprint_covers_all_that_its_stage_loads(stage):
     loaded = loaded_by(f"import {stage_module(stage)}")
     files = {file for name, file in loaded.items() if name.startswith("ladder.") and "__init__" not in file}
-    assert files <= set(map(str, sources(stage_module(stage)))) | {str(ROOT / "ladder/compat/moves.py")}
+    assert files <= set(map(str, sources(stage_module(stage))))
 
 
 @pytest.mark.parametrize("stage", ["samples", "decompose", "train"])
@@ -91,7 +90,7 @@ def import_graph(package):
 
 def test_no_files_import_each_other_in_a_circle():
     graph = import_graph(ROOT / "ladder")
-    assert "ladder.compat.format_1_models" in graph["ladder.learning.level"]
+    assert "ladder.arrays" in graph["ladder.learning.level"]
     graphlib.TopologicalSorter(graph).prepare()
 
 
@@ -101,23 +100,6 @@ def test_a_circle_through_typing_and_a_function_is_found(tmp_path):
     (package / "b.py").write_text("def f():\n    from p import a")
     with pytest.raises(graphlib.CycleError):
         graphlib.TopologicalSorter(import_graph(package)).prepare()
-
-
-MOVED = """run settings sweep yaml_text batches driver fingerprint freshness housekeeping locks plan pool progress
-worker held_out peers timing export figures section summary stages.claims stages.figures stages.paper stages.report
-stages.summarise step figures.paper"""
-
-
-@pytest.mark.parametrize("old", MOVED.split())
-def test_a_moved_module_imports_from_its_old_path(old):
-    module = importlib.import_module(f"ladder.experiment.{old}")
-    assert module is sys.modules[module.__name__] and module.__name__ != f"ladder.experiment.{old}"
-
-
-def test_old_paths_need_no_import_hook():
-    hooks = "(list(sys.meta_path), list(sys.path_hooks))"
-    code = f"import sys; before = {hooks}; import ladder.experiment.yaml_text; assert {hooks} == before"
-    assert "ladder.experiment.config.yaml_text" in loaded_by(code)
 
 
 def test_the_equations_page_names_what_exists():

@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
-from ladder.curves.laws.law import numbered
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.report.export import _inert
-from ladder.experiment.report.wording import counted
+from ladder.fitting.law.law import numbered
 from ladder.front.fit_report import group_name
 from ladder.front.options import point
 from ladder.learning.predictor import Predictor
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
+from ladder.wording import counted, inert
 
 Answers = dict[str, np.ndarray]
 _MOST_NAMED = 5
@@ -126,7 +125,7 @@ def _answers(
 
 def _write(labels: pd.DataFrame, answers: pd.DataFrame) -> None:
     names = [*(f"group_{name}" if name in answers else name for name in labels), *answers]
-    pd.concat([labels.map(_inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(_inert, names)))
+    pd.concat([labels.map(inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(inert, names)))
 
 
 def _check_of(of: str | None, coverage: float | None) -> None:

@@ -13,10 +13,10 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ladder.arrays import Floats
-from ladder.curves.laws.law import numbered
 from ladder.errors import LadderError
 from ladder.experiment.config.settings import LAW_KEYS, Settings
 from ladder.experiment.report import laws
+from ladder.fitting.law.law import numbered
 from ladder.front.api import train
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial

@@ -11,7 +11,6 @@ import numpy as np
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import validate
-from ladder.experiment.report.wording import counted
 from ladder.front.api import train
 from ladder.front.fit_report import group_name, in_order, lines_for_groups, lines_for_one
 from ladder.front.growth import extend
@@ -23,6 +22,7 @@ from ladder.storage import models, netcdf
 from ladder.storage.file_source import Columns, read_groups
 from ladder.storage.groups import Groups, Labels, as_groups, save_groups
 from ladder.storage.tables import Dialect
+from ladder.wording import counted
 
 _LEAST_ROWS = 3  # any curve passes through two points, and nothing is left to tell its error
 _FOR_TRIALS = ("holdout", "split")
@@ -105,7 +105,11 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
 
 
 def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: float | None, path: Path) -> None:
-    from ladder.experiment.report.figures import curve, style, surface  # matplotlib is slow to load
+    from ladder.fitting.plots import (
+        curve,
+        style,
+        surface,  # matplotlib is slow to load
+    )
 
     most = surface.MOST_SURFACES if len(columns) > 2 else curve.MOST_GROUPS
     shown = {group_name(labels): each for labels, each in list(fitted.items())[:most]}

@@ -7,11 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.measuring.exponents import spans_scales
+from ladder.experiment.measuring.held_out import COVERAGE, Assessment, scale_of
 from ladder.experiment.report import laws
-from ladder.experiment.report.wording import counted
-from ladder.experiment.stages.errors import RELATIVE_FROM, mean_over, measurable
-from ladder.experiment.stages.exponents import spans_scales
-from ladder.experiment.stages.held_out import COVERAGE, Assessment, scale_of
+from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable
 from ladder.front.trust import Fitted
 from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.laws.model import LawModel
@@ -19,6 +18,7 @@ from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
 from ladder.theory.certificate import Certificate
+from ladder.wording import counted
 
 _LEAST_CERTIFIED = 20  # with fewer held-out rows, the bound is most of the clip whatever the errors are
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ladder.errors import LadderError
-from ladder.storage.files import require_writable
+from ladder.files import require_writable
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent  # a wheel, or a checkout

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ladder.errors import LadderWarning
-from ladder.experiment.stages.held_out import Assessment
+from ladder.experiment.measuring.held_out import Assessment
 from ladder.learning.predictor import Predictor
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples

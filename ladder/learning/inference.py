@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.compat.format_1_models import Segments as Segments  # pickles name it here
 from ladder.gibbs.jit import compiled
 
 _BLOCK = 1024

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.compat.format_1_models import upgrade_level
 from ladder.learning.layers.protocol import Design
 from ladder.problem.rungs import Rung
 
@@ -74,7 +73,7 @@ class Level(Layer):
 
     def __init__(self, *layer: Any, record: Record | None = None, **values: Any) -> None:
         recorded = {name: values.pop(name) for name in _RECORDED & values.keys()}
-        super().__init__(*layer, **upgrade_level(values))
+        super().__init__(*layer, **values)
         object.__setattr__(self, "record", replace(record or Record(), **recorded))
 
     @classmethod
@@ -87,9 +86,6 @@ class Level(Layer):
         if name in _RECORDED:
             return getattr(self.record, name)
         raise AttributeError(f"a Level has no attribute {name!r}")
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Level.__init__(self, **state)
 
 
 UNRECORDED = Level()  # a level whose method keeps no record of it; training then notes its count

@@ -46,10 +46,6 @@ class Model(Predictor):
     # In a grown model, the scales that each inherited level was trained in. Its weights stay in their units.
     frames: tuple[Scales, ...] = field(default=(), repr=False)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle's compiled tables may be of a kind that is no longer run."""
-        vars(self).update({name: value for name, value in state.items() if name != "_compiled"})
-
     @property
     def dilations(self) -> Dilations | None:
         """None in a subclass that predicts in its own way, as the layers then say nothing of its predictions."""

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.curves.laws.axes import InputAxes
-from ladder.curves.laws.optimum import Constraint, Lies, Search
-from ladder.curves.laws.region import Region
 from ladder.errors import LadderError, LadderWarning
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.optimum.search import Constraint, Lies, Search
+from ladder.fitting.region import Region
 from ladder.learning.methods.auto import CurveModel
 from ladder.learning.methods.laws import LawModel
 from ladder.learning.predictor import Predictor, check_interval
@@ -52,7 +52,7 @@ class Optima:
         """With the formula `given` held at `value`, or freely."""
         constraint = None
         if given is not None:
-            from ladder.curves.laws.written import Quantity  # SymPy is slow to load
+            from ladder.fitting.law.written import Quantity  # SymPy is slow to load
 
             quantity = Quantity.of(given, self.names)
             constraint = Constraint(quantity, value, quantity.written.used[-1])

@@ -54,6 +54,9 @@ class Predictor(Questions, ABC):
     base_record: Level
     settings: Mapping[str, Any]
     state: Any
+    # Only a stack of layers has a line or a formula for its h_0.
+    slope: float = 0.0
+    exact_base: Any = None
 
     @abstractmethod
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:

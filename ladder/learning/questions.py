@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.curves.inverse import Inverse, SeveralCrossings
 from ladder.errors import LadderError
+from ladder.fitting.inverse import Inverse, SeveralCrossings
 
 if TYPE_CHECKING:
     from ladder.problem.scales import Scales

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.compat.model_attributes import ModelAttributes
 from ladder.learning.level import UNRECORDED, Level
 from ladder.learning.model import Model
 from ladder.learning.predictor import Predictor
@@ -20,7 +19,7 @@ STAGE = "stage"  # a dimension with one entry for h_0, and then one for each lev
 
 @Model.register  # every trained thing passes `isinstance(…, ladder.Model)`
 @dataclass(frozen=True, eq=False)
-class StateModel(ModelAttributes, Predictor):
+class StateModel(Predictor):
     """A subclass gives `values`, and its `state` is a dataclass of `described` arrays.
 
     Arrays whose first dimension is "stage" have a row for h_0 and one for each level, and `truncated` cuts them short.

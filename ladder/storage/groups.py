@@ -11,6 +11,7 @@ import numpy as np
 from ladder.errors import LadderError
 from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
+from ladder.storage.migrations.models import migrated
 from ladder.storage.model_layout import base_formula, model_from, model_variables
 from ladder.storage.netcdf import Variable
 
@@ -61,7 +62,9 @@ def save_groups(groups: Groups, path: str | os.PathLike[str]) -> None:
     netcdf.write(Path(path), "model", variables, {}, by=json.dumps(groups.by))
 
 
-def groups_from(stored: Mapping[str, np.ndarray], by: Sequence[str], allow: Collection[str] = ()) -> Groups:
+def groups_from(
+    stored: Mapping[str, np.ndarray], by: Sequence[str], version: int, allow: Collection[str] = ()
+) -> Groups:
     """The reverse of `save_groups`, from the file's variables."""
     own: list[dict[str, np.ndarray]] = [{} for _ in stored["labels"]]
     for name, values in stored.items():
@@ -74,12 +77,11 @@ def groups_from(stored: Mapping[str, np.ndarray], by: Sequence[str], allow: Coll
         for variables, part in zip(own, parts, strict=True):
             if np.size(part):
                 variables[name] = part
-    models = {
-        tuple(each["labels"].tolist()): model_from(
-            each, json.loads(str(each["settings"])), str(each["exact_base"]), allow
-        )
-        for each in own
-    }
+    models = {}
+    for arrays in own:
+        settings = json.loads(str(arrays["settings"]))
+        model = model_from(migrated(arrays, settings, version), settings, str(arrays["exact_base"]), allow)
+        models[tuple(arrays["labels"].tolist())] = model
     return Groups(by, models)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ladder.problem.rungs import Rung
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target
 from ladder.storage import netcdf
+from ladder.storage.migrations.format_1_models import BAND_RAMP, BandRamp
 from ladder.storage.netcdf import Variable
 
 _LEVEL_FIELDS = [*netcdf.stored_fields(Level), *netcdf.stored_fields(Record)]
@@ -36,7 +37,7 @@ def level_variables(model: Predictor) -> dict[str, Variable]:
 
 def _as_stack(model: Predictor) -> Model:
     """A file has a stack's h_0 and frames whatever it holds. Other models leave them empty."""
-    return model if isinstance(model, Model) else Model(model.scales, 0.0)
+    return Model(model.scales, 0.0) if Model not in type(model).__mro__ else cast(Model, model)
 
 
 def _require_restore(model: Predictor) -> None:
@@ -114,8 +115,10 @@ def _level(
         convert: Any = unpadded if field.metadata["dims"] else field.type
         values[field.name] = convert(stored[field.name][k - 1])
     level = Level(**values)
-    if level.layer == IDENTITY or level.family is not None:
+    if level.layer == IDENTITY:
         return level
+    if level.layer == BAND_RAMP:
+        return replace(level, family=BandRamp(level.knots))
     require_allowed(level.layer, allow)
     target, ends = settings.get("target"), scales.gammas[[k - 1 if settings.get("chained", True) else 0, k]]
     rung = Rung(make_target(target, scales.x_max), *ends.tolist()) if target else None

@@ -11,6 +11,7 @@ from ladder.learning.plugins import trust
 from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
 from ladder.storage.groups import groups_from
+from ladder.storage.migrations.models import migrated
 from ladder.storage.model_layout import base_formula, level_variables, model_from, model_variables
 
 __all__ = ["level_variables", "load", "model_from", "model_variables", "save"]
@@ -37,8 +38,9 @@ def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
     with netcdf.opened(Path(path), "model") as file:
         stored = {name: variable.values for name, variable in file.variables().items()}
         settings, exact_base, by = json.loads(file.text("settings")), file.text("exact_base"), file.text("by")
+        version = int(file.text("format_version"))
     allowed = [allow] if isinstance(allow, str) else allow
     trust(allowed)
     if by:
-        return groups_from(stored, json.loads(by), allowed)
-    return model_from(stored, settings, exact_base, allowed)
+        return groups_from(stored, json.loads(by), version, allowed)
+    return model_from(migrated(stored, settings, version), settings, exact_base, allowed)

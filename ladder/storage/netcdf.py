@@ -16,9 +16,9 @@ from scipy.io import netcdf_file
 
 from ladder import __version__
 from ladder.errors import LadderError
-from ladder.storage.files import replacing
+from ladder.files import replacing
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 Stored = TypeVar("Stored")
 
 

@@ -11,8 +11,8 @@ import ladder
 from ladder.experiment.config.peer_names import PEER_NAMES
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
-from ladder.experiment.stages.comparison import Comparison, fit_peer
-from ladder.experiment.stages.peers import ALL_PEERS
+from ladder.experiment.peers.comparison import Comparison, fit_peer
+from ladder.experiment.peers.regressors import ALL_PEERS
 from ladder.problem.samples import Samples
 from ladder.storage.samples import read_split
 from ladder.theory.certificate import certify_gain

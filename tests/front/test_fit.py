@@ -10,8 +10,8 @@ import pytest
 from commands import command
 
 import ladder
-from ladder.experiment.stages.errors import RELATIVE_FROM, decades, errors
-from ladder.experiment.stages.power_law import power_law
+from ladder.fitting.measures import RELATIVE_FROM, decades, errors
+from ladder.fitting.power_law import power_law
 from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
 
@@ -194,7 +194,7 @@ def test_the_table_of_groups_has_one_unit_a_column_and_numbers_in_order(run, wri
 
 @pytest.mark.parametrize("to", [5e4, -10])
 def test_the_plot_ends_where_it_is_asked_to_and_a_zero_leaves_it_logarithmic(run, write, monkeypatch, to):
-    from ladder.experiment.report.figures import style
+    from ladder.fitting.plots import style
 
     figures, x = [], np.append(0, np.geomspace(10, 500, 20))
     monkeypatch.setattr(style, "save", lambda figure, _: figures.append(figure))

@@ -7,7 +7,7 @@ from commands import ROOT
 
 import ladder
 from ladder import LadderRegressor, LadderWarning
-from ladder.experiment.report.figures.surface import FittedSurface, surface_fits
+from ladder.fitting.plots.surface import FittedSurface, surface_fits
 from ladder.problem.samples import Samples
 
 RUNS = pd.read_csv(ROOT / "examples/runs.csv", comment="#")

@@ -6,19 +6,19 @@ from scipy import stats
 from scipy.optimize import curve_fit
 from scipy.spatial import Delaunay
 
-from ladder.curves.laws import fitting
-from ladder.curves.laws.axes import InputAxes, natural_axis
-from ladder.curves.laws.correction import Correction, Process, correlation
-from ladder.curves.laws.estimation import Observations, estimate
-from ladder.curves.laws.fitting import fit_laws
-from ladder.curves.laws.noise import left_out_residuals
-from ladder.curves.laws.plan import Plan
-from ladder.curves.laws.posterior import Component, Points
-from ladder.curves.laws.region import Region
-from ladder.curves.laws.rows import Rows
-from ladder.curves.laws.surfaces import Frame, Plane, surfaces
-from ladder.curves.laws.written import Written
-from ladder.curves.transforms import Kind, Transform
+from ladder.fitting.axes import InputAxes, natural_axis
+from ladder.fitting.law import solve as fitting
+from ladder.fitting.law.correction import Correction, Process, correlation
+from ladder.fitting.law.estimation import Observations, estimate
+from ladder.fitting.law.noise import left_out_residuals
+from ladder.fitting.law.plan import Plan
+from ladder.fitting.law.posterior import Component, Points
+from ladder.fitting.law.rows import Rows
+from ladder.fitting.law.solve import fit_laws
+from ladder.fitting.law.surfaces import Frame, Plane, surfaces
+from ladder.fitting.law.written import Written
+from ladder.fitting.region import Region
+from ladder.fitting.transforms import Kind, Transform
 
 LOG = Transform(Kind.LOG)
 L, G = np.linspace, np.geomspace

@@ -9,8 +9,8 @@ from commands import ROOT
 import ladder
 from benchmarks.curve_families import draw
 from ladder import LadderError, LadderRegressor, LadderWarning
-from ladder.curves.laws import starts
 from ladder.experiment.report import laws
+from ladder.fitting.law import starts
 
 RUNS = pd.read_csv(ROOT / "examples/runs.csv", comment="#")
 X, Y = RUNS[["params", "tokens"]], RUNS["loss"]

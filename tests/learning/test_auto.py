@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import ladder
-from ladder.curves import cells
-from ladder.experiment.stages.peers import PEERS
+from ladder.experiment.peers.regressors import PEERS
+from ladder.fitting.curve import cells
 from ladder.learning.methods.auto import levels
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task

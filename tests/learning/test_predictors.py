@@ -10,8 +10,8 @@ from scipy.integrate import quad
 
 import ladder
 from examples.polynomial_method import PolynomialModel
-from ladder.experiment.stages.errors import mean_error
-from ladder.experiment.stages.held_out import Assessment
+from ladder.experiment.measuring.held_out import Assessment
+from ladder.fitting.measures import mean_error
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales

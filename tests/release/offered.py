@@ -1,6 +1,6 @@
-"""What the package offers, in a form that JSON can hold.
+"""What the docs offer, in a form that JSON can hold.
 
-Run as a script in a checkout of a release, it prints that release's record: `python offered.py > 423fc38.json`.
+Run as a script in a checkout of a release, it prints that release's record: `python offered.py > a80e2a0.json`.
 """
 
 import inspect
@@ -16,16 +16,6 @@ import typer
 
 import ladder
 
-# Beside the names of `ladder.__all__` and docs/equations.md: those of docs/layers.md, and what scripts import.
-MORE_NAMES = """
-learning.layers.Design learning.layers.Draw learning.layers.LayerFamily learning.layers.FiniteFamily
-learning.layers.find_family learning.level.Level learning.recipe.Recipe learning.training.train_levels
-learning.presets.plan_levels learning.presets.LevelPlan learning.drawing.LevelData learning.joint.member
-problem.target.make_target problem.rungs.decompose problem.rungs.Rung problem.distribution.label
-gibbs.RampGibbs gibbs.SamplerError gibbs.log_ball_size theory.table.bound_table theory.certificate.loss_caps
-storage.tables.read_pairs storage.tables.read_columns storage.tables.Dialect storage.samples.read_samples
-experiment.config.load_config experiment.run.resolve experiment.export.write_table experiment.peers.isotonic
-"""
 CONFIGS = [
     "{}",
     "{preset: paper}",
@@ -36,6 +26,9 @@ CONFIGS = [
     "{depth: 2, radius: {per_level: [1, 2]}, precision: 0.1, temperature: corrected}",
     "{layer: finite, temperature: 0, predictor: draw, holdout: 0.5, delta: 0.1, evaluation_points: 64, timing: true}",
     "{preset: paper, layer: step, width: 64, knots: domain, budget: 400, temperature: 1e-6*k}",
+    "{target: tanh(a*x), parameters: {a: 2}, width: 2*sqrt(n), samples: 100}",
+    "{noise_sd: 0.01 + 0.02*abs(x), data_seed: 4, seed: 1, test_distribution: 1, peers: true}",
+    "{target: x1*x + M1*x**3, parameters: {x1: 2, M1: 0.5, rho: 1e-6}, temperature: rho*k*M1}",
 ]
 TRAININGS = [
     {"preset": preset, "layer": layer, **more}
@@ -45,7 +38,14 @@ TRAININGS = [
         {"budget": 30},
         {"budget": 12, "knots": "band", "base": "linear", "temperature": "corrected", "seed": 3},
     )
-] + [{"preset": "paper"}, {"preset": "tight"}, {"preset": "tight", "temperature": 0}]
+] + [
+    {"preset": "paper"},
+    {"preset": "tight"},
+    {"preset": "tight", "temperature": 0},
+    {"preset": "tight", "temperature": "1e-4*gamma/k", "budget": {"per_level": [5, 10, 20]}},
+    {"preset": "paper", "temperature": 0, "precision": 0.05},
+    {"preset": "tight", "target": "tanh(a*x)", "parameters": {"a": 1}, "budget": 25, "seed": 9},
+]
 
 
 def arguments(thing):
@@ -55,20 +55,23 @@ def arguments(thing):
     except (TypeError, ValueError):
         return None
     return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)] for each in parameters
+        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)[:40]]
+        for each in parameters
     ]
 
 
 def names():
-    page = Path("docs/equations.md").read_text(encoding="utf-8")
-    listed = re.findall(r"`((?:gibbs|problem|learning|theory|experiment)\.[\w.]+)`", page)
-    found = {}
-    for name in dict.fromkeys([*ladder.__all__, *listed, *MORE_NAMES.split()]):
-        thing = pkgutil.resolve_name(f"ladder.{name}")
-        found[name] = arguments(thing)
-        if inspect.isclass(thing):
-            found |= {f"{name}.{key}": arguments(getattr(thing, key)) for key in vars(thing) if key[0] != "_"}
-    return found
+    """Those that the docs and the examples show, with their arguments."""
+    text = "".join(path.read_text() for pattern in ("docs/*.md", "examples/**/*.py") for path in Path().glob(pattern))
+    shown = re.findall(r"`(?:ladder\.)?((?:gibbs|problem|learning|theory|storage|experiment)\.[\w.]+)`", text)
+    for module, imported in re.findall(r"^from ladder\.([\w.]+) import (.+)", text, re.MULTILINE):
+        shown += [f"{module}.{name}" for name in imported.split(", ")]
+    for heading in re.findall(r"^####? `([\w.]+)`", Path("docs/reference.md").read_text(), re.MULTILINE):
+        if heading.startswith("ladder."):
+            shown.append(owner := heading.removeprefix("ladder."))
+        else:
+            shown.append(f"{owner}.{heading.rpartition('.')[2]}")
+    return {name: arguments(pkgutil.resolve_name(f"ladder.{name}")) for name in sorted(shown)}
 
 
 def flags():
@@ -82,9 +85,8 @@ def flags():
 
 
 def keys():
-    from ladder.experiment.settings import DataFile, Settings
-
     from ladder.experiment.config import Presentation, Top
+    from ladder.experiment.config.settings import DataFile, Settings
 
     return {
         model.__name__: {key: repr(field.default) for key, field in model.model_fields.items()}

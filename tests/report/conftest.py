@@ -11,7 +11,7 @@ from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.orders import prepare
 from ladder.experiment.engine.publishing import Order, carry_out
 from ladder.experiment.report import section
-from ladder.experiment.report.figures import style
+from ladder.fitting.plots import style
 
 SMALL = {"depth": 3, "width": 4, "budget": 20, "samples": 200, "evaluation_points": 64}
 

@@ -12,7 +12,7 @@ from scipy import stats
 
 import ladder
 from ladder.experiment.report import section
-from ladder.experiment.report.wording import between, digits_apart, number
+from ladder.wording import between, digits_apart, number
 
 SEEDS = {"seed": {"count": 3}}
 

@@ -10,7 +10,8 @@ from inline import plan_of
 from matplotlib.colors import to_hex, to_rgb
 
 from ladder import LadderError, LadderWarning
-from ladder.experiment.report.figures import pens, style, ticks
+from ladder.experiment.report.figures import pens
+from ladder.fitting.plots import style, ticks
 
 
 def legend(figure):

@@ -1,4 +1,4 @@
-"""Models that version 0.3.0 saved, with the answers that it gave."""
+"""Models that earlier versions saved, with the answers that those gave."""
 
 import json
 
@@ -29,3 +29,28 @@ def test_format_3_answers_as_it_did_and_is_saved_again_whole(name, tmp_path):
     save = save_groups if "group" in EXPECTED[name] else ladder.save
     save(loaded, tmp_path / "again.nc")
     assert_answers(ladder.load(tmp_path / "again.nc"), EXPECTED[name])
+
+
+def format_2_answers(model):
+    x, far = np.array([0.02, 0.11, 0.4, 0.93, 3.0]), "extrapolate"
+    y = model.predict(x[1:2], far)
+    return np.concatenate(
+        [
+            *(model.predict(x, far), *model.predict_interval(x, 0.8, far, of="curve"), *model.predict_interval(x[:4])),
+            *(model.derivative(x, far), model.exponent(x, far), *model.exponent_interval(x, 0.9, far)),
+            *(model.invert(y), *model.invert_interval(y), model.extrapolates(x), model.levels_used(x)),
+            *(model.truncated(2).predict(x, far), [level.count for level in model.levels], [model.reach]),
+            *(model.dilations.output(x[:4], model.depth), model.dilations.output(x[:4], 0), [model.slope]),
+        ]
+    )
+
+
+@pytest.mark.parametrize("name", ["tight", "auto", "auto_step"])
+def test_format_2_answers_as_it_did_and_is_saved_again_whole(name, tmp_path):
+    folder = ROOT / "tests/fixtures/format_2"
+    expected = json.loads((folder / "answers.json").read_text())[name]
+    loaded = ladder.load(folder / f"{name}.nc")
+    ladder.save(loaded, tmp_path / "again.nc")
+    for model in (loaded, ladder.load(tmp_path / "again.nc")):
+        assert isinstance(model, ladder.Model)
+        np.testing.assert_allclose(format_2_answers(model), expected, rtol=1e-9)

@@ -20,7 +20,7 @@ from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.progress import Progress, failure_message, say
 from ladder.experiment.engine.publishing import Order
 from ladder.experiment.engine.worker import Outcome
-from ladder.storage.files import write_text
+from ladder.files import write_text
 
 MARKER = f"{STATE}/batches/{{batch}}.done"
 _FILE = re.compile(r"[0-9a-f]{12}\.(json|log|done)")

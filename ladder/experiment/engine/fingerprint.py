@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ladder.errors import LadderError
 from ladder.experiment.engine.user_code import UserCode
-from ladder.storage.files import write_text
+from ladder.files import write_text
 
 _CACHE = "code.json"
 PACKAGE = Path(__file__).resolve().parents[2]

@@ -8,11 +8,11 @@ import os
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
-from ladder.compat.format_1_folders import format_1_in
 from ladder.experiment.engine import fingerprint, ownership, records
 from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, upstream
 from ladder.experiment.engine.records import OutputRecord
 from ladder.experiment.stages.sheet import RunFiles, Sheet
+from ladder.storage.migrations.format_1_folders import format_1_in
 
 
 class Survey:

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladder.compat.format_1_folders import format_1_in
 from ladder.experiment.engine import ownership, records
 from ladder.experiment.engine.plan import PAPER, RUN_STAGES, STATE, Node, Plan
-from ladder.storage.files import remove_leftovers
+from ladder.files import remove_leftovers
+from ladder.storage.migrations.format_1_folders import format_1_in
 
 _LOCK = re.compile(r"\.(run|[0-9a-f]{12})\.lock")
 

@@ -8,12 +8,12 @@ import shutil
 from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
 
-from ladder.compat.format_1_folders import format_1_in
 from ladder.errors import LadderError
 from ladder.experiment.config.outputs import FIGURE_FORMS, TABLE_FORMS
 from ladder.experiment.engine import records
 from ladder.experiment.engine.plan import STATE, Node
-from ladder.storage.files import replacing
+from ladder.files import replacing
+from ladder.storage.migrations.format_1_folders import format_1_in
 
 COPIES = f"{STATE}/replaced"
 _ID = "[0-9a-f]{12}"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ladder.experiment.engine.publishing import Order
 from ladder.experiment.engine.worker import Outcome
-from ladder.storage.files import write_text
+from ladder.files import write_text
 
 # Ctrl-C reaches the whole process group; the parent answers it, and the workers follow their pipes.
 _COMMAND = "import signal; signal.signal(2, signal.SIG_IGN); from ladder.experiment.engine.worker import serve; serve()"

@@ -12,7 +12,7 @@ from ladder.experiment.config.start import Start, read_start
 from ladder.experiment.engine import fingerprint, ownership, records
 from ladder.experiment.engine.plan import Node, stage_module
 from ladder.experiment.stages.job import Job
-from ladder.storage.files import temporary_name
+from ladder.files import temporary_name
 
 _START = "start.nc"
 

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ladder.storage.files import write_text
+from ladder.files import write_text
 
 SUFFIX = ".made"
 _LIBRARIES = ("numpy", "scipy", "numba", "sympy", "scikit-learn")

@@ -27,7 +27,7 @@ from ladder.experiment.engine.request import Request
 from ladder.experiment.engine.schedule import Schedule
 from ladder.experiment.engine.status import first_notes
 from ladder.experiment.engine.worker import Outcome, collect_seldom
-from ladder.storage.files import require_writable
+from ladder.files import require_writable
 
 _MAX_FAILURES = 10
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130

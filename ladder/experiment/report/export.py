@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ladder.experiment.report.latex import tabulars
-from ladder.storage.files import write_text
+from ladder.files import write_text
+from ladder.wording import inert
 
 
 def cell(value: Any, digits: int) -> str:
@@ -20,18 +21,10 @@ def cell(value: Any, digits: int) -> str:
     return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; a leading apostrophe keeps it text."""
-    risky = (
-        isinstance(value, str) and re.match(r"\s*[=+\-@]", value) and not re.fullmatch(r"[+-][\d.]+(e[+-]?\d+)?", value)
-    )
-    return f"'{value}" if risky else value
-
-
 def csv_text(table: pd.DataFrame) -> str:
     textual = table.select_dtypes(exclude="number").columns
-    inert = table.assign(**{name: table[name].map(_inert) for name in textual})
-    return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+    safe = table.assign(**{name: table[name].map(inert) for name in textual})
+    return safe.rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -7,16 +7,16 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.experiment.config.run import columns_of
-from ladder.experiment.report.figures.bands import band_of
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.tables.runs import swept_columns
 from ladder.experiment.report.tables.table import Table, View, intervals, key_columns, value_columns
-from ladder.experiment.report.wording import between, counted, number, with_interval
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import Sheet
+from ladder.fitting.plots.bands import band_of
 from ladder.learning.predictor import Predictor
 from ladder.problem.sources import Split
 from ladder.storage.samples import read_split
+from ladder.wording import between, counted, number, with_interval
 
 _MOST_ROWS = 200  # of one run's backtest
 _STEPS = 5  # of a forecast

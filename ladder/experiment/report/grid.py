@@ -11,8 +11,7 @@ from ladder.arrays import Floats, Integers
 from ladder.experiment.config import Experiment
 from ladder.experiment.config.outputs import is_seed
 from ladder.experiment.config.sweep import Axis
-from ladder.experiment.report import wording
-from ladder.experiment.report.labels import Labels
+from ladder.experiment.report.labels import Labels, setting
 from ladder.experiment.report.statistics import SEEDS
 from ladder.experiment.report.summary import Summary
 
@@ -102,14 +101,14 @@ class Grid:
         return np.moveaxis(self.column(name)[self.indices(along)], (2, 3), SEEDS)
 
     def line_names(self, along: Axis | None = None) -> list[str]:
-        return [wording.setting(values) for values in combinations(self.others(along))]
+        return [setting(values) for values in combinations(self.others(along))]
 
     def point_names(self, along: Axis | None = None) -> list[str]:
         along = along or self.x
-        return [wording.setting(values) for values in combinations([along] if along else [])]
+        return [setting(values) for values in combinations([along] if along else [])]
 
     def setting_names(self) -> list[str]:
-        return [wording.setting(values) for values in combinations(self.varied)]
+        return [setting(values) for values in combinations(self.varied)]
 
     @cached_property
     def data_ids(self) -> np.ndarray:

@@ -2,9 +2,30 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ladder.experiment.config.sweep import Axis, Label, describe, text
-from ladder.experiment.report import wording
+
+_MILLION = 10**6
+_ABSENT_BY_DEFAULT = ("start_from", "test_distribution", "forecast", "monotone", "limits", "data")
+
+
+def _key_and_value(key: str, value: Any) -> str:
+    if key in _ABSENT_BY_DEFAULT and value == text(None):
+        return f"no {key}"
+    if isinstance(value, int) and value >= _MILLION and float(f"{value:.2g}") == value:
+        return f"{key}={value:.2g}".replace("e+0", "e")
+    return f"{key}={text(value)}"
+
+
+def setting(values: Mapping[str, Any]) -> str:
+    """Keys at their defaults go unsaid, unless all are.
+
+    >>> setting({"samples": 1_000_000, "width": "default"}), setting({"start_from": "default"})
+    ('samples=1e6', 'no start_from')
+    """
+    given = {key: value for key, value in values.items() if value != text(None)}
+    return ", ".join(_key_and_value(key, value) for key, value in (given or values).items())
 
 
 def varying(axis: Axis, index: int) -> dict[str, Label]:
@@ -45,7 +66,7 @@ class Labels:
                     own.append(name)
                 else:
                     values |= {self.word(key): value for key, value in varying(axis, index).items()}
-            names.append(", ".join(filter(None, [*own, wording.setting(values)])))
+            names.append(", ".join(filter(None, [*own, setting(values)])))
         return names
 
     def unused(self) -> list[str]:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from ladder.curves.transforms import Kind
-from ladder.experiment.report.wording import listed
-from ladder.experiment.stages.errors import mean_error
-from ladder.experiment.stages.held_out import COVERAGE, Assessment
+from ladder.experiment.measuring.held_out import COVERAGE, Assessment
+from ladder.fitting.measures import mean_error
+from ladder.fitting.transforms import Kind
 from ladder.learning.methods.laws.model import LawModel
+from ladder.wording import listed
 
 _VAGUE = 1e3  # limits of one sign that differ by this factor hardly say how large a constant is
 _DOUBTED = 0.5  # the probability that a law holds, below which it is said not to

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.experiment.measuring.exponents import spans_scales
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.statistics import mean_of
-from ladder.experiment.report.wording import listed
-from ladder.experiment.stages.errors import RELATIVE_FROM
-from ladder.experiment.stages.exponents import spans_scales
+from ladder.fitting.measures import RELATIVE_FROM
+from ladder.wording import listed
 
 ROUNDING = 1e-11  # of the untrained risk; a realizable class can be learned exactly
 H_0_ALONE = "h_0 alone"

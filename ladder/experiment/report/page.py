@@ -12,7 +12,7 @@ import jinja2
 
 from ladder import __version__
 from ladder.experiment.stages.sheet import Page
-from ladder.storage.files import write_text
+from ladder.files import write_text
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit-learn", "matplotlib")
 _LONGEST_ERROR = 1000  # characters

@@ -7,12 +7,13 @@ from typing import Any
 from ladder.experiment.config import Experiment
 from ladder.experiment.config.sweep import text
 from ladder.experiment.report.export import csv_text
-from ladder.experiment.report.figures.style import Plot, save
+from ladder.experiment.report.labels import setting
 from ladder.experiment.report.page import error_in
 from ladder.experiment.report.tables.table import Table
-from ladder.experiment.report.wording import capitalised, setting
 from ladder.experiment.stages.sheet import Sheet
-from ladder.storage.files import write_text
+from ladder.files import write_text
+from ladder.fitting.plots.style import Plot, save
+from ladder.wording import capitalised
 
 _ROWS_SHOWN = 300  # a browser takes seconds to lay out thousands; the download has them all
 _MOST_ERRORS = 5

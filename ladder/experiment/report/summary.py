@@ -10,8 +10,8 @@ import numpy as np
 
 from ladder.experiment.config import Experiment
 from ladder.experiment.stages.sheet import RunFiles, Sheet
+from ladder.files import replacing
 from ladder.storage import netcdf
-from ladder.storage.files import replacing
 from ladder.storage.netcdf import Variable
 
 # Values have the runs as their first dimension, which `dims` leaves out. LABELS name the other dimensions' entries.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ladder.experiment.stages.certifying import as_planned, certificates
+from ladder.experiment.measuring.certifying import as_planned, certificates
 from ladder.experiment.stages.inputs import load_model, read_decomposition
 from ladder.experiment.stages.job import Job, Measuring
 from ladder.problem.map_rungs import measure_map

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
 from ladder.experiment.config.peer_names import chosen_peers
-from ladder.experiment.stages.errors import mean_error
-from ladder.experiment.stages.exponents import measure_exponents
-from ladder.experiment.stages.held_out import Assessment, error_by_scale
+from ladder.experiment.measuring.exponents import measure_exponents
+from ladder.experiment.measuring.held_out import Assessment, error_by_scale
+from ladder.experiment.measuring.timing import measure_times
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.job import Job, Measuring
-from ladder.experiment.stages.timing import measure_times
+from ladder.fitting.measures import mean_error
 from ladder.learning.evaluation import Predict, evaluate, measure_risk, risk_of, untrained
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
@@ -106,7 +106,7 @@ def execute(job: Job[Measuring]) -> None:
     model, split = load_model(job.inputs["model"], task), read_split(job.inputs["samples"])
     variables, peers = dict[str, Variable](), list[Predict]()
     if names := chosen_peers(settings["peers"], on_file=split.held_out is not None):
-        from ladder.experiment.stages.comparison import Comparison  # scikit-learn is slow to load
+        from ladder.experiment.peers.comparison import Comparison  # scikit-learn is slow to load
 
         comparison = Comparison.of(names, split.training, model.origin)
         variables, peers = comparison.labels(), list(comparison.predictors.values())

@@ -2,13 +2,11 @@
 
 from functools import lru_cache
 
-from ladder.compat.moves import old_modules
 from ladder.learning import plugins
 from ladder.learning.layers.finite import FiniteFamily
 from ladder.learning.layers.protocol import Design, Draw, FamilyFactory, LayerFamily
 
 __all__ = ["Design", "Draw", "FamilyFactory", "FiniteFamily", "LayerFamily", "find_family"]
-__path__.append(old_modules(__name__))
 
 BUILT_IN = {
     "step": "ladder.learning.layers.step:StepFamily",

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from ladder.arrays import Floats
 from ladder.experiment.report import certificates
 from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, series_pens
-from ladder.experiment.report.figures.style import GREY, GUIDE, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
 from ladder.experiment.report.findings.guarantees import margins
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import ROUNDING
 from ladder.experiment.report.statistics import SEEDS, mean_of
-from ladder.experiment.report.wording import counted
+from ladder.fitting.plots.style import GREY, GUIDE, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.theory.table import KINDS
+from ladder.wording import counted
 
 # Of the bounds, from the last of KINDS to the first. No preset has any of these colours.
 _BOUND_PENS = (("#6A4FC8", "s"), ("#A87400", "^"), ("#C2183C", "D"), ("#3F7FE0", "v"), ("#8C564B", "P"), (GREY, "X"))

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from ladder.experiment.config.run import columns_of
-from ladder.experiment.report.figures.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
+from ladder.experiment.measuring.held_out import Assessment
 from ladder.experiment.report.figures.pens import method_pen
-from ladder.experiment.report.figures.style import Plot
 from ladder.experiment.report.forecasts import forecast_end
 from ladder.experiment.report.labels import Labels
-from ladder.experiment.stages.held_out import Assessment
 from ladder.experiment.stages.inputs import load_model
 from ladder.experiment.stages.sheet import RunFiles
+from ladder.fitting.plots.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
+from ladder.fitting.plots.style import Plot
 from ladder.storage.samples import read_split
 
 
@@ -22,7 +22,7 @@ def _curve(each: RunFiles) -> FittedCurve:
 
 
 def _surfaces(groups: Mapping[str, RunFiles], names: list[str]) -> Plot:
-    from ladder.experiment.report.figures import surface  # it loads the methods that fit laws
+    from ladder.fitting.plots import surface  # it loads the methods that fit laws
 
     fitted = {}
     for name, each in list(groups.items())[: surface.MOST_SURFACES]:

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 
 from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
-from ladder.experiment.report.figures.bands import band_of
 from ladder.experiment.report.figures.pens import method_pen
-from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, folded, legend, panels
-from ladder.experiment.report.wording import between, counted, number
+from ladder.fitting.plots.bands import band_of
+from ladder.fitting.plots.style import COLOURS, GREY, GUIDE, Plot, folded, legend, panels
 from ladder.learning.predictor import Predictor
+from ladder.wording import between, counted, number
 
 _MOST_DOTS = 2000
 _POINTS = 400

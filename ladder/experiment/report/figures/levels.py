@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from ladder import wording
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.run import Run
-from ladder.experiment.report import wording
 from ladder.experiment.report.figures.pens import method_pen
-from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, legend, panels
 from ladder.experiment.report.measures import ROUNDING
-from ladder.experiment.report.wording import number
+from ladder.fitting.plots.style import COLOURS, GREY, Plot, legend, panels
 from ladder.learning.model import is_stack
 from ladder.learning.predictor import Dilations, Predictor
 from ladder.problem.rungs import rungs
+from ladder.wording import number
 
 _MOST_LEVELS = 5
 

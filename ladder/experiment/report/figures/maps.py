@@ -12,13 +12,13 @@ from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.levels import shown_levels
 from ladder.experiment.report.figures.pens import method_pen
-from ladder.experiment.report.figures.style import COLOURS, GREY, GUIDE, Plot, legend, panels
-from ladder.experiment.report.wording import number
+from ladder.fitting.plots.style import COLOURS, GREY, GUIDE, Plot, legend, panels
 from ladder.learning.evaluation import Predict, untrained
 from ladder.learning.predictor import Dilations, Predictor
 from ladder.problem.ruler import Ruler, distances
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
+from ladder.wording import number
 
 _GRID_LINES, _LINE_POINTS = 11, 81
 _ANGLES, _RINGS = 120, 100

@@ -7,7 +7,12 @@ from matplotlib.axes import Axes
 
 from ladder.arrays import Floats
 from ladder.experiment.report.figures.pens import peer_pen, series_pens
-from ladder.experiment.report.figures.style import (
+from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
+from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
+from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import by_peer, main_measure, peers_to_draw, told_target
+from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
+from ladder.fitting.plots.style import (
     GREY,
     NotDrawn,
     Plot,
@@ -18,12 +23,7 @@ from ladder.experiment.report.figures.style import (
     pen,
     whole_ticks,
 )
-from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
-from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
-from ladder.experiment.report.grid import Grid
-from ladder.experiment.report.measures import by_peer, main_measure, peers_to_draw, told_target
-from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
-from ladder.experiment.report.wording import between, counted, listed, number
+from ladder.wording import between, counted, listed, number
 
 
 def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:

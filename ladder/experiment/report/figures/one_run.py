@@ -7,14 +7,20 @@ from typing import Any
 import numpy as np
 
 from ladder.experiment.config.run import Run
-from ladder.experiment.report import certificates, wording
+from ladder.experiment.report import certificates
 from ladder.experiment.report.figures import levels, maps
 from ladder.experiment.report.figures.data_fit import file_fit
 from ladder.experiment.report.figures.forecast import forecast
 from ladder.experiment.report.figures.peers import peers
 from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, method_pen, peer_pen
 from ladder.experiment.report.figures.risk import untrained_label
-from ladder.experiment.report.figures.style import (
+from ladder.experiment.report.grid import Grid, is_group
+from ladder.experiment.report.labels import setting
+from ladder.experiment.report.measures import main_measure, peers_to_draw, told_target
+from ladder.experiment.report.summary import of_run
+from ladder.experiment.stages.inputs import load_model
+from ladder.experiment.stages.sheet import Sheet
+from ladder.fitting.plots.style import (
     GREY,
     GUIDE,
     Plot,
@@ -24,11 +30,6 @@ from ladder.experiment.report.figures.style import (
     panels,
     whole_ticks,
 )
-from ladder.experiment.report.grid import Grid, is_group
-from ladder.experiment.report.measures import main_measure, peers_to_draw, told_target
-from ladder.experiment.report.summary import of_run
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.sheet import Sheet
 from ladder.learning.evaluation import Predict, untrained
 from ladder.learning.predictor import Predictor
 from ladder.problem.scales import empty_scales_message
@@ -36,7 +37,7 @@ from ladder.storage.samples import read_split
 
 
 def _of_case(plot: Plot, case: Mapping[str, Any], runs: str = "This is the one run") -> Plot:
-    if not (which := wording.setting(case)):
+    if not (which := setting(case)):
         return plot
     findings = [f"In the run with {which}: {each[0].lower()}{each[1:]}" for each in plot.findings]
     return replace(plot, caption=f"{plot.caption} {runs} with {which}.", findings=findings)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.colors import TwoSlopeNorm
 
-from ladder.experiment.report.figures.style import COLOURS, GREY, Plot, panels, pen
+from ladder.fitting.plots.style import COLOURS, GREY, Plot, panels, pen
 from ladder.problem.rungs import rungs
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target

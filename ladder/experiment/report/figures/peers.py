@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ladder.experiment.measuring.held_out import scale_of
 from ladder.experiment.report.figures.pens import method_pen, peer_pen
-from ladder.experiment.report.figures.style import Plot, folded, legend, literal, log_y_if_it_fits, panels
 from ladder.experiment.report.labels import Labels
 from ladder.experiment.report.measures import FEW_PEERS
-from ladder.experiment.report.wording import counted, number
-from ladder.experiment.stages.held_out import scale_of
+from ladder.fitting.plots.style import Plot, folded, legend, literal, log_y_if_it_fits, panels
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
+from ladder.wording import counted, number
 
 
 def peers(

@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from ladder.experiment.report.figures.style import MARKERS
+from ladder.fitting.plots.style import MARKERS
 
 Pen = dict[str, Any]
 

@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ladder import wording
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.sweep import Axis
-from ladder.experiment.report import wording
 from ladder.experiment.report.figures.pens import Pen, method_pen, peer_pen, series_pens
-from ladder.experiment.report.figures.style import GREY, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.experiment.report.figures.sweep import MAX_PANELS, RUNS, XAxis, runs_behind
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import H_0_ALONE, Measure, measures, peers_to_draw, told_target, top_measure
 from ladder.experiment.report.statistics import estimate, mean_of
+from ladder.fitting.plots.style import GREY, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 
 _MOST_COLOURS = 40  # of a gradient; further lines share them
 _SAME = 0.05  # baselines that differ by less than this share would be drawn over one another

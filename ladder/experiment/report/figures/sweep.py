@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ladder import wording
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.outputs import rate_key
 from ladder.experiment.config.sweep import Axis, text
-from ladder.experiment.report import wording
-from ladder.experiment.report.figures import ticks
-from ladder.experiment.report.figures.style import GREY, GUIDE, SLANT, fits_log, folded, whole_ticks
 from ladder.experiment.report.grid import Grid, numbers
 from ladder.experiment.report.labels import Labels, varying
 from ladder.experiment.report.statistics import SEEDS, estimate
 from ladder.experiment.report.tables.table import key_heading
+from ladder.fitting.plots import ticks
+from ladder.fitting.plots.style import GREY, GUIDE, SLANT, fits_log, folded, whole_ticks
 
 MAX_PANELS = 12
 RUNS = "runs"  # the gid of the dots that are single runs

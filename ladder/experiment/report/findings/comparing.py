@@ -8,7 +8,7 @@ import numpy as np
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import Measure, told_target
 from ladder.experiment.report.statistics import Comparison, Estimate, compare, mean_of
-from ladder.experiment.report.wording import between, capitalised, counted, listed, number, plus_minus, with_interval
+from ladder.wording import between, capitalised, counted, listed, number, plus_minus, with_interval
 
 MOST_LINES = 3  # cases that get a sentence each; more are counted
 _FACTOR_FROM = 2  # a smaller ratio reads better as a percentage

@@ -12,8 +12,8 @@ from ladder.experiment.report.findings.overall import span
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import ROUNDING, without_rounding
 from ladder.experiment.report.statistics import mean_of
-from ladder.experiment.report.wording import between, counted
 from ladder.theory.table import KINDS
+from ladder.wording import between, counted
 
 _HELPED = "that training helped"
 _NAMED = {

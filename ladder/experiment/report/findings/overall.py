@@ -9,7 +9,7 @@ from ladder.experiment.report.findings.comparing import opening, stated, tally, 
 from ladder.experiment.report.grid import Grid, is_group
 from ladder.experiment.report.measures import Measure, has_exponents
 from ladder.experiment.report.statistics import compare, estimate, mean_of
-from ladder.experiment.report.wording import between, counted, digits_apart, number, with_interval
+from ladder.wording import between, counted, digits_apart, number, with_interval
 
 
 def setting_means(grid: Grid, values: Floats) -> Floats:

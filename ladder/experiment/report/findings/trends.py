@@ -9,10 +9,11 @@ from ladder.arrays import Floats
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report.findings.comparing import MOST_LINES, factors, judgement, opening, stated, verdict
 from ladder.experiment.report.grid import Grid, is_group, numbers
+from ladder.experiment.report.labels import setting
 from ladder.experiment.report.measures import Measure
 from ladder.experiment.report.rates import Rate, rates
 from ladder.experiment.report.statistics import compare, estimate, mean_of
-from ladder.experiment.report.wording import between, listed, number, setting, with_interval
+from ladder.wording import between, listed, number, with_interval
 
 _MOST_NAMES = 4  # of an axis's other values, in one sentence
 

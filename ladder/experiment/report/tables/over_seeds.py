@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ladder import wording
 from ladder.experiment.config.sweep import Axis
-from ladder.experiment.report import certificates, wording
+from ladder.experiment.report import certificates
 from ladder.experiment.report.grid import Grid, combinations, is_group
 from ladder.experiment.report.measures import H_0_ALONE, main_measure, measures, peer_column, told_target
 from ladder.experiment.report.rates import rates

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from ladder import wording
 from ladder.experiment.config.settings import KEYS, Settings
 from ladder.experiment.config.sweep import text
-from ladder.experiment.report import wording
 from ladder.experiment.report.export import write_table
 from ladder.experiment.report.latex import escape, tabulars
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.compat.moves import old_modules
 from ladder.errors import LadderError
 from ladder.learning.methods.auto import levels
 from ladder.learning.methods.auto.model import CurveModel
@@ -20,8 +19,6 @@ from ladder.learning.recipe import NAMED_TEMPERATURES, SCHEDULES
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
-
-__path__.append(old_modules(__name__))
 
 _CURVE = "ramp"  # the default layer, under which the model is one smooth curve
 _COMPARED_ROWS = 300

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ladder.curves.cells import Cells, summarise
-from ladder.curves.curve import Curve
-from ladder.curves.fitting import Constraints, Solution, solve
-from ladder.curves.response import MOST_PIECES
+from ladder.fitting.curve.cells import Cells, summarise
+from ladder.fitting.curve.curve import Curve
+from ladder.fitting.curve.response import MOST_PIECES
+from ladder.fitting.curve.solve import Constraints, Solution, solve
 from ladder.learning.level import Level, Record
 from ladder.learning.methods.auto.model import CurveModel
 from ladder.learning.methods.auto.state import Snapshot, State

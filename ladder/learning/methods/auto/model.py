@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.curves.curve import Curve
-from ladder.curves.lawful import FoundLaw
-from ladder.curves.transforms import Kind
 from ladder.errors import LadderError
+from ladder.fitting.curve.curve import Curve
+from ladder.fitting.curve.lawful import FoundLaw
+from ladder.fitting.transforms import Kind
 from ladder.learning.methods.auto.state import Snapshot, State
 from ladder.learning.predictor import Dilations, check_interval
 from ladder.learning.questions import Outside, listing_crossings, unmasked

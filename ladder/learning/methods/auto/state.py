@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.curves.cells import Cells
-from ladder.curves.curve import Curve
-from ladder.curves.fitting import Solution
-from ladder.curves.lawful import FoundLaw
+from ladder.fitting.curve.cells import Cells
+from ladder.fitting.curve.curve import Curve
+from ladder.fitting.curve.lawful import FoundLaw
+from ladder.fitting.curve.solve import Solution
 
 
 @dataclass(frozen=True, eq=False)

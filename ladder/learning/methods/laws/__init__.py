@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.curves.laws.axes import InputAxes
-from ladder.curves.laws.law import numbered
-from ladder.curves.laws.plan import Hints, Plan
-from ladder.curves.laws.region import Region
 from ladder.errors import MAX_INPUTS, LadderError, LadderWarning
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.law.law import numbered
+from ladder.fitting.law.plan import Hints, Plan
+from ladder.fitting.region import Region
 from ladder.learning.level import Level
 from ladder.learning.methods.auto.scales import choose_scales
 from ladder.learning.methods.laws.model import LawModel

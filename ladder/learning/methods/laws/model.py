@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.curves.inverse import Inverse
-from ladder.curves.laws.mixture import LawFit
 from ladder.errors import LadderError
+from ladder.fitting.inverse import Inverse
+from ladder.fitting.law.mixture import LawFit
 from ladder.learning.methods.laws.ruler import SizeRuler
 from ladder.learning.predictor import check_interval
 from ladder.learning.questions import Outside, listing_crossings, unmasked

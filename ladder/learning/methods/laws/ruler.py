@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.curves.laws.law import symbols_of
 from ladder.errors import LadderError
+from ladder.fitting.law.law import symbols_of
 from ladder.problem.ruler import Ruler
 
 
@@ -28,7 +28,7 @@ class SizeRuler(Ruler):
         if self.formula is None:
             with np.errstate(over="ignore"):
                 return table.prod(axis=1).reshape(self.arrangement(x))
-        from ladder.curves.laws.written import Quantity  # SymPy is slow to load
+        from ladder.fitting.law.written import Quantity  # SymPy is slow to load
 
         return Quantity.of(self.formula, self.inputs)(table).reshape(self.arrangement(x))
 

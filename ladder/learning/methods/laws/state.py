@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats, Integers, described
-from ladder.curves.laws.axes import InputAxes
-from ladder.curves.laws.correction import Correction, Process
-from ladder.curves.laws.estimation import Estimate, Observations
-from ladder.curves.laws.fitting import fit_laws
-from ladder.curves.laws.formulas import FormulaLaw
-from ladder.curves.laws.law import Law
-from ladder.curves.laws.mixture import LawFit
-from ladder.curves.laws.plan import Plan
-from ladder.curves.laws.posterior import Component
-from ladder.curves.laws.rows import Rows
-from ladder.curves.laws.surfaces import Frame, surfaces
-from ladder.curves.transforms import Kind, Transform
 from ladder.errors import LadderError
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.law.correction import Correction, Process
+from ladder.fitting.law.estimation import Estimate, Observations
+from ladder.fitting.law.formulas import FormulaLaw
+from ladder.fitting.law.law import Law
+from ladder.fitting.law.mixture import LawFit
+from ladder.fitting.law.plan import Plan
+from ladder.fitting.law.posterior import Component
+from ladder.fitting.law.rows import Rows
+from ladder.fitting.law.solve import fit_laws
+from ladder.fitting.law.surfaces import Frame, surfaces
+from ladder.fitting.transforms import Kind, Transform
 from ladder.problem.samples import Samples
 
 _OF_FIT: Any = {"init": False, "repr": False}

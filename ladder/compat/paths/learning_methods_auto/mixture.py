@@ -1,3 +1,0 @@
-from ladder.compat.moves import forward
-
-forward(__name__, "ladder.curves.mixture")

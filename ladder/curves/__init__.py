@@ -1,1 +1,0 @@
-"""Fitting curves and laws: arrays in, a fitted curve out. docs/auto.md describes the method."""

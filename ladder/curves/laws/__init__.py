@@ -1,1 +1,0 @@
-"""Laws with unknown constants, and a small smooth correction to them. docs/laws.md describes the method."""

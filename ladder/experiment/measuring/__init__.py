@@ -1,0 +1,1 @@
+"""What the stages measure of a trained model."""

@@ -1,0 +1,1 @@
+"""Other regressors, fitted to a run's samples for comparison."""

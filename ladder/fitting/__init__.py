@@ -1,0 +1,1 @@
+"""Measurements in, a `Fit` out. It knows no level, run or config."""

@@ -1,0 +1,239 @@
+"""The solved curve, as a model file holds it, and the answers that it gives."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.fitting.curve.lookup import WORTHWHILE, Lookup
+from ladder.fitting.curve.noise import SCORES
+from ladder.fitting.inverse import Inverse, SeveralCrossings
+from ladder.fitting.transforms import Kind, Transform, slopes_at, steepest
+
+_FARTHEST = 1000.0  # in t; no finite x lies beyond it
+_FLAT = 1e-9  # on the axis of y, whose unit is the largest |y|
+COVERAGE = 0.9  # of an interval, where none is asked for
+TAIL_NODES = 48  # beyond each end of the data
+INSIDE = slice(TAIL_NODES, -TAIL_NODES)  # the nodes among the data
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """z = y_axis(y) as a cubic in t = x_axis(x) between nodes, with a continuous slope, and a line beyond them."""
+
+    x_kind: int  # axis of x: 0 for x/unit, 1 for its log, 2 for its asinh
+    x_unit: float  # unit of x
+    y_kind: int  # axis of y: 0 for y/unit, 1 for its log, 2 for its asinh
+    y_unit: float  # unit of y
+    nodes: Floats  # places t on the axis of x
+    values: Floats  # the curve z on the axis of y
+    slopes: Floats  # dz/dt
+    spread: Floats  # standard error of z
+    slope_spread: Floats  # standard error of dz/dt
+    correlation: Floats  # correlation of the errors of z and dz/dt
+    noise: Floats  # standard deviation of a label on the axis of y
+    quantiles: Floats  # quantiles of a label's error over its noise, at normal scores from -4 to 4
+    freedom: float  # degrees of freedom of the standard errors
+    direction: int = 0  # the sign that dz/dt is known to have, or 0
+    least_y: float = -math.inf  # the user's limits
+    greatest_y: float = math.inf
+
+    @classmethod
+    def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":
+        return cls(int(x_axis.kind), x_axis.unit, int(y_axis.kind), y_axis.unit, **table)
+
+    @classmethod
+    def unknown(cls) -> "Curve":
+        """y = 0, for a model that has seen no samples."""
+        zeros = np.zeros(2)
+        return cls(Kind.ASINH, 1.0, Kind.LINEAR, 1.0, np.array([-1.0, 1.0]), *[zeros] * 6, SCORES, 1.0)  # type: ignore[call-arg, arg-type]
+
+    @property
+    def x_axis(self) -> Transform:
+        return Transform(Kind(self.x_kind), self.x_unit)
+
+    @property
+    def y_axis(self) -> Transform:
+        return Transform(Kind(self.y_kind), self.y_unit)
+
+    @property
+    def height_limits(self) -> Floats:
+        """The least and the greatest z that the limits on y allow."""
+        limits = np.array([self.least_y, self.greatest_y])
+        with np.errstate(over="ignore"):
+            heights = self.y_axis(limits)
+        return np.sort(np.where((self.y_kind == Kind.LOG) & (limits / self.y_unit <= 0), -np.inf, heights))
+
+    def within_limits(self) -> "Curve":
+        """The curve, level wherever it would pass a limit."""
+        values = self.values.clip(*self.height_limits)
+        return replace(self, values=values, slopes=np.where(values == self.values, self.slopes, 0.0))
+
+    def _limited(self, y: Floats) -> Floats:
+        limited = self.least_y > -math.inf or self.greatest_y < math.inf
+        return y.clip(self.least_y, self.greatest_y) if limited else y
+
+    def through(self, values: Floats) -> "Curve":
+        return replace(self, values=values, slopes=slopes_at(self.nodes, values))
+
+    def monotone(self, sign: int, inside: np.ndarray) -> "Curve":
+        """The nearest curve whose z rises (1) or falls (−1) with t, judged at the nodes `inside` the data."""
+        from scipy.optimize import isotonic_regression  # slow to import, and most fits do not need it
+
+        first, last = np.flatnonzero(inside)[[0, -1]]
+        z = sign * self.values
+        trust = np.gradient(self.nodes)[inside] * (self.spread[inside].min() / self.spread[inside]) ** 2
+        fitted = isotonic_regression(z[inside], weights=np.maximum(trust, 1e-100)).x
+        steps = np.maximum(np.diff(z), 0)
+        below = fitted[0] - np.cumsum(steps[:first][::-1])[::-1]
+        z = np.concatenate([below, fitted, fitted[-1] + np.cumsum(steps[last:])])
+        slopes = sign * np.gradient(z, self.nodes).clip(0, steepest(self.nodes, z))
+        return replace(self, values=sign * z, slopes=slopes, direction=sign)
+
+    @cached_property
+    def _pieces(self) -> Floats:
+        """Rows of the pieces' starts and of their four coefficients. The first and last lie beyond the nodes."""
+        width = np.diff(self.nodes)
+        chord, before, after = np.diff(self.values) / width, self.slopes[:-1], self.slopes[1:]
+        square, cube = (3 * chord - 2 * before - after) / width, (before + after - 2 * chord) / width**2
+        # Towards x = 0 on a log axis, a curve that is still growing is held rather than sent to infinity.
+        held = self.x_kind == Kind.LOG and self.slopes[0] * (1 if self.y_kind == Kind.LOG else 0) <= 0
+        first = [self.nodes[0], self.values[0], 0 if held else self.slopes[0], 0, 0]
+        last = [self.nodes[-1], self.values[-1], self.slopes[-1], 0, 0]
+        return np.column_stack([first, np.array([self.nodes[:-1], self.values[:-1], before, square, cube]), last])
+
+    def place(self, x: Floats) -> Floats:
+        """t."""
+        with np.errstate(over="ignore"):
+            return self.x_axis(x).clip(-_FARTHEST, _FARTHEST)
+
+    def height(self, t: Floats) -> Floats:
+        """z."""
+        start, value, slope, square, cube = self._pieces.take(np.searchsorted(self.nodes, t, side="right"), axis=1)
+        along = t - start
+        return value + along * (slope + along * (square + along * cube))
+
+    def slope(self, t: Floats) -> Floats:
+        """dz/dt."""
+        start, _, slope, square, cube = self._pieces.take(np.searchsorted(self.nodes, t, side="right"), axis=1)
+        along = t - start
+        return slope + along * (2 * square + 3 * along * cube)
+
+    def _predict(self, x: Floats) -> Floats:
+        return self.y_axis.invert(self.height(self.place(x)))
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        ends = np.abs(self.x_axis.invert(self.nodes[[TAIL_NODES, -1 - TAIL_NODES]]))
+        return Lookup.of(self._predict, ends.min() if self.x_kind == Kind.LOG else abs(self.x_unit) / 2, ends.max())
+
+    def predict(self, x: Floats) -> Floats:
+        many = x.size >= WORTHWHILE and self.nodes.size > 2 * TAIL_NODES + 1
+        return self._limited(self._lookup(x) if many else self._predict(x))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def derivative(self, x: Floats) -> Floats:
+        t = self.place(x)
+        if self.x_kind == Kind.LOG:  # at 0 a power law's is 0 or infinite, on the least error in the exponent
+            t = np.where(x == 0, self.nodes[TAIL_NODES], t)
+        with np.errstate(over="ignore"):
+            slope = self.slope(t) * self.y_axis.stretch(self.height(t)) / self.x_axis.stretch(t)
+        return np.where(self.unseen_sign(x), 0.0, slope)
+
+    def unseen_sign(self, x: Floats) -> np.ndarray:
+        """Where a log axis has no place for x, so that the curve stays as it is at 0."""
+        return (np.sign(x) == -np.sign(self.x_unit)) & (self.x_kind == Kind.LOG)
+
+    def _student(self, coverage: float) -> float:
+        from scipy.special import stdtrit  # slow to import, and a fit does not need it
+
+        return float(stdtrit(self.freedom, (1 + coverage) / 2))
+
+    def limits(self, t: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
+        """Of z, for the "curve" or for a new "label"."""
+        z, reach = self.height(t), self._student(coverage)
+        below = above = np.interp(t, self.nodes, self.spread)
+        if self.direction:
+            # A rising curve is above every lower limit to its left, and below every upper one to its right.
+            way = int(self.direction)
+            floor = np.maximum.accumulate((self.values - reach * self.spread)[::way])[::way]
+            ceiling = np.minimum.accumulate((self.values + reach * self.spread)[::-way])[::-way]
+            after = np.searchsorted(self.nodes, t)
+            lesser, greater = (after, after + 1)[::way]
+            below = np.minimum(below, (z - np.pad(floor, 1, constant_values=-np.inf)[lesser]) / reach)
+            above = np.minimum(above, (np.pad(ceiling, 1, constant_values=np.inf)[greater] - z) / reach)
+        if of == "label":
+            score = float(np.clip(NormalDist().inv_cdf(min(0.5 + coverage / 2, 1 - 1e-9)), 1e-9, SCORES[-1]))
+            low, high = np.interp([-score, score], SCORES, self.quantiles) / score
+            noise = np.interp(t, self.nodes, self.noise)
+            below, above = np.hypot(below, noise * low), np.hypot(above, noise * high)
+        return z - reach * below, z + reach * above
+
+    def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
+        low, high = self.limits(self.place(x), coverage, of)
+        if (unseen := self.unseen_sign(x)).any():  # there y may be anything that it has been
+            lows, highs = self.limits(self.nodes[INSIDE], coverage, of)
+            low[unseen], high[unseen] = np.minimum(low[unseen], lows.min()), np.maximum(high[unseen], highs.max())
+        one, other = self._limited(self.y_axis.invert(low)), self._limited(self.y_axis.invert(high))
+        return (one, other) if self.y_unit > 0 else (other, one)
+
+    def exponent(self, x: Floats) -> tuple[Floats, Floats]:
+        """d log|y| / d log|x|, and its standard error. Neither is finite where y is 0."""
+        t = self.place(x)
+        z, slope = self.height(t), self.slope(t)
+        pace = np.tanh(t) if self.x_kind == Kind.ASINH else 1.0 - self.unseen_sign(x)  # dt / d log|x|
+        spread, slope_spread, correlation = (
+            np.interp(t, self.nodes, each) for each in (self.spread, self.slope_spread, self.correlation)
+        )
+        if self.y_kind == Kind.LOG:
+            return pace * slope, np.abs(pace) * slope_spread
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            gain = 1 / (np.tanh(z) if self.y_kind == Kind.ASINH else z)  # d log|y| / dz
+            turn = (self.y_kind == Kind.ASINH) - gain**2  # and its derivative
+            by_slope, by_height = gain * slope_spread, turn * slope * spread
+            variance = by_slope**2 + by_height**2 + 2 * correlation * by_slope * by_height
+            return pace * slope * gain, np.abs(pace) * np.sqrt(np.maximum(variance, 0))
+
+    def exponent_interval(self, x: Floats, coverage: float) -> tuple[Floats, Floats]:
+        exponent, error = self.exponent(x)
+        with np.errstate(invalid="ignore"):
+            lower, upper = exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
+        unseen = self.unseen_sign(x)
+        lower, upper = np.where(unseen, -np.inf, lower), np.where(unseen, np.inf, upper)
+        sign = self.direction * np.sign(x) * np.sign(self.x_unit) * np.sign(self._predict(x)) * np.sign(self.y_unit)
+        return np.where(sign > 0, np.maximum(lower, 0), lower), np.where(sign < 0, np.minimum(upper, 0), upper)
+
+    def _inverse(self, y: Floats) -> tuple[Inverse, Floats]:
+        """The inverse of z as a function of t, and the z of each y, which is NaN if the curve cannot reach it."""
+        with np.errstate(over="ignore"):
+            z = self.y_axis(y)
+        if self.y_kind == Kind.LOG:
+            z = np.where(np.sign(y) == np.sign(self.y_unit), z, np.nan)
+        known = self.values[INSIDE]
+        if known.size > 1 and np.ptp(known) < _FLAT:  # rounding would decide where a level curve crosses
+            if (level := np.flatnonzero(np.abs(z - known[0]) < _FLAT)).size:
+                raise SeveralCrossings(level[0], self.nodes[INSIDE])
+            z = np.full(z.size, np.nan)
+        return Inverse(self.height, self.nodes, range(TAIL_NODES, TAIL_NODES + known.size - 1)), z
+
+    def invert(self, y: Floats) -> Floats:
+        """The x at which the curve is y, or NaN. Raises `SeveralCrossings`, with values of x."""
+        try:
+            inverse, z = self._inverse(y)
+            return self.x_axis.invert(inverse.places(z))
+        except SeveralCrossings as several:
+            raise SeveralCrossings(several.index, np.sort(self.x_axis.invert(several.places))) from None
+
+    def invert_interval(self, y: Floats, coverage: float, of: str = "curve") -> tuple[Floats, Floats]:
+        """The stretch of x around that of `invert` in which the interval `of` that kind holds y. It may have no end."""
+        inverse, z = self._inverse(y)
+        t = np.array(inverse.interval(z, lambda t: self.limits(t, coverage, of)))
+        endless = np.maximum(t, 0) if self.x_kind == Kind.LOG else t
+        one, other = np.where(np.isinf(t), endless * self.x_unit + 0.0, self.x_axis.invert(t))
+        return (one, other) if self.x_unit > 0 else (other, one)

@@ -1,0 +1,68 @@
+"""One centre and one standard error from several curves that the data allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.fitting.curve.curve import TAIL_NODES
+from ladder.fitting.transforms import HUGE
+
+_EVIDENCE_POWER = 0.5  # curves are weighted by this power of their evidence, as none of them is quite true
+_LEAST_WEIGHT = 0.03  # over the greatest, below which a curve is left out
+_TRIM = 0.2  # the share of the weight that a mean leaves out at an end, where a curve may have run away
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A curve's z at the nodes, with the standard errors of z and dz/dt, and their correlation."""
+
+    values: Floats
+    spread: Floats
+    slope_spread: Floats
+    correlation: Floats
+
+    @classmethod
+    def of(cls, nodes: Floats, values: Floats, factor: Floats) -> "Candidate":
+        """The covariance of the values is `factor` times its transpose."""
+        factor = factor.clip(-HUGE, HUGE)
+        rise = (factor[2:] - factor[:-2]) / (nodes[2:] - nodes[:-2])[:, None]
+        rise = np.concatenate([rise[:1], rise, rise[-1:]])
+        spread, slope_spread = np.sqrt(np.vecdot(factor, factor)), np.sqrt(np.vecdot(rise, rise))
+        correlation = np.vecdot(factor, rise) / (spread * slope_spread + 1e-300)
+        return cls(values.clip(-HUGE, HUGE), spread, slope_spread, correlation)
+
+
+def shares(log_weights: Floats, tempered: bool = True) -> Floats:
+    """Each curve's share, from the log of its evidence and prior. It is 0 for those far behind."""
+    weights = np.exp((_EVIDENCE_POWER if tempered else 1) * (log_weights - log_weights.max()))
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()
+
+
+def _trimmed(values: Floats, weights: Floats, low: float, high: float) -> Floats:
+    """For each column, the weighted mean of the rows between two quantiles."""
+    order = np.argsort(values, axis=0)
+    shares = np.diff(np.cumsum(weights[order], axis=0).clip(low, high), axis=0, prepend=low)
+    return (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0) / (high - low)
+
+
+def _centre(means: Floats, weights: Floats) -> Floats:
+    """Among the data, the mean, which is smooth. Beyond them it moves by a trimmed mean, as a curve may run away."""
+    nearest = np.arange(means.shape[1]).clip(TAIL_NODES, means.shape[1] - 1 - TAIL_NODES)
+    return weights @ means[:, nearest] + _trimmed(means - means[:, nearest], weights, _TRIM, 1 - _TRIM)
+
+
+def pool(nodes: Floats, candidates: Sequence[Candidate], weights: Floats) -> Candidate:
+    """The standard errors include the candidates' disagreement."""
+    means, spreads, slope_spreads, correlations = np.array([list(vars(each).values()) for each in candidates]).swapaxes(
+        0, 1
+    )
+    centre = _centre(means, weights)
+    offsets = means - centre
+    turns = np.gradient(offsets, nodes, axis=1)
+    covariances = correlations * spreads * slope_spreads + offsets * turns
+    spreads, slope_spreads = np.hypot(spreads, offsets), np.hypot(slope_spreads, turns)
+    spread, slope_spread = (_trimmed(each, weights, 0.0, 1 - _TRIM) for each in (spreads, slope_spreads))
+    return Candidate(centre, spread, slope_spread, weights @ (covariances / (spreads * slope_spreads + 1e-300)))

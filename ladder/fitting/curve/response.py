@@ -1,0 +1,138 @@
+"""The rows to fit, and their labels as the noise is understood after each round of fitting."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.fitting.curve import noise
+from ladder.fitting.curve.chain import LEAST_NOISE
+from ladder.fitting.curve.views import LOG, PLAIN
+from ladder.fitting.transforms import Transform, sums
+
+MOST_PIECES = 192
+_DISCRETE = 0.3  # the share of the labels that have one value, from which their median says little
+_ADDITIVE_PRIOR = -1.5  # the log odds of even noise on positive labels, against proportional noise
+_ASINH_PRIOR = -8.0  # and of proportional noise on labels of both signs, against even noise
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The cells in order of x, in units in which the largest |x| and |y| are 1, and the user's limits."""
+
+    x: Floats
+    y: Floats
+    copies: Floats
+    sigma: Floats | None
+    most_pieces: int = MOST_PIECES
+    most_push: float = math.inf
+    rounding: float = 0.0  # the standard deviation that rounding gives a label
+
+    @cached_property
+    def sites(self) -> noise.Sites:
+        return noise.Sites(self.x, self.copies)
+
+    @cached_property
+    def discrete(self) -> bool:
+        """Whether many labels are one value, as with counts or yes and no. The curve is then their mean."""
+        shares = sums(np.unique(self.y, return_inverse=True)[1], self.copies) / self.copies.sum()
+        return bool(shares.max() > _DISCRETE and self.y.size > 2 / _DISCRETE)
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingResponse:
+    """The labels as the noise is now understood. On a log axis they are log|y|."""
+
+    axis: Transform
+    labels: Floats
+    fitted: Floats
+    log_noise: Floats  # up to a constant, unless sigma is known
+    robust: Floats
+    power: float = 0.0  # of the curve's size, with which the noise is first taken to grow
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """The best fit so far, at the cells and on the working response's axis."""
+
+    response: WorkingResponse
+    fitted: Floats
+    free: Floats  # the share of its own noise that each residual keeps
+    refit: Callable[[Floats], Floats]  # the fit to other labels
+    coarse: bool  # whether it needs more pieces
+
+
+def _log_size(axis: Transform, z: Floats) -> Floats:
+    """Of y, less its mean."""
+    size = np.abs(axis.invert(z))
+    log_size = z if axis == LOG else np.log(size + 0.1 * size.mean() + 1e-300)
+    return log_size - log_size.mean()
+
+
+def _growths(problem: Problem, axes: list[Transform]) -> list[tuple[Transform, float, float]]:
+    """Each way in which the noise might grow: an axis, a power of the labels' size on it, and a log prior."""
+    if LOG in axes:
+        return [(LOG, 0.0, 0.0), (LOG, -1.0, _ADDITIVE_PRIOR)]
+    found = [(PLAIN, 0.0, 0.0)]
+    if problem.rounding and problem.y.min() >= 0:  # counts, whose variance is their mean
+        found.append((PLAIN, 0.5, 0.0))
+    return found + [(axis, 0.0, _ASINH_PRIOR) for axis in axes if axis != PLAIN and not problem.discrete]
+
+
+def first_responses(problem: Problem, axes: list[Transform]) -> list[tuple[WorkingResponse, float]]:
+    """The labels as they are, under each way in which their noise might grow, with the log of each one's prior."""
+    y, sigma = np.abs(problem.y) if LOG in axes else problem.y, problem.sigma
+    growths = _growths(problem, axes)
+    robust = np.ones(y.size)
+    if not problem.discrete:
+        robust[noise.spikes(growths[-1][0](y))] = 0
+    responses = []
+    for axis, power, log_prior in growths if sigma is None else growths[:1]:
+        labels = axis(y)
+        log_stretch = np.log(axis.stretch(labels))
+        log_noise = power * _log_size(axis, labels) if sigma is None else np.log(sigma) - log_stretch
+        if axis == LOG and sigma is not None:
+            log_noise = np.minimum(log_noise, 0)
+        log_noise = log_noise if sigma is not None else log_noise.clip(-noise.MOST_GROWTH, noise.MOST_GROWTH)
+        jacobian = -float((problem.copies * robust) @ log_stretch)
+        responses.append((WorkingResponse(axis, labels, labels, log_noise, robust, power), jacobian + log_prior))
+    return responses
+
+
+def _with_known_noise(problem: Problem, axis: Transform, fitted: Floats, free: Floats) -> WorkingResponse:
+    """The noise is normal in y itself, so the labels are carried to `axis` along its tangent at the fit."""
+    y, sigma, stretch = np.abs(problem.y) if axis == LOG else problem.y, problem.sigma, axis.stretch(fitted)
+    assert sigma is not None
+    error = y - axis.invert(fitted)
+    if axis == LOG:  # labels that are all of one sign cannot be less certain than their own size
+        sigma = np.minimum(sigma, np.maximum(y, stretch))
+    robust = noise.robust_weights(error / sigma / np.sqrt(free), problem.copies, least=1.0)
+    return WorkingResponse(axis, fitted + error / stretch, fitted, np.log(sigma / stretch), robust)
+
+
+def next_response(problem: Problem, first: WorkingResponse, pilot: Pilot) -> tuple[WorkingResponse, Floats]:
+    """The next response, from the pilot's residuals; and those residuals, studentised."""
+    axis, labels, copies, sites = first.axis, first.labels, problem.copies, problem.sites
+    residual = (labels - pilot.fitted) / np.sqrt(pilot.free)
+    if np.abs(labels - pilot.fitted).max() <= LEAST_NOISE * (np.ptp(labels) or 1.0):  # they say nothing of the noise
+        return first, 0 * residual
+    fitted = pilot.fitted.clip(labels.min(), labels.max())  # or a wild fit would excuse its own misses as noise
+    if problem.sigma is not None:
+        return _with_known_noise(problem, axis, fitted, pilot.free), residual
+    log_noise, kept = pilot.response.log_noise, copies * pilot.response.robust
+    if not pilot.coarse:  # or the curve's own detail would pass for noise, and be smoothed further
+        size = np.hypot(residual, problem.rounding / axis.stretch(fitted))
+        log_size = _log_size(axis, fitted)
+        log_noise = noise.growth(size, kept * pilot.free, sites.rank, log_size, problem.x == 0, first.power * log_size)
+    response, scaled = WorkingResponse(axis, labels, fitted, log_noise, first.robust), residual / np.exp(log_noise)
+    if problem.discrete:
+        return response, residual
+    robust = noise.robust_weights(scaled, copies)
+    kept = copies * robust
+    if not pilot.coarse and (turn := noise.bend(scaled, kept)) < math.inf:
+        size = np.exp(log_noise) * noise.typical_size(scaled, kept)
+        labels = noise.softened(labels, fitted, size, kept, turn, pilot.refit)
+    return replace(response, labels=labels, robust=robust), residual

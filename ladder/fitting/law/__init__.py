@@ -1,0 +1,1 @@
+"""A law with unknown constants, and its smooth correction."""

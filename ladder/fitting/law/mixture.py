@@ -1,0 +1,242 @@
+"""Fitted laws with their weights: predictions, intervals, slopes and draws."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.linalg.lapack import dpstrf
+from scipy.special import ndtr, ndtri, stdtrit
+
+from ladder.arrays import Floats
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.law.correction import Process, correlation
+from ladder.fitting.law.formulas import spaced_rows
+from ladder.fitting.law.law import Law
+from ladder.fitting.law.noise import inefficiency
+from ladder.fitting.law.posterior import Component, Points
+from ladder.fitting.law.profile import Profile
+from ladder.fitting.law.rows import Rows
+from ladder.fitting.region import Region
+from ladder.fitting.transforms import Transform
+
+_BLOCK = 1024  # points at a time, so that memory does not grow with their number
+_LIGHTEST = 1e-3  # a component with less weight than this, over the heaviest's, is left out of predictions
+_BISECTIONS = 30
+_STEP = 1e-4  # for slopes, in standard deviations of an input
+
+
+def in_blocks(function: Callable[[Floats], Floats], x: Floats) -> Floats:
+    """The function of each block of rows, joined along the last axis."""
+    with np.errstate(all="ignore"):
+        return np.concatenate([function(x[at : at + _BLOCK]) for at in range(0, max(len(x), 1), _BLOCK)], axis=-1)
+
+
+def _limits(weights: Floats, means: Floats, reaches: Floats, coverage: float) -> Floats:
+    """The central interval of a mixture. Each component is taken as normal, with its own interval's half-width."""
+    tail = (1 - coverage) / 2
+    deviations = np.maximum(reaches, 1e-300) / -ndtri(tail)
+    mean, ends = np.sum(weights * means, axis=0), []
+    for way in (-1, 1):
+        own = way * means + reaches
+        inner, outer = np.arcsinh((own.min(axis=0), own.max(axis=0)))  # so that a vague component costs no accuracy
+        for _ in range(_BISECTIONS):
+            middle = (inner + outer) / 2
+            short = np.sum(weights * ndtr((way * means - np.sinh(middle)) / deviations), axis=0) > tail
+            inner, outer = np.where(short, middle, inner), np.where(short, outer, middle)
+        ends.append(way * np.maximum(np.sinh(outer), way * mean))
+    return np.array(ends)
+
+
+@dataclass(frozen=True, eq=False)
+class LawFit:
+    """x has a column for each input throughout."""
+
+    rows: Rows
+    axis: Transform  # y's
+    components: tuple[Component, ...]  # heaviest first
+    log_weights: Floats
+    tails: float  # the degrees of freedom of Student's noise; infinite for normal noise
+    left_out: Mapping[str, str]  # why each formula that is not among the components could not be fitted
+
+    @property
+    def process(self) -> Process:
+        return self.components[0].process
+
+    @property
+    def inputs(self) -> InputAxes:
+        return self.process.inputs
+
+    @cached_property
+    def region(self) -> Region:
+        return Region(self.inputs, self.rows.x)
+
+    @cached_property
+    def laws(self) -> dict[Law, float]:
+        """The weight of each law, heaviest first."""
+        weights: dict[Law, float] = {}
+        for component, weight in zip(self.components, np.exp(self.log_weights), strict=True):
+            weights[component.estimate.law] = weights.get(component.estimate.law, 0.0) + float(weight)
+        return dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+
+    def only(self, law: Law) -> "LawFit":
+        own = [index for index, each in enumerate(self.components) if each.estimate.law is law]
+        log_weights = self.log_weights[own] - np.logaddexp.reduce(self.log_weights[own])
+        components = tuple(self.components[index] for index in own)
+        return LawFit(self.rows, self.axis, components, log_weights, self.tails, {})
+
+    @cached_property
+    def best(self) -> Component:
+        """The heaviest component of the heaviest law."""
+        return self.only(next(iter(self.laws))).components[0]
+
+    @property
+    def holding(self) -> float:
+        """The probability that the best law needs no correction."""
+        own = self.only(self.best.estimate.law)
+        return float(np.exp(own.log_weights) @ [each.correction.ratio == 0 for each in own.components])
+
+    def correction_size(self) -> float:
+        """The root mean square of the best law's correction at the rows, on y's axis."""
+        own, points = self.only(self.best.estimate.law), Points(self.process, self.process.seen.x)
+        mean = np.exp(own.log_weights) @ [each.corrected_by(points) for each in own.components]
+        return float(np.sqrt(np.mean(mean**2)))
+
+    def scatter(self) -> float:
+        """The typical size of a residual on y's axis: the standard deviation, were the noise normal."""
+        some = spaced_rows(self.rows.y.size, _BLOCK)
+        residuals = self.axis(self.rows.y[some]) - self.on_axis(self.rows.x[some])
+        return float(np.median(np.abs(residuals)) / ndtri(0.75))
+
+    def constant_limits(self, coverage: float) -> Floats:
+        """A row (lower, upper) for each constant of the best law."""
+        found = self.best.estimate
+        errors = stdtrit(found.freedom, (1 + coverage) / 2) * math.sqrt(inefficiency(self.tails))
+        return Profile(found, self.process.seen, self.best.covariance).limits(errors)
+
+    @cached_property
+    def _used(self) -> tuple[Component, ...]:
+        return self.components[: np.sum(self.log_weights >= self.log_weights[0] + math.log(_LIGHTEST))]
+
+    def _shares(self, means: Floats) -> tuple[Floats, Floats]:
+        """The weights at each point, which leave out the laws that are undefined there, and the means with no NaN."""
+        defined = np.isfinite(means)
+        weights = np.exp(self.log_weights[: len(means), None]) * defined
+        stand_in = np.take_along_axis(means, defined.argmax(axis=0)[None], 0)
+        return weights / weights.sum(axis=0), np.where(defined, means, stand_in)
+
+    def _off_axis(self, x: Floats) -> np.ndarray:
+        """Which values a built-in law cannot take: 0 or the other sign, where the rows had one sign."""
+        return self.inputs.logged & (x * self.rows.x[0] <= 0) & (self.best.estimate.law.prior is not None)
+
+    def _points(self, x: Floats) -> Points:
+        nearest = self.rows.x[np.abs(self.rows.x).argmin(axis=0), range(x.shape[1])] if self._off_axis(x).any() else x
+        return Points(self.process, np.where(self._off_axis(x), nearest, x))
+
+    def on_axis(self, x: Floats) -> Floats:
+        """The prediction on y's axis."""
+
+        def mean(block: Floats) -> Floats:
+            points = self._points(block)
+            weights, means = self._shares(np.array([each.mean(points) for each in self._used]))
+            return np.sum(weights * means, axis=0)
+
+        return in_blocks(mean, x)
+
+    def _beyond_axis(self, x: Floats, y: Floats, errors: Floats) -> Floats:
+        """`y`, except where the best formula has crossed 0: there, that formula alone, moved by standard `errors`."""
+        found = self.best.estimate
+        if (law := found.law.beyond_axis()) is not None and (crossed := np.isnan(y[0])).any():
+            with np.errstate(all="ignore"):
+                values, jacobian = law.evaluate(found.point, x[crossed])
+                y[:, crossed] = values + errors[:, None] * np.linalg.norm(jacobian @ found.spread, axis=1)
+        return y
+
+    def predict(self, x: Floats) -> Floats:
+        return self._beyond_axis(x, self.axis.invert(self.on_axis(x))[None], np.zeros(1))[0]
+
+    def _row_errors(self, places: Floats) -> Floats:
+        """The noise of a new row, over a component's scale. A known sigma is carried on by its trend."""
+        rows, typical = self.rows, 1 / math.sqrt(self.rows.weight.mean())
+        if rows.sigma is None:
+            return np.full(len(places), typical)
+        logs = np.log(rows.errors(self.axis))
+        trend = logs.mean() + places @ self.inputs.slopes(rows.x, logs)
+        return np.exp(trend.clip(logs.min(), logs.max()))
+
+    def _reach(self, component: Component, variances: Floats, coverage: float) -> Floats:
+        return stdtrit(component.estimate.freedom, (1 + coverage) / 2) * np.sqrt(inefficiency(self.tails) * variances)
+
+    def interval(self, x: Floats, coverage: float, of_label: bool) -> Floats:
+        """The lower and the upper limits of the surface, or of a new measurement."""
+
+        def limits(block: Floats) -> Floats:
+            points = self._points(block)
+            noise = self._row_errors(points.places) * of_label
+            means, reaches = [], []
+            for each in self._used:
+                errors = each.errors(points)
+                scatter = stdtrit(min(each.estimate.freedom, self.tails), (1 + coverage) / 2) * errors.scale * noise
+                means.append(each.mean(points))
+                reaches.append(np.hypot(self._reach(each, errors.variances(), coverage), scatter))
+            ends = _limits(*self._shares(np.array(means)), np.nan_to_num(reaches), coverage)
+            return np.where(self._off_axis(block).any(axis=1), [[-np.inf], [np.inf]], ends)
+
+        errors = np.array([-1, 1]) * self._reach(self.best, np.ones(1), coverage)
+        return np.sort(self._beyond_axis(x, self.axis.invert(in_blocks(limits, x)), errors), axis=0)
+
+    def _steps(self, x: Floats, column: int) -> tuple[Floats, Floats]:
+        """A point on each side of x along one input, as the two halves of one array, and the distance between them."""
+        step, axis = np.zeros(x.shape), self.inputs.axes[column]
+        along = np.abs(x[:, column]) if self.inputs.logged[column] else axis.stretch(axis(x[:, column]))
+        along = np.where(along, along, np.abs(self.rows.x[:, column]).min())
+        step[:, column] = _STEP * self.inputs.deviation[column] * along
+        return np.concatenate([x - step, x + step]), 2 * step[:, column]
+
+    def derivative(self, x: Floats) -> Floats:
+        """By each input, in the shape of x."""
+        slopes = []
+        for column in range(x.shape[1]):
+            sides, distance = self._steps(x, column)
+            slopes.append(np.diff(self.predict(sides).reshape(2, -1), axis=0)[0] / distance)
+        return np.column_stack(slopes)
+
+    def derivative_interval(self, x: Floats, coverage: float) -> Floats:
+        """The limits of each derivative, given the prediction."""
+
+        def limits(block: Floats, column: int) -> Floats:
+            sides, distance = self._steps(block, column)
+            points, before, after = self._points(sides), slice(len(block)), slice(len(block), None)
+            across = correlation(points.places[before], points.places[after])
+            rises, reaches = [], []
+            for each in self._used:
+                errors, mean = each.errors(points), each.mean(points)
+                variances = errors.variances().reshape(2, -1).sum(axis=0) - 2 * errors.between(before, after, across)
+                rises.append(mean[after] - mean[before])
+                reaches.append(self._reach(each, variances.clip(0), coverage))
+            ends = _limits(*self._shares(np.array(rises)), np.nan_to_num(reaches), coverage)
+            return np.sort(ends * self.axis.stretch(self.on_axis(block)) / distance, axis=0)
+
+        return np.stack([in_blocks(partial(limits, column=column), x) for column in range(x.shape[1])], axis=-1)
+
+    def draws(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Surfaces that the rows allow, on y's axis, one to a row."""
+        points, weights = self._points(x), np.exp(self.log_weights[: len(self._used)])
+        among = correlation(points.places[:, None], points.places)
+        counts = np.diff(np.round(count * np.cumsum(weights) / weights.sum()), prepend=0).astype(int)
+        drawn = []
+        for each, number in zip(self._used, counts, strict=True):
+            if not number:
+                continue
+            with np.errstate(all="ignore"):
+                errors, mean = each.errors(points), each.mean(points)
+            factor = errors.of_law
+            if errors.variance:
+                lower, order, rank, _ = dpstrf(
+                    errors.variance * among - errors.explained.T @ errors.explained, lower=True
+                )
+                factor = np.column_stack([factor, errors.scale[:, None] * np.tril(lower)[np.argsort(order), :rank]])
+            student = stdtrit(each.estimate.freedom, 0.95) / ndtri(0.95) * math.sqrt(inefficiency(self.tails))
+            drawn.append(mean + student * rng.normal(size=(number, factor.shape[1])) @ factor.T)
+        return np.concatenate(drawn)

@@ -1,0 +1,110 @@
+"""A law with its correction, given the rows: a Gaussian process whose mean is the law."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.fitting.law.correction import Correction, Process, correlation
+from ladder.fitting.law.estimation import Covariance, Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Where predictions are wanted, with what the components share there."""
+
+    process: Process
+    x: Floats
+
+    @cached_property
+    def places(self) -> Floats:
+        return self.process.inputs.standard(self.x)
+
+    @cached_property
+    def trend(self) -> Floats:
+        return self.process.trend(self.places)
+
+    @cached_property
+    def to_rows(self) -> Floats:
+        """The correlation of each row with each point."""
+        return correlation(self.process.places[:, None], self.places)
+
+    @cached_property
+    def _whitened(self) -> dict[float, Floats]:
+        return {}
+
+    def whitened(self, ratio: float) -> Floats:
+        if ratio not in self._whitened:
+            self._whitened[ratio] = self.process.variance(ratio) * self.process.root(ratio) @ self.to_rows
+        return self._whitened[ratio]
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The error at each point is `of_law` times a standard normal vector, plus the correction's own.
+
+    That has the covariance scale·(`variance`·correlation − `explained`ᵀ·`explained`)·scale.
+    """
+
+    of_law: Floats
+    scale: Floats
+    variance: float
+    explained: Floats
+
+    def between(self, first: slice, second: slice, correlations: Floats | float) -> Floats:
+        """The covariance of each point in `first` with its partner in `second`."""
+        own = self.variance * correlations - np.sum(self.explained[:, first] * self.explained[:, second], axis=0)
+        return np.sum(self.of_law[first] * self.of_law[second], axis=1) + self.scale[first] * self.scale[second] * own
+
+    def variances(self) -> Floats:
+        return self.between(slice(None), slice(None), 1.0).clip(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """One law under one correction."""
+
+    process: Process
+    correction: Correction
+    estimate: Estimate
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        return self.process.covariance(self.correction)
+
+    def __getstate__(self) -> dict:
+        return {"process": self.process, "correction": self.correction, "estimate": self.estimate}
+
+    @cached_property
+    def _rows(self) -> Floats:
+        """Whitened: the law's errors at the rows, and then the residuals."""
+        found, seen = self.estimate, self.process.seen
+        with np.errstate(all="ignore"):
+            z, jacobian = found.law.evaluate(found.point, seen.x)
+        return self.covariance.whiten(np.column_stack([jacobian @ found.spread, seen.z - z]))
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        return self.process.variance(self.correction.ratio) * self.covariance.root.T @ self._rows[:, -1]
+
+    def corrected_by(self, points: Points) -> Floats:
+        """The correction's mean."""
+        if not self.correction.ratio:
+            return np.zeros(len(points.x))
+        return np.exp(self.correction.tilt * points.trend) * (self._pulls @ points.to_rows)
+
+    def mean(self, points: Points) -> Floats:
+        return self.estimate.law.evaluate(self.estimate.point, points.x)[0] + self.corrected_by(points)
+
+    def errors(self, points: Points) -> Errors:
+        found, ratio = self.estimate, self.correction.ratio
+        scale = np.exp(self.correction.tilt * points.trend)
+        of_law = found.law.evaluate(found.point, points.x)[1] @ found.spread
+        explained = np.zeros((0, len(points.x)))
+        if ratio:
+            explained = points.whitened(ratio)
+            of_law = of_law - scale[:, None] * (explained.T @ self._rows[:, :-1])
+        if found.law.prior is None:  # a formula's tangent does not show a term that the fit has set to nothing
+            of_law = np.column_stack([of_law, self.process.off_line(points.x, found.variance)])
+        return Errors(of_law, scale * np.sqrt(found.variance), self.process.variance(ratio), explained)

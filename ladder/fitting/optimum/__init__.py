@@ -1,0 +1,1 @@
+"""The lowest or highest point of a fit."""

@@ -1,0 +1,1 @@
+"""The plots of a fit, and the style that every figure shares."""

@@ -1,0 +1,16 @@
+"""A model's 90% intervals, for drawing. They are NaN, and so draw nothing, if it has none."""
+
+import numpy as np
+
+from ladder.arrays import Floats
+from ladder.experiment.measuring.held_out import COVERAGE
+from ladder.learning.predictor import Predictor
+
+
+def band_of(model: Predictor, x: Floats, of: str = "label") -> Floats:
+    """The lower limits and the upper, of a "label", the "curve" or its "exponent"."""
+    if not model.has_intervals:
+        return np.full((2, len(x)), np.nan)
+    if of == "exponent":
+        return np.array(model.exponent_interval(x, COVERAGE, "extrapolate"))
+    return np.array(model.predict_interval(x, COVERAGE, "extrapolate", of=of))

@@ -1,0 +1,22 @@
+"""A model's variables from any format, as the present format has them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+STATE = "state_"  # begins the name of each variable that a method keeps for itself
+
+# For each preset, what turns the state of format 2 or 3 into that of format 4. It is given the settings too.
+_STATES: dict[str, Callable[[Arrays, Mapping[str, Any]], Arrays]] = {}
+
+
+def migrated(stored: Mapping[str, np.ndarray], settings: Mapping[str, Any], version: int) -> Arrays:
+    """The variables of one model, from a file of that format `version`."""
+    state = {name.removeprefix(STATE): values for name, values in stored.items() if name.startswith(STATE)}
+    if version >= 4 or not state or settings["preset"] not in _STATES:
+        return dict(stored)
+    others = {name: values for name, values in stored.items() if not name.startswith(STATE)}
+    state = _STATES[settings["preset"]](state, settings)
+    return others | {STATE + name: values for name, values in state.items()}
