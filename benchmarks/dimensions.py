@@ -15,9 +15,9 @@ from benchmarks.exact_process import exact_process
 from benchmarks.measure import Goal, show
 from ladder.experiment.config.run import Run, resolve
 from ladder.experiment.config.settings import Role, Settings
+from ladder.experiment.job import Measuring
 from ladder.experiment.measuring.certifying import certificates
 from ladder.experiment.measuring.held_out import Assessment
-from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import evaluate, risk_of
 from ladder.learning.predictor import Predictor
 from ladder.learning.training import climb_to_top, start

@@ -11,8 +11,8 @@ from benchmarks.guarantees import DELTA, TARGETS
 from benchmarks.measure import Goal, show
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Role, Settings
+from ladder.experiment.job import Measuring
 from ladder.experiment.measuring.certifying import certificates
-from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import untrained
 from ladder.learning.training import climb_to_top, start
 from ladder.problem.ruler import distances

@@ -18,8 +18,7 @@ from commands import configure
 from inline import finished
 from snakemake import cli
 
-from ladder.experiment.engine.pool import Pool
-from ladder.experiment.engine.worker import perform
+from ladder.experiment.engine.worker import Pool, perform
 from ladder.front.cli import main
 
 _ONE_AT_A_TIME = threading.Lock()  # netCDF4 and matplotlib are not safe under threads

@@ -12,16 +12,17 @@ from ladder import LadderWarning
 from ladder.experiment.config import load_config
 from ladder.experiment.engine import housekeeping, ownership
 from ladder.experiment.engine.freshness import Survey
-from ladder.experiment.engine.orders import prepare
+from ladder.experiment.engine.orders import Order, carry_out, prepare
 from ladder.experiment.engine.plan import RUN_STAGES, Plan
-from ladder.experiment.engine.publishing import Order, carry_out
 from ladder.front.cli import main
 from ladder.storage import netcdf
 
 
 def plan_of(text, *overrides, **options):
     Path("config.yaml").write_text(text, encoding="utf-8")
-    return Plan(load_config(Path("config.yaml"), overrides), **options)
+    plan = Plan(load_config(Path("config.yaml"), overrides), **options)
+    housekeeping.bring_up_to_date(plan.results)
+    return plan
 
 
 def run_inline(plan):

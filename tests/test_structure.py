@@ -12,7 +12,7 @@ from ladder.experiment.engine.fingerprint import sources
 from ladder.experiment.engine.plan import stage_module
 from ladder.learning.methods import BUILT_IN
 
-PARTS = ["config", "peers", "measuring", "stages", "engine", "report"]
+PARTS = ["config", "job", "sheet", "peers", "measuring", "stages", "engine", "report"]
 LAYERS = [
     "gibbs",
     "problem",
@@ -45,7 +45,8 @@ def loaded_by(code):
 @pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_imports_point_down(layer):
     above = [f"ladder.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :]]
-    for path in ROOT.joinpath("ladder", *layer.split(".")).rglob("*.py"):
+    place = ROOT.joinpath("ladder", *layer.split("."))
+    for path in place.rglob("*.py") if place.is_dir() else [place.with_suffix(".py")]:
         assert not [name for name in imported(path) if name.startswith(tuple(above))], path
 
 

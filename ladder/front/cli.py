@@ -72,12 +72,16 @@ def _plan(
     check: bool = False,
 ) -> "Plan":
     from ladder.experiment.config import load_config
+    from ladder.experiment.engine.housekeeping import bring_up_to_date
     from ladder.experiment.engine.plan import Plan
 
     loaded = load_config(config, overrides or (), check)
     for note in loaded.notes:
         print(f"Warning: {note}", file=sys.stderr)
-    return Plan(loaded, only or (), until_level)
+    plan = Plan(loaded, only or (), until_level)
+    for note in bring_up_to_date(plan.results):
+        print(note, file=sys.stderr)
+    return plan
 
 
 @app.command()

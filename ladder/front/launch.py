@@ -79,7 +79,7 @@ def _read_flags(arguments: list[str], actions: Sequence[argparse.Action]) -> tup
     """
     parser = _Parser(add_help=False)
     for action in actions:
-        parser.add_argument(*action.option_strings, nargs=action.nargs, action=_Record)  # type: ignore[arg-type]
+        parser.add_argument(*action.option_strings, nargs=action.nargs, action=_Record)
     parsed, targets = parser.parse_known_args(arguments, argparse.Namespace(flags=[]))
     return parsed.flags, targets
 

@@ -29,7 +29,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 
     Numba tries NUMBA_CACHE_DIR, the source's own folder and the user's cache, and raises if all are read-only.
     """
-    kernel = njit(function, nogil=True, error_model="numpy")
+    kernel: Any = njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):
         kernel._cache = _ForgivingCache(function)  # where `cache=True` puts Numba's own
     return kernel

@@ -8,8 +8,7 @@ import yaml
 from inline import plan_of, run_inline
 
 from ladder.experiment.engine.freshness import Survey
-from ladder.experiment.engine.orders import prepare
-from ladder.experiment.engine.publishing import Order, carry_out
+from ladder.experiment.engine.orders import Order, carry_out, prepare
 from ladder.experiment.report import section
 from ladder.fitting.plots import style
 

@@ -9,9 +9,8 @@ from forked import forked
 from ways import Study
 
 from ladder.experiment.engine.orders import prepare
-from ladder.experiment.engine.pool import Pool
 from ladder.experiment.engine.request import Request
-from ladder.experiment.engine.worker import Outcome
+from ladder.experiment.engine.worker import Outcome, Pool
 
 FAULTY = """
 import os, signal

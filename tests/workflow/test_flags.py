@@ -15,8 +15,9 @@ from snakemake.logging import LoggerManager
 from ways import CONFIG, RUNS, TRAINED, WAYS, Study
 
 from ladder import LadderError
-from ladder.experiment.engine import adapter, flags
+from ladder.experiment.engine import adapter
 from ladder.experiment.engine.locks import lock_results
+from ladder.experiment.engine.request import REFUSED
 from ladder.front.launch import Launch, plain_dry_run
 
 TESTED = set()
@@ -39,7 +40,7 @@ def test_every_flag_in_the_docs_has_a_test_and_is_snakemakes():
         for part in section.split("### Refused")
     )
     assert working | refused == TESTED <= {name for flag in adapter.flag_actions() for name in flag.option_strings}
-    assert refused - working == flags.REFUSED.keys()
+    assert refused - working == REFUSED.keys()
 
 
 @tests_of("--until --no-hooks")
@@ -267,7 +268,7 @@ def test_files_that_never_come_are_a_failure(study):
     assert "did not come" in study.run("--wait-for-files", "never.yaml", "--latency-wait", 0, status=1)
 
 
-@tests_of(" ".join(flags.REFUSED), UNBATCHED)
+@tests_of(" ".join(REFUSED), UNBATCHED)
 def test_refused_flags_are_named_before_anything_runs(study, monkeypatch):
     cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "false", "--jobs", 1]
     # No storage plug-in is installed, and the flag is refused before one would be asked for anything.

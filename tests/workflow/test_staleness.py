@@ -15,8 +15,7 @@ from inline import ask, finished, plan_of, run_inline
 
 import ladder
 from ladder.experiment.engine import housekeeping, status
-from ladder.experiment.engine.orders import prepare
-from ladder.experiment.engine.publishing import carry_out
+from ladder.experiment.engine.orders import carry_out, prepare
 
 ONE = "a: {show: [], sweep: {seed: [0, 1]}}"
 
@@ -139,7 +138,7 @@ def test_a_folder_of_format_1_is_cleaned_before_any_run(released):
     plan = plan_of("experiments: {new: {}}")
     for found in housekeeping.orphans(plan):
         housekeeping.remove(plan.results, found)
-    assert visible(plan.results) == ["old/data.csv", "report.html"]
+    assert visible(plan.results) == [".report.html.made", "old/data.csv", "report.html"]
     assert "total" in "".join(status.dry_run_lines(plan))
 
 

@@ -132,7 +132,7 @@ def test_users_files_are_intact_or_kept_as_a_copy_whatever_happens(tmp_path, mon
     user.state["name"] = "a" if first == "clean" else "old"
     actions = {"plant": 5, "edit": 2, "damage": 2, "rename": 1, "sweep": 1, "run": 4, "delete": 1, "clean": 1}
     steps = user.rng.choices(list(actions), list(actions.values()), k=int(os.environ.get("STEPS", 30)))
-    for action in [first, "run", "edit", "plant", "plant", "plant", *steps]:
+    for action in [first, "run", "edit", *["plant"] * 6, *steps]:
         getattr(user, action)()
         user.check()
     assert user.runs >= 2 and len(user.planted) >= 5 and len(user.edited) >= 5

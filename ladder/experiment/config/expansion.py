@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.config.axis_names import suits_groups
 from ladder.experiment.config.formulas import names_in
 from ladder.experiment.config.run import Run, columns_of, resolve
 from ladder.experiment.config.settings import GENERATOR_KEYS, PARAMETER, Settings, overlay
 from ladder.experiment.config.start import LEVEL_FILE, Start, inherit, read_start
-from ladder.experiment.config.sweep import Axis, count_points, describe, require_few_runs, value_of
+from ladder.experiment.config.sweep import Axis, count_points, describe, require_few_runs, suits_groups, value_of
 from ladder.experiment.config.values import validate
 from ladder.learning.methods import FOR_DATA
 from ladder.storage.file_source import MIN_ROWS, read_groups

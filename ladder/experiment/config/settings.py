@@ -11,11 +11,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ladder.errors import MAX_DEPTH, MAX_DIMENSION, MAX_DRAWS, MAX_SAMPLES
-from ladder.experiment.config.law_values import Bounds, Laws, Limits, Starts
 from ladder.experiment.config.values import (
+    Bounds,
     ColumnNames,
     Formula,
     Formulas,
+    Laws,
+    Limits,
     Names,
     Norm,
     Number,
@@ -24,6 +26,7 @@ from ladder.experiment.config.values import (
     Parameters,
     Peers,
     Schedule,
+    Starts,
     Strict,
     Whole,
     Width,

@@ -1,5 +1,6 @@
 """What the Snakefile and its rules talk to: their paths, inputs, resources and bodies."""
 
+import json
 import re
 import tempfile
 import time
@@ -9,13 +10,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ladder.experiment.engine import batches, gallery
-from ladder.experiment.engine.adapter import Snakemake, job_failure
-from ladder.experiment.engine.costs import Cost, estimate
-from ladder.experiment.engine.plan import PATTERNS, STATE, Node
+from ladder.experiment.config.outputs import FIGURE_FORMS
+from ladder.experiment.engine import batches
+from ladder.experiment.engine.adapter import Snakemake, as_input, for_report, job_failure
+from ladder.experiment.engine.batches import Cost, estimate
+from ladder.experiment.engine.plan import PATTERNS, Node
 from ladder.experiment.engine.progress import say
 from ladder.experiment.engine.request import Request, read_request
 from ladder.experiment.engine.session import Session, leaving_on_error
+from ladder.storage.records import STATE
 
 
 def _literally(text: str) -> str:
@@ -28,6 +31,23 @@ def _bring_to_present(paths: Sequence[str]) -> None:
     for path in map(Path, paths):
         if path.stat().st_mtime > time.time():
             path.touch()
+
+
+def _escaped(caption: str) -> str:
+    """Snakemake reads a caption as a Jinja template and then as reStructuredText; escaped, it is neither."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(caption.split())) + "\n"
+
+
+def _flagged_figures(section: Path, captions: Path) -> list[Any]:
+    """The section's figures, with one form flagged for the report. Their captions go to the folder `captions`."""
+    flagged = []
+    for figure in json.loads(section.read_bytes())["figures"] if section.is_file() else ():
+        caption = captions / f"{section.parent.name}.{figure['file']}.rst"
+        caption.write_text(_escaped(figure["caption"]), encoding="utf-8")
+        path = section.with_name(figure["file"])
+        flagged.append(for_report(path, caption, section.parent.name, {"figure": path.stem}))
+        flagged += [as_input(str(path.with_suffix(form))) for form in FIGURE_FORMS if form != path.suffix]
+    return flagged
 
 
 class Driver:
@@ -85,7 +105,7 @@ class Driver:
         """Inputs that matter only to flags such as --report."""
         schedule = self._session.schedule
         paths = [Path(schedule.path(each)) for each in schedule.finished_sections()]
-        return [figure for path in paths for figure in gallery.flagged_figures(path, Path(self._captions.name))]
+        return [figure for path in paths for figure in _flagged_figures(path, Path(self._captions.name))]
 
     def megabytes(self, stage: str) -> Any:
         return self._resource(stage, lambda cost, attempt: cost.megabytes(attempt=attempt))

@@ -6,13 +6,14 @@ it was made from, and its own files are as they were written. Modification times
 
 import os
 from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from ladder.experiment.engine import fingerprint, ownership, records
-from ladder.experiment.engine.plan import STATE, Node, Plan, RunNodes, upstream
-from ladder.experiment.engine.records import OutputRecord
-from ladder.experiment.stages.sheet import RunFiles, Sheet
-from ladder.storage.migrations.format_1_folders import format_1_in
+from ladder.experiment.engine import fingerprint, ownership
+from ladder.experiment.engine.plan import Node, Plan, RunNodes, upstream
+from ladder.experiment.sheet import RunFiles, Sheet
+from ladder.storage import records
+from ladder.storage.records import STATE, OutputRecord
 
 
 class Survey:
@@ -21,15 +22,16 @@ class Survey:
     def __init__(self, results: Path) -> None:
         self.results = results
         self.damaged: list[str] = []  # files that are missing, not as they were written, or on a damaged record
-        self.adopted: list[OutputRecord] = []  # records, not yet written, for files of format 1 that can stay
+        self.adopted: list[OutputRecord] = []  # records that were vouched for, with the keys to be written
         self._current: dict[Node, OutputRecord | None] = {}
         fingerprint.load_cache(results / STATE)
-        self._format_1 = format_1_in(results).exist()
 
     def record(self, node: Node) -> OutputRecord | None:
         """The output's record, if the output is current."""
-        for each in () if node in self._current else upstream([node], self._current):
-            self._current[each] = self._judge(each, [self._current[needed] for needed in each.needs])
+        if node not in self._current:
+            for unjudged in upstream([node], known=self._current):
+                inputs = [self._current[needed] for needed in unjudged.needs]
+                self._current[unjudged] = self._judge(unjudged, inputs)
         return self._current[node]
 
     def forget(self, node: Node) -> None:
@@ -43,7 +45,10 @@ class Survey:
         if (record := records.read(self.results, node.output)) is None:
             if ownership.has_damaged_record(self.results, node.output):
                 self.damaged += ownership.files_of(self.results, node.output)
-            return self._adopt(node, inputs) if self._format_1 and all(inputs) else None
+            return None
+        if record.key == records.VOUCHED_FOR and all(inputs):
+            record = replace(record, key=node.key, inputs=records.inputs_hash(inputs))
+            self.adopted.append(record)
         folder = node.output[: node.output.rfind("/") + 1]
         broken = [
             folder + name
@@ -54,14 +59,6 @@ class Survey:
         if broken:
             self.damaged += [path for path in broken if fits or (self.results / path).exists()]
         return record if fits and not broken else None
-
-    def _adopt(self, node: Node, inputs: list[OutputRecord | None]) -> OutputRecord | None:
-        if not format_1_in(self.results).can_keep(node):
-            return None
-        path = self.results / node.output
-        content = records.with_time(path, records.content_of(path))
-        self.adopted.append(OutputRecord(node.output, node.key, records.inputs_hash(inputs), {path.name: content}))
-        return self.adopted[-1]
 
     def stale(self, nodes: Iterable[Node]) -> list[Node]:
         return [node for node in nodes if not self.is_current(node)]
@@ -128,7 +125,7 @@ class Survey:
             there = (self.results / path).is_file()
             note = f"{self.results / path} is {'damaged or edited' if there else 'missing'}, and has to be made again."
             if keep_copies and there:
-                note += f" A copy is kept as {ownership.keep_copy(self.results, path)}."
+                note += f" A copy is kept as {records.keep_copy(self.results, path)}."
             notes.append(note)
         return notes
 

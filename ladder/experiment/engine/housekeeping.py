@@ -1,4 +1,4 @@
-"""Removing what is ours and no longer wanted."""
+"""The upkeep of a results folder: above all, removing what is ours and no longer wanted."""
 
 import contextlib
 import os
@@ -8,12 +8,23 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladder.experiment.engine import ownership, records
-from ladder.experiment.engine.plan import PAPER, RUN_STAGES, STATE, Node, Plan
+from ladder.experiment.engine import ownership
+from ladder.experiment.engine.locks import lock_results
+from ladder.experiment.engine.plan import PAPER, RUN_STAGES, Node, Plan
 from ladder.files import remove_leftovers
-from ladder.storage.migrations.format_1_folders import format_1_in
+from ladder.storage import records
+from ladder.storage.migrations import folders
+from ladder.storage.records import STATE
 
 _LOCK = re.compile(r"\.(run|[0-9a-f]{12})\.lock")
+
+
+def bring_up_to_date(results: Path) -> list[str]:
+    """The first thing that a command does with a results folder. Returns notes for the user."""
+    if not folders.needs_migration(results):
+        return []
+    with lock_results(results):
+        return _copy_notes(results, folders.migrate(results))
 
 
 @dataclass
@@ -40,8 +51,8 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
     results, found = plan.results, Orphans(folder, whole)
     kept = [record for record in records.in_folder(results, folder) if record.output in plan.nodes]
     kept_paths = {path for record in kept for path in record.paths} | plan.nodes.keys()
-    paths = format_1_in(results).reporting_files(folder) if whole else []
-    unverified = list(paths)
+    paths: list[str] = []
+    unverified: list[str] = []
     for output in records.recorded_outputs(results, folder):
         record = records.read(results, output)
         is_ours = record or ownership.has_damaged_record(results, output)
@@ -49,26 +60,25 @@ def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) ->
             continue
         changed = ownership.unverified(results, output)
         # A run's file cannot be left to the user: its header would have the next clean take it for ours.
-        edited = [path for path in changed if record and not ownership.is_signed(results, path)]
+        edited = [path for path in changed if record and not records.is_signed(results, path)]
         found.edited += [results / path for path in edited]
         unverified += changed
         paths += [*(path for path in ownership.files_of(results, output) if path not in edited), records.place(output)]
     for path in sorted((results / folder).iterdir()) if folder.partition("/")[0] in ("runs", "data") else ():
         name = f"{folder}/{path.name}"
-        is_log = path.suffix == ".log" and ownership.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
-        if is_log or ownership.is_signed(results, name) or (whole and _LOCK.fullmatch(path.name)):
+        is_log = path.suffix == ".log" and records.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
+        if is_log or records.is_signed(results, name) or (whole and _LOCK.fullmatch(path.name)):
             paths.insert(0, name)
     found.paths = [results / path for path in dict.fromkeys(paths) if path not in kept_paths]
     found.paths = [path for path in found.paths if path.is_file() and path.resolve() not in spare]
     found.unverified = [path for path in dict.fromkeys(unverified) if results / path in found.paths]
-    found.paths += format_1_in(results).stamps(folder) if whole else []
     return found
 
 
 def _folders(results: Path) -> list[str]:
     runs = [f"runs/{path.name}" for path in results.glob("runs/*") if re.fullmatch("[0-9a-f]{12}", path.name)]
     recorded = [path.parent.name for path in results.glob(f"*/.*{records.SUFFIX}")]
-    names = {*runs, "data", PAPER, *recorded, *format_1_in(results).experiments()}
+    names = {*runs, "data", PAPER, *recorded}
     return sorted(name for name in names if (results / name).is_dir())
 
 
@@ -80,17 +90,16 @@ def orphans(plan: Plan) -> list[Orphans]:
 
 
 def _copy_notes(results: Path, copies: Sequence[Path]) -> list[str]:
-    names = [str(path.relative_to(results / ownership.COPIES)).partition("/")[2] for path in copies]
-    return [f"Kept under {results / ownership.COPIES}, in case you edited them: {' '.join(names)}"] if names else []
+    names = [str(path.relative_to(results / records.COPIES)).partition("/")[2] for path in copies]
+    return [f"Kept under {results / records.COPIES}, in case you edited them: {' '.join(names)}"] if names else []
 
 
 def remove(results: Path, found: Orphans) -> list[str]:
     """Like all that remove here, it returns notes for the user."""
-    copies = [ownership.keep_copy(results, path) for path in found.unverified]
+    copies = [records.keep_copy(results, path) for path in found.unverified]
     for path in found.paths:
         path.unlink(missing_ok=True)
     if found.whole:
-        format_1_in(results).forget(found.folder)
         remove_leftovers([results / found.folder])
         shutil.rmtree(results / STATE / "logs" / found.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # the user's own files keep it
@@ -98,26 +107,9 @@ def remove(results: Path, found: Orphans) -> list[str]:
     return _copy_notes(results, copies)
 
 
-def _format_1_files(plan: Plan, folder: str, spare: Collection[Path]) -> list[str]:
-    """Its page is known by a title that ours has too, so what is on record is left out."""
-    paths = format_1_in(plan.results).reporting_files(folder)
-    recorded = {path for record in records.in_folder(plan.results, folder) for path in record.paths} if paths else ()
-    return [path for path in paths if path not in recorded and (plan.results / path).resolve() not in spare]
-
-
-def _remove_format_1(plan: Plan, folder: str, spare: Collection[Path]) -> list[Path]:
-    """It kept no checksums, so any of its tables and figures may have been edited."""
-    paths = _format_1_files(plan, folder, spare)
-    copies = [ownership.keep_copy(plan.results, path) for path in paths]
-    for path in paths:
-        (plan.results / path).unlink()
-    format_1_in(plan.results).forget(folder)
-    return copies
-
-
 def _remove_obsolete(plan: Plan, folder: str, spare: Collection[Path]) -> list[Path]:
     """What an experiment of that name wrote when it had another shape, or belonged to another config."""
-    results, copies = plan.results, _remove_format_1(plan, folder, spare)
+    results, copies = plan.results, []
     found = records.in_folder(results, folder)
     kept = {path for record in found if record.output in plan.nodes for path in record.paths}
     for output in records.recorded_outputs(results, folder) if folder else ():
@@ -132,7 +124,7 @@ def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> list[str]:
     outputs = [node.output for node in stale if node.stage not in RUN_STAGES]
     for output in reversed(outputs):
         if _holds_any(results, output, spare):  # it stays until its job replaces it
-            copies += [ownership.keep_copy(results, path) for path in ownership.files_of(results, output)]
+            copies += [records.keep_copy(results, path) for path in ownership.files_of(results, output)]
         else:
             copies += ownership.remove_output(results, output)
     for folder in dict.fromkeys(output.rpartition("/")[0] for output in outputs):
@@ -150,7 +142,7 @@ def delete_outputs(plan: Plan, nodes: Sequence[Node], dry_run: bool) -> Iterator
     for node in nodes:
         for path in ownership.foreign(results, node.output, node.beside):
             yield f"{results / path} stays, as ladder has no record of writing it."
-        signed = [node.output] if ownership.is_signed(results, node.output) else []
+        signed = [node.output] if records.is_signed(results, node.output) else []
         paths = [results / path for path in ownership.files_of(results, node.output) or signed]
         if kept := [path for path in paths if path.resolve() in spare or not os.access(path, os.W_OK)]:
             yield f"{kept[0]} stays, as {'the config reads it' if kept[0].resolve() in spare else 'it is protected'}."
@@ -160,9 +152,6 @@ def delete_outputs(plan: Plan, nodes: Sequence[Node], dry_run: bool) -> Iterator
             copies += ownership.remove_output(results, node.output)
             for path in signed:
                 (results / path).unlink(missing_ok=True)
-    for folder in dict.fromkeys(node.output.rpartition("/")[0] for node in nodes if node.stage not in RUN_STAGES):
-        yield from (f"{verb} {results / path}" for path in _format_1_files(plan, folder, spare))
-        copies += [] if dry_run else _remove_format_1(plan, folder, spare)
     yield from _copy_notes(results, copies)
 
 
@@ -171,7 +160,7 @@ def tidy(results: Path, folders: Iterable[str]) -> None:
     there = [results / folder for folder in folders if (results / folder).is_dir()]
     remove_leftovers(there)
     of_runs = (path for folder in there for path in folder.glob("*.log"))
-    logs = [path for path in of_runs if ownership.RUN_FILE.fullmatch(str(path.relative_to(results)))]
+    logs = [path for path in of_runs if records.RUN_FILE.fullmatch(str(path.relative_to(results)))]
     for log in (*logs, *(results / STATE / "logs").rglob("*.log")):
         with contextlib.suppress(FileNotFoundError):
             if log.is_file() and log.stat().st_size == 0:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from ladder.errors import LadderError
-from ladder.experiment.engine.plan import STATE
+from ladder.storage.records import STATE
 
 NO_LOCKS = "LADDER_NO_LOCKS"
 _PATIENCE = 0.5  # seconds; a killed run's lock can take a moment to go

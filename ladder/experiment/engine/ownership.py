@@ -3,34 +3,15 @@
 import contextlib
 import json
 import os
-import re
-import shutil
 from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
 
 from ladder.errors import LadderError
 from ladder.experiment.config.outputs import FIGURE_FORMS, TABLE_FORMS
-from ladder.experiment.engine import records
-from ladder.experiment.engine.plan import STATE, Node
-from ladder.files import replacing
-from ladder.storage.migrations.format_1_folders import format_1_in
+from ladder.experiment.engine.plan import Node
+from ladder.storage import records
 
-COPIES = f"{STATE}/replaced"
-_ID = "[0-9a-f]{12}"
-RUN_FILE = re.compile(rf"(data/{_ID}|runs/{_ID}/(decomposition|level_\d+|(evaluation|bounds)(-{_ID})?))\.(nc|log)")
-_CLASSIC = b"CDF\x02"
-_HEADER_BYTES = 400  # enough to hold a file's first attributes
 _MAX_NAMED = 10
-
-
-def is_signed(results: Path, path: str) -> bool:
-    """Whether a run's file that has no record shows by its own header that we wrote it."""
-    if not (RUN_FILE.fullmatch(path) and (results / path).is_file()):
-        return False
-    with (results / path).open("rb") as file:
-        head = file.read(_HEADER_BYTES)
-    cut_short = len(head) < _HEADER_BYTES and _CLASSIC.startswith(head[:4]) and format_1_in(results).exist()
-    return cut_short or (head.startswith(_CLASSIC) and b"ladder_version" in head)
 
 
 def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
@@ -40,10 +21,9 @@ def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     if not (there := [path for path in paths if os.path.lexists(f"{results}/{path}")]):
         return []
     ours = files_of(results, output)
-    there = [path for path in there if path not in ours and not is_signed(results, path)]
+    there = [path for path in there if path not in ours and not records.is_signed(results, path)]
     if there:  # a name can pass from one job to another
         others = {path for record in records.in_folder(results, folder) for path in record.paths}
-        others.update(format_1_in(results).reporting_files(folder))
         there = [path for path in there if path not in others]
     return there
 
@@ -109,20 +89,13 @@ def unverified(results: Path, output: str) -> list[str]:
     ]
 
 
-def keep_copy(results: Path, path: str) -> Path:
-    copy = results / COPIES / records.content_of(results / path).checksum[:8] / path
-    with replacing(copy) as temporary:
-        shutil.copyfile(results / path, temporary)
-    return copy
-
-
 def remove_output(results: Path, output: str, passed_on: Container[str] = ()) -> list[Path]:
     """Remove its files, except those that have passed to another output, and then its record.
 
     Returns the copies that were kept.
     """
     paths = [path for path in files_of(results, output) if path not in passed_on]
-    copies = [keep_copy(results, path) for path in unverified(results, output) if path in paths]
+    copies = [records.keep_copy(results, path) for path in unverified(results, output) if path in paths]
     is_ours = records.read(results, output) or has_damaged_record(results, output)
     for path in [*paths, records.place(output)] if is_ours else ():
         (results / path).unlink()

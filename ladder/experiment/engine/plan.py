@@ -14,11 +14,11 @@ from ladder.experiment.config.settings import Role
 from ladder.experiment.config.start import Start
 from ladder.experiment.config.sweep import describe
 from ladder.experiment.engine.fingerprint import fingerprint
-from ladder.experiment.stages.job import Job, Measuring, Sampling
+from ladder.experiment.job import Job, Measuring, Sampling
 from ladder.learning import layers, methods
 from ladder.learning.plugins import names_code
+from ladder.storage.records import STATE
 
-STATE = ".ladder"
 PAPER = "paper"
 RUN_STAGES = ("samples", "decompose", "train", "evaluate", "bounds")
 # Each stage's main output, inside the results folder.

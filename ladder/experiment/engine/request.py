@@ -1,10 +1,11 @@
-"""Which config a Snakemake process was asked to run, and how much of it."""
+"""What a Snakemake process was asked to run, and the flags that cannot do here what they say."""
 
 import json
 import os
 import shlex
 import shutil
 import sys
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,43 @@ from ladder.experiment.config.experiments import config_from, load_config, resul
 from ladder.experiment.config.yaml_text import parse_yaml
 from ladder.experiment.engine.adapter import Snakemake
 from ladder.experiment.engine.locks import NO_LOCKS
-from ladder.experiment.engine.plan import PATTERNS, STATE, Plan
+from ladder.experiment.engine.plan import PATTERNS, Plan
+from ladder.storage.records import STATE
 
 REQUEST = "LADDER_REQUEST"  # how `ladder run` passes its arguments; Snakemake's own loader would misread a config
 BATCHED = "batched"  # `--config batched=true` packs the runs as for a cluster, whatever the executor
 _PASSED_ON = "ladder_request"  # the config key under which a job's command carries the request
 _VARIABLES = ("PYTHONPATH", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", NO_LOCKS)  # of the environment, that a job needs
 _MODULE = "the config passed to the ladder module"
+
+
+# docs/workflow.md lists them.
+REFUSED = {
+    "--all-temp": "later jobs read the runs' files again, and ladder would take them for lost. "
+    "To free the space afterwards, use --delete-all-output",
+    "--cache": "ladder's rules are not eligible. Configs that share a results folder compute equal runs once",
+    "--consider-ancient": "a file of ladder's is made again when its inputs' contents change, never for their times",
+    "--default-storage-provider": "the results, with their records and locks, need a file system. "
+    "Mount the storage, or copy the results folder to it afterwards",
+    "--export-cwl": "Snakemake ignores it, and would run the workflow",
+    "--immediate-submit": "the tables and the report are made by the submitting process, which has to stay",
+    "--shared-fs-usage": "the nodes must share the results folder, so it has to include input-output",
+}
+# A run's rules are not jobs of their own in a batch, so these would be ignored.
+REFUSED_IN_BATCHES = ("--set-resources", "--set-threads")
+
+
+def refuse_flags(flags: Collection[str]) -> None:
+    for name in sorted(REFUSED.keys() & set(flags)):
+        raise LadderError(f"{name} cannot be used with ladder: {REFUSED[name]}")
+
+
+def refuse_in_batches(flags: Collection[str], stage: str) -> None:
+    for name in filter(flags.__contains__, REFUSED_IN_BATCHES):
+        raise LadderError(
+            f"{name} names the rule {stage}, whose jobs run inside batches here. Name the rule batch, or add "
+            "--config batched=false to submit each job by itself"
+        )
 
 
 def _program() -> list[str]:

@@ -1,20 +1,51 @@
 """Telling Snakemake what our own survey found, so that its view of modification times decides nothing."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ladder.errors import LadderError
-from ladder.experiment.engine import batches, flags, ownership
+from ladder.experiment.engine import batches, ownership
 from ladder.experiment.engine.adapter import Snakemake, as_input
 from ladder.experiment.engine.freshness import Survey
-from ladder.experiment.engine.places import Places
-from ladder.experiment.engine.plan import RUN_STAGES, Node, Plan, downstream, upstream
+from ladder.experiment.engine.plan import PATTERNS, RUN_STAGES, Node, Plan, downstream, upstream
 from ladder.experiment.engine.progress import say
-from ladder.experiment.engine.request import BATCHED
+from ladder.experiment.engine.request import BATCHED, refuse_flags, refuse_in_batches
+from ladder.storage import records
 
 _DEFAULT_SUBMISSIONS = 4
 _MAX_SUBMISSIONS = 1000
+
+
+class Places:
+    """An output is a job's first file, named from the results folder. A path is named from the working folder."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._here = str(Path.cwd())
+        self._prefix = str(plan.results / "_")[:-1]
+        self._full_prefix = self._in_full(f"{self._prefix}_")[:-1]
+        self._outputs = {output: output for output in (*plan.nodes, PATTERNS["report"])}
+        for node in plan.nodes.values():
+            self._outputs |= {f"{node.output.rpartition('/')[0]}/{name}": node.output for name in node.beside}
+
+    def _in_full(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self._here, path))  # noqa: PTH118 (there are very many, and Path is slow)
+
+    def path(self, output: str) -> str:
+        return self._prefix + output
+
+    def inside(self, path: str) -> str:
+        """Its name from the results folder, or "" if it lies elsewhere."""
+        full = self._in_full(path)
+        return full.removeprefix(self._full_prefix) if full.startswith(self._full_prefix) else ""
+
+    def output(self, path: str) -> str:
+        """The output of the job that makes this file, however its path is spelled, or "" if no job of ours does."""
+        return self._outputs.get(self.inside(path), "")
+
+    def __contains__(self, path: object) -> bool:
+        return bool(self.output(str(path)))
 
 
 class Schedule:
@@ -80,7 +111,7 @@ class Schedule:
     def instruct(self) -> None:
         """Refuse what cannot be done, and have Snakemake force the jobs that are due."""
         graph, due = self._graph, list(filter(self._is_due, self.nodes.values()))
-        flags.refuse(set().union(*self._flags.values()))
+        refuse_flags(set().union(*self._flags.values()))
         # A parent's rules, or a rule named as a target, can ask for any of our files.
         anything = self._snakemake.is_module or graph.names_rules
         roots = [self.nodes[output] for output in self._targets] + ([] if graph.names_targets else [self.report])
@@ -106,7 +137,7 @@ class Schedule:
         if grouped or not self._graph.can_make(self._places.path(batches.MARKER.format(batch="any"))):
             return []
         for stage in stages:
-            flags.refuse_in_batches(self._flags[stage], stage)
+            refuse_in_batches(self._flags[stage], stage)
         return chosen
 
     def submit_early(self) -> None:
@@ -158,7 +189,5 @@ class Schedule:
     def users_files(self, files: Iterable[Path]) -> list[Any]:
         """Inputs for flags such as --archive and --list-untracked. A job checks their contents for itself."""
         paths = [] if self.executing else list(map(str, files))
-        ours = [
-            path for path in paths if path in self._places or ownership.RUN_FILE.fullmatch(self._places.inside(path))
-        ]
+        ours = [path for path in paths if path in self._places or records.RUN_FILE.fullmatch(self._places.inside(path))]
         return [as_input(path, old=True) for path in paths if path not in ours]

@@ -14,20 +14,20 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ladder.errors import LadderError
-from ladder.experiment.engine import batches, fingerprint, flags, housekeeping, records
+from ladder.experiment.engine import batches, fingerprint, housekeeping
 from ladder.experiment.engine.adapter import WORKING_FOLDER_ADVICE, Snakemake
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.locks import end_with_parent, lock_results
 from ladder.experiment.engine.orders import prepare
-from ladder.experiment.engine.places import Places
-from ladder.experiment.engine.plan import RUN_STAGES, STATE, Node, Plan
-from ladder.experiment.engine.pool import Pool
+from ladder.experiment.engine.plan import RUN_STAGES, Node, Plan
 from ladder.experiment.engine.progress import Progress, failure_message, say
-from ladder.experiment.engine.request import Request
-from ladder.experiment.engine.schedule import Schedule
+from ladder.experiment.engine.request import Request, refuse_flags
+from ladder.experiment.engine.schedule import Places, Schedule
 from ladder.experiment.engine.status import first_notes
-from ladder.experiment.engine.worker import Outcome, collect_seldom
+from ladder.experiment.engine.worker import Outcome, Pool, collect_seldom
 from ladder.files import require_writable
+from ladder.storage import records
+from ladder.storage.records import STATE
 
 _MAX_FAILURES = 10
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -62,7 +62,7 @@ class Session:
     def take_charge(self) -> None:
         """In the main process, before the config is read."""
         snakemake = self._snakemake
-        flags.refuse(snakemake.flags_in_force())
+        refuse_flags(snakemake.flags_in_force())
         require_writable(Path(".snakemake"), WORKING_FOLDER_ADVICE)
         snakemake.surround(self._building, self._running)
         if snakemake.is_module:  # the process is the parent's
@@ -101,6 +101,9 @@ class Session:
 
     def _open(self) -> Schedule:
         snakemake, results = self._snakemake, self.plan.results
+        if snakemake.is_main:
+            for note in housekeeping.bring_up_to_date(results):
+                say(note)
         if snakemake.is_writing:
             self._held.enter_context(lock_results(results))
         schedule = Schedule(snakemake, self.plan, self._places)
@@ -137,7 +140,7 @@ class Session:
     def _building(self) -> Iterator[None]:
         graph, self._schedule, self._is_built = self._snakemake.graph, None, False
         with leaving_on_error():
-            flags.refuse(self._snakemake.flags_in_force())
+            refuse_flags(self._snakemake.flags_in_force())
             graph.redirect(self._declared)
             yield
             self._is_built = True

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ladder.experiment.config.sweep import describe
-from ladder.experiment.engine import ownership, records
+from ladder.experiment.engine import ownership
 from ladder.experiment.engine.freshness import Survey
 from ladder.experiment.engine.plan import PAPER, Plan, upstream
+from ladder.storage import records
 
 _MAX_NOTES = 20
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from ladder.experiment.job import Measuring
 from ladder.experiment.measuring.held_out import Assessment
-from ladder.experiment.stages.job import Measuring
 from ladder.learning.evaluation import untrained
 from ladder.learning.model import Model, is_stack
 from ladder.learning.predictor import Predictor

@@ -7,11 +7,11 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.experiment.config.run import columns_of
+from ladder.experiment.job import load_model
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.tables.runs import swept_columns
 from ladder.experiment.report.tables.table import Table, View, intervals, key_columns, value_columns
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.sheet import Sheet
+from ladder.experiment.sheet import Sheet
 from ladder.fitting.plots.bands import band_of
 from ladder.learning.predictor import Predictor
 from ladder.problem.sources import Split

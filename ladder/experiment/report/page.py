@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from ladder import __version__
-from ladder.experiment.stages.sheet import Page
+from ladder.experiment.sheet import Page
 from ladder.files import write_text
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "sympy", "xarray", "scikit-learn", "matplotlib")

@@ -10,7 +10,7 @@ from ladder.experiment.report.export import csv_text
 from ladder.experiment.report.labels import setting
 from ladder.experiment.report.page import error_in
 from ladder.experiment.report.tables.table import Table
-from ladder.experiment.stages.sheet import Sheet
+from ladder.experiment.sheet import Sheet
 from ladder.files import write_text
 from ladder.fitting.plots.style import Plot, save
 from ladder.wording import capitalised

@@ -9,7 +9,7 @@ import netCDF4
 import numpy as np
 
 from ladder.experiment.config import Experiment
-from ladder.experiment.stages.sheet import RunFiles, Sheet
+from ladder.experiment.sheet import RunFiles, Sheet
 from ladder.files import replacing
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from ladder.experiment.job import Job, Measuring, load_model, read_decomposition
 from ladder.experiment.measuring.certifying import as_planned, certificates
-from ladder.experiment.stages.inputs import load_model, read_decomposition
-from ladder.experiment.stages.job import Job, Measuring
 from ladder.problem.map_rungs import measure_map
 from ladder.problem.maps import Map
 from ladder.problem.sources import Split, Truth

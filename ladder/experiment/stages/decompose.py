@@ -1,6 +1,6 @@
 """Measure the rungs of a run's target."""
 
-from ladder.experiment.stages.job import Job
+from ladder.experiment.job import Job
 from ladder.learning.task import Task
 from ladder.storage import netcdf
 

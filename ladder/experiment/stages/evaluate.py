@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from ladder.arrays import Floats
 from ladder.errors import LadderWarning
 from ladder.experiment.config.peer_names import chosen_peers
+from ladder.experiment.job import Job, Measuring, load_model
 from ladder.experiment.measuring.exponents import measure_exponents
 from ladder.experiment.measuring.held_out import Assessment, error_by_scale
 from ladder.experiment.measuring.timing import measure_times
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.job import Job, Measuring
 from ladder.fitting.measures import mean_error
 from ladder.learning.evaluation import Predict, evaluate, measure_risk, risk_of, untrained
 from ladder.learning.predictor import Predictor

@@ -3,7 +3,7 @@
 import warnings
 
 from ladder.errors import LadderWarning
-from ladder.experiment.stages.job import Job, Sampling
+from ladder.experiment.job import Job, Sampling
 from ladder.problem.scales import empty_scales_message
 from ladder.storage.samples import write_samples
 

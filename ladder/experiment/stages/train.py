@@ -1,7 +1,6 @@
 """Train one level, from the file of the level below and the samples of its own scale."""
 
-from ladder.experiment.stages.inputs import load_model, read_decomposition
-from ladder.experiment.stages.job import Job
+from ladder.experiment.job import Job, load_model, read_decomposition
 from ladder.learning.task import Task
 from ladder.learning.training import climb, grow, start
 from ladder.storage import models

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from ladder.experiment.config.run import columns_of
+from ladder.experiment.job import load_model
 from ladder.experiment.measuring.held_out import Assessment
 from ladder.experiment.report.figures.pens import method_pen
 from ladder.experiment.report.forecasts import forecast_end
 from ladder.experiment.report.labels import Labels
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.sheet import RunFiles
+from ladder.experiment.sheet import RunFiles
 from ladder.fitting.plots.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
 from ladder.fitting.plots.style import Plot
 from ladder.storage.samples import read_split

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ladder.experiment.config.run import Run
+from ladder.experiment.job import load_model
 from ladder.experiment.report import certificates
 from ladder.experiment.report.figures import levels, maps
 from ladder.experiment.report.figures.data_fit import file_fit
@@ -18,8 +19,7 @@ from ladder.experiment.report.grid import Grid, is_group
 from ladder.experiment.report.labels import setting
 from ladder.experiment.report.measures import main_measure, peers_to_draw, told_target
 from ladder.experiment.report.summary import of_run
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.sheet import Sheet
+from ladder.experiment.sheet import Sheet
 from ladder.fitting.plots.style import (
     GREY,
     GUIDE,

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from ladder.experiment.stages.job import Job
+from ladder.experiment.job import Job
 from ladder.storage import netcdf
 from ladder.theory.claims import CLAIMS, Verdict
 

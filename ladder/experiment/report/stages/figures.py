@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ladder.experiment.config import outputs
+from ladder.experiment.job import Job
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
 from ladder.experiment.report.findings import findings, unfinished
 from ladder.experiment.report.findings.guarantees import in_brief
@@ -12,8 +13,7 @@ from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES, summary_table
-from ladder.experiment.stages.job import Job
-from ladder.experiment.stages.sheet import Sheet
+from ladder.experiment.sheet import Sheet
 from ladder.fitting.plots.style import NotDrawn, Plot
 from ladder.wording import listed
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from ladder.experiment.job import Job
 from ladder.experiment.report.figures import paper
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.tables.table import Table, View, value_columns
-from ladder.experiment.stages.job import Job
 from ladder.storage import netcdf
 from ladder.theory.bounds import example2_ratio
 

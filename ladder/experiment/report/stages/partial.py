@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ladder.experiment.config.run import Run
+from ladder.experiment.job import Job, load_model
 from ladder.experiment.measuring.held_out import Assessment
 from ladder.experiment.report.figures.risk import risk
 from ladder.experiment.report.findings import findings, unfinished
@@ -18,9 +19,7 @@ from ladder.experiment.report.page import write_page
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import gather, identity
 from ladder.experiment.report.tables import mean_table, summary_table
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.job import Job
-from ladder.experiment.stages.sheet import Page, Partial, RunFiles, Sheet
+from ladder.experiment.sheet import Page, Partial, RunFiles, Sheet
 from ladder.fitting.plots.style import NotDrawn
 from ladder.learning.evaluation import measure_risk, untrained
 from ladder.learning.predictor import Predictor

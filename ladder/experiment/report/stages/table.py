@@ -1,10 +1,10 @@
 """One of an experiment's tables, from its summary."""
 
 from ladder.experiment.config import Experiment
+from ladder.experiment.job import Job
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES
-from ladder.experiment.stages.job import Job
 
 
 def execute(job: Job[Experiment]) -> None:

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ladder.experiment.job import load_model
 from ladder.experiment.measuring.held_out import Assessment
 from ladder.experiment.report import laws
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.tables.runs import swept_columns
 from ladder.experiment.report.tables.table import Table, View, key_columns, value_columns
-from ladder.experiment.stages.inputs import load_model
-from ladder.experiment.stages.sheet import Sheet
+from ladder.experiment.sheet import Sheet
 from ladder.learning.methods.laws.model import LawModel
 from ladder.storage.samples import read_split
 from ladder.wording import counted, listed

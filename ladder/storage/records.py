@@ -6,15 +6,25 @@ A record is what makes a file ours to replace or remove, and what tells whether 
 import hashlib
 import json
 import os
+import re
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ladder.files import write_text
+from ladder.files import replacing, write_text
 
 SUFFIX = ".made"
+STATE = ".ladder"  # the results folder's own files
+COPIES = f"{STATE}/replaced"
+# In place of a key: any code and settings that name this output give it. The next run writes its own key here.
+VOUCHED_FOR = "vouched for"
+_ID = "[0-9a-f]{12}"
+RUN_FILE = re.compile(rf"(data/{_ID}|runs/{_ID}/(decomposition|level_\d+|(evaluation|bounds)(-{_ID})?))\.(nc|log)")
+CLASSIC_NETCDF = b"CDF\x02"
+HEADER_BYTES = 400  # enough to hold a file's first attributes
 _LIBRARIES = ("numpy", "scipy", "numba", "sympy", "scikit-learn")
 _LARGE = 20_000_000  # bytes; a larger file is not read again if the system says that nothing has touched it
 
@@ -105,3 +115,20 @@ def recorded_outputs(results: Path, folder: str) -> list[str]:
 
 def in_folder(results: Path, folder: str) -> list[OutputRecord]:
     return [record for output in recorded_outputs(results, folder) if (record := read(results, output))]
+
+
+def is_signed(results: Path, path: str) -> bool:
+    """Whether a run's file that has no record shows by its own header that we wrote it."""
+    if not (RUN_FILE.fullmatch(path) and (results / path).is_file()):
+        return False
+    with (results / path).open("rb") as file:
+        head = file.read(HEADER_BYTES)
+    return head.startswith(CLASSIC_NETCDF) and b"ladder_version" in head
+
+
+def keep_copy(results: Path, path: str) -> Path:
+    """Of a file that the user may have edited. Returns where the copy is."""
+    copy = results / COPIES / content_of(results / path).checksum[:8] / path
+    with replacing(copy) as temporary:
+        shutil.copyfile(results / path, temporary)
+    return copy

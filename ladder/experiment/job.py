@@ -1,12 +1,14 @@
-"""One job of the workflow, and what the stages of a run work on."""
+"""One job of the workflow, what the stages of a run work on, and the inputs that several of them read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.problem.ruler import Ruler
+from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import Scales
 from ladder.problem.sources import Source, Truth
 
@@ -22,9 +24,6 @@ class Job(Generic[Subject]):
     output: Path
     inputs: Mapping[str, Path] = field(default_factory=dict)
     level: int = 0
-
-
-Step = Job  # its earlier name
 
 
 @dataclass(frozen=True)
@@ -44,4 +43,16 @@ class Measuring:
     settings: Mapping[str, Any]
 
 
-Assessment = Measuring  # its earlier name
+def load_model(path: Path, task: Task) -> Predictor:
+    """The user allowed the code that a run needs by naming it in the config."""
+    from ladder.storage import models  # SciPy is slow to load
+
+    return models.load(path, allow=(task.recipe.preset, task.recipe.layer_name))
+
+
+def read_decomposition(job: Job) -> Decomposition | None:
+    from ladder.storage import netcdf  # SciPy is slow to load
+
+    if "decomposition" not in job.inputs:
+        return None
+    return netcdf.read_record(job.inputs["decomposition"], "decomposition", Decomposition)
