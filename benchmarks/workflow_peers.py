@@ -10,7 +10,7 @@ from benchmarks.measure import Goal, show
 from ladder.experiment.config.peer_names import PEER_NAMES
 from ladder.experiment.config.run import resolve
 from ladder.experiment.config.settings import Settings
-from ladder.experiment.peers.comparison import Comparison
+from ladder.experiment.peers.comparison import FittedPeers
 
 _PROBLEMS = 20
 _FAMILIES = ("expm1(a*x)", "x + a*x**2/3", "log1p(a*x/2)", "tanh(x) - a*x**2/8", "x/(1 + a*x/3)")
@@ -24,10 +24,10 @@ def _measure(seed: int) -> Iterator[dict[str, Any]]:
     settings: dict[str, Any] = {"parameters": {"a": rng.choice([-1, 1]) * rng.uniform(0.7, 1.3)}, noise: 0.02}
     run = resolve(Settings(target=_FAMILIES[seed % len(_FAMILIES)], samples=10_000, seed=seed, **settings))
     names, x = [name for name in PEER_NAMES if name not in _RIGID], run.truth.draw(20_000, rng).x
-    found, outer = Comparison.of(names, run.source.read().training, (0, 0)), np.linspace(0.5, 0.95, 200)
+    peers, outer = FittedPeers(names, run.source.read().training, (0, 0)), np.linspace(0.5, 0.95, 200)
     untrained, even = np.abs(run.untrained().base(x) - run.target(x)).mean(), run.target(outer) + run.target(-outer)
-    for name in set(names) - set(found.left_out):
-        predict = found.predictors[name]
+    for name in set(names) - set(peers.left_out):
+        predict = peers.predictors[name]
         yield {
             "peer": name,
             "risk": np.abs(predict(x) - run.target(x)).mean() / untrained,

@@ -20,7 +20,7 @@ from ladder.experiment.config.formulas import (
     width_at,
     with_parameters,
 )
-from ladder.experiment.config.peer_names import PEER_NAMES, chosen_peers, find_regressor
+from ladder.experiment.config.peer_names import find_regressor, users_peers
 from ladder.experiment.config.settings import GENERATOR_KEYS, LAW_KEYS, RIVALS, Role, Settings
 from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
@@ -356,7 +356,7 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
         if run.rows is None:
             dimensions = f" in {run.columns} dimensions" if run.columns > 1 else ""
             require_memory(run.sample_bytes, "lower samples", f"{run.size:,} samples{dimensions}")
-        for name in set(chosen_peers(settings.peers, on_file=False)) - set(PEER_NAMES):
+        for name in users_peers(settings.peers):
             find_regressor(name)
         if run.source.truth is not None:
             _check_truth(run.source.truth, run.filled.test_distribution, settings.forecast)

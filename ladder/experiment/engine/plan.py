@@ -9,6 +9,7 @@ from typing import Any
 from ladder import __version__
 from ladder.errors import LadderError, suggestion
 from ladder.experiment.config import Config, Experiment, outputs
+from ladder.experiment.config.peer_names import find_factory, users_peers
 from ladder.experiment.config.run import Run, digest
 from ladder.experiment.config.settings import Role
 from ladder.experiment.config.start import Start
@@ -129,6 +130,12 @@ def _modules(name: str, built_in: Mapping[str, str], find: Callable[[str], Any])
     return [find(name).__module__, *([name.partition(":")[0]] if names_code(name) else [])]
 
 
+def _peer_modules(run: Run) -> tuple[str, ...]:
+    """Those of the user's own peers. scikit-learn is one of the numerical libraries, whose versions rerun nothing."""
+    modules = [module for name in users_peers(run.settings.peers) for module in _modules(name, {}, find_factory)]
+    return tuple(module for module in modules if module.partition(".")[0] != "sklearn")
+
+
 def run_nodes(
     run: Run, variant: str = "", add: Callable[[Node], Node] = lambda node: node, start: Sequence[Node] = ()
 ) -> RunNodes:
@@ -142,9 +149,11 @@ def run_nodes(
         *_modules(recipe.layer_name, layers.BUILT_IN, layers.find_family),
     )
 
-    def node(stage: str, settings: str, level: int = 0, **inputs: Sequence[Node]) -> Node:
+    def node(
+        stage: str, settings: str, level: int = 0, reaches: tuple[str, ...] = (), **inputs: Sequence[Node]
+    ) -> Node:
         output = PATTERNS[stage].format(run=run_id, level=level, variant=variant)
-        return add(Node(stage, output, inputs, settings, run, plugins, level))
+        return add(Node(stage, output, inputs, settings, run, plugins + reaches, level))
 
     output, source = PATTERNS["samples"].format(data=run.data_id), type(run.source).__module__
     samples = [add(Node("samples", output, {}, run.data_id, run, (source,)))]
@@ -155,7 +164,7 @@ def run_nodes(
         previous = levels[-1:] or start
         levels.append(node("train", trained, level, previous=previous, samples=samples, decomposition=decomposition))
     measured, certified = (run.digest_of(role) for role in (Role.EVALUATION, Role.CERTIFICATE))
-    evaluation = node("evaluate", measured, model=levels[-1:], samples=samples)
+    evaluation = node("evaluate", measured, reaches=_peer_modules(run), model=levels[-1:], samples=samples)
     bounds = node("bounds", certified, model=levels[-1:], samples=samples, decomposition=decomposition)
     return RunNodes(samples[0], decomposition, levels, evaluation, bounds)
 

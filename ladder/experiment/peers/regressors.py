@@ -5,22 +5,20 @@ Each is a function of x, y and perhaps the rows' weights, which returns its pred
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import RidgeCV
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import SplineTransformer
-from sklearn.utils.validation import has_fit_parameter
 
 from ladder.arrays import Floats
 from ladder.experiment.peers.axes import on_even_axes
 from ladder.experiment.peers.gaussian_process import gaussian_process
+from ladder.experiment.peers.scikit import any_regressor, as_table
 from ladder.fitting.power_law import power_law
 from ladder.problem.samples import Samples
 
@@ -38,20 +36,6 @@ class Unsuited(Exception):
 def _require_one_variable(x: Floats) -> None:
     if x.ndim > 1:
         raise Unsuited("it takes only one variable")
-
-
-def _table(x: Floats) -> Floats:
-    return x.reshape(len(x), -1)
-
-
-def any_regressor(regressor: Any, x: Floats, y: Floats, weight: Weights = None, together: bool = False) -> Predictor:
-    """One in scikit-learn's manner, with a copy for each column of y unless it takes them `together`."""
-    weighted = {"sample_weight": weight} if weight is not None and has_fit_parameter(regressor, "sample_weight") else {}
-    parts = [y] if together else _table(y).T
-    fitted = [clone(regressor, safe=False) for _ in parts]
-    for each, part in zip(fitted, parts, strict=True):
-        each.fit(_table(x), part, **weighted)
-    return lambda new: np.column_stack([each.predict(_table(new)) for each in fitted]).reshape(-1, *y.shape[1:])
 
 
 def line(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
@@ -85,7 +69,16 @@ def interpolation(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
 
 
 def neighbours(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
-    return any_regressor(KNeighborsRegressor(min(5, len(x))), x, y, together=True)
+    """The weighted mean of the five nearest rows."""
+    weight = np.ones(len(x)) if weight is None else weight
+    index = NearestNeighbors(n_neighbors=min(5, len(x))).fit(as_table(x))
+
+    def predict(new: Floats) -> Floats:
+        nearest = index.kneighbors(as_table(new), return_distance=False)
+        shares = weight[nearest] / weight[nearest].sum(axis=1, keepdims=True)
+        return np.einsum("nk,nk...->n...", shares, y[nearest])
+
+    return predict
 
 
 def _spline(size: Floats, values: Floats, weight: Floats) -> Predictor:
@@ -132,7 +125,7 @@ def plain_power_law(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
     _require_one_variable(y)
 
     def predict(new: Floats) -> Floats:
-        return np.where((_table(new) == 0).any(axis=1), 0.0, power_law(Samples(x, y, weight), new, (0.0, 0.0)))
+        return np.where((as_table(new) == 0).any(axis=1), 0.0, power_law(Samples(x, y, weight), new, (0.0, 0.0)))
 
     if np.isnan(predict(x)).any():
         raise Unsuited("it needs two values of x, and y of one sign, on each side of 0")

@@ -63,9 +63,9 @@ class _Scoring:
         return untrained(self.model, self.task, self.training)
 
     def against(self, truth: Truth) -> Variables:
-        found = evaluate(self.model, truth.function, truth.distribution, self.points, self._base)
+        evaluation = evaluate(self.model, truth.function, truth.distribution, self.points, self._base)
         risks = [measure_risk(each, truth.function, truth.distribution, self.points) for each in self.peers]
-        variables = netcdf.variables_of(found) | {
+        variables = netcdf.variables_of(evaluation) | {
             "risk_peer": _of_peers([each.overall for each in risks], "risk"),
             "risk_by_scale_peer": _of_peers([each.by_scale for each in risks], "risk given the scale", "level"),
             "profile_error_peer": _of_peers([each.profile for each in risks], "mean absolute error in the bin", "bin"),
@@ -73,7 +73,7 @@ class _Scoring:
         if truth.ruler.columns == 1:
             del variables["risk_standard_error"]
         if inherited := self.task.inherited:
-            mass, by_scale = found.probability[inherited:], found.risk_by_scale[inherited:]
+            mass, by_scale = evaluation.probability[inherited:], evaluation.risk_by_scale[inherited:]
             risk = mass @ by_scale / mass.sum() if mass.any() else by_scale.mean()
             variables["risk_new_scales"] = Variable((), risk, "risk given that x lies in one of the added scales")
         return variables
@@ -103,13 +103,14 @@ class _Scoring:
 def execute(job: Job[Measuring]) -> None:
     task, truth, settings = job.subject.task, job.subject.truth, job.subject.settings
     model, split = load_model(job.inputs["model"], task), read_split(job.inputs["samples"])
-    variables, peers = dict[str, Variable](), list[Predict]()
-    if names := chosen_peers(settings["peers"], on_file=split.held_out is not None):
-        from ladder.experiment.peers.comparison import Comparison  # scikit-learn is slow to load
+    peers, peer_names = None, chosen_peers(settings["peers"], on_file=split.held_out is not None)
+    if peer_names:
+        from ladder.experiment.peers.comparison import FittedPeers  # scikit-learn is slow to load
 
-        comparison = Comparison.of(names, split.training, model.origin)
-        variables, peers = comparison.labels(), list(comparison.predictors.values())
-    scoring = _Scoring(task, model, split.training, peers, settings["evaluation_points"])
+        peers = FittedPeers(peer_names, split.training, model.origin)
+    predictors = list(peers.predictors.values()) if peers else []
+    scoring = _Scoring(task, model, split.training, predictors, settings["evaluation_points"])
+    variables: Variables = {}
     if truth is not None:
         variables |= scoring.against(truth)
         if settings["test_distribution"] is not None:
@@ -126,4 +127,6 @@ def execute(job: Job[Measuring]) -> None:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")
     if settings["timing"]:
         variables |= netcdf.variables_of(measure_times(task.planned(), truth, model, split.training))
+    if peers:
+        variables = peers.labelled(variables)
     netcdf.write(job.output, "evaluation", variables, {**task.settings, **settings})
