@@ -93,6 +93,7 @@ def test_set_reaches_defaults_and_experiments(runs):
         ("{layer: stepp}", "Did you mean 'step'"),
         ("{beta: 2, x_min: 0.1}", "give one"),
         ("\n    depth:\N{NO-BREAK SPACE}3\n    seed: 1", "Line 3 has a no-break space"),
+        ("\n\tdepth: 3", "Line 3 is indented with a tab"),
         ("{seed: 1, seed: 2}", "line 2: the key 'seed' is repeated"),
         ("{sweep: {seed: []}}", "'seed' is empty"),
         ("{sweep: {samples: [1e3, 1000]}}", "repeats the value 1000"),

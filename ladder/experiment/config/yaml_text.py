@@ -33,13 +33,14 @@ class _Loader(yaml.SafeLoader):
 
 
 def _invisible_cause(source: bytes | str) -> str:
-    """Text that is pasted from a web page can look right and not be."""
-    before, found, _ = (source.encode() if isinstance(source, str) else source).partition(_NO_BREAK_SPACE)
-    return (
-        f". Line {len((before + found).splitlines())} has a no-break space, where YAML needs a plain one"
-        if found
-        else ""
-    )
+    """Text that is pasted from a web page, or indented by an editor, can look right and not be."""
+    content = source.encode() if isinstance(source, str) else source
+    for number, line in enumerate(content.splitlines(), 1):
+        if _NO_BREAK_SPACE in line:
+            return f". Line {number} has a no-break space, where YAML needs a plain one"
+        if line.lstrip(b" ").startswith(b"\t"):
+            return f". Line {number} is indented with a tab, where YAML needs spaces"
+    return ""
 
 
 def parse_yaml(source: bytes | str, name: str) -> Any:
