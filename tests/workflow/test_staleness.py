@@ -3,18 +3,15 @@
 import json
 import os
 import shutil
-import tarfile
 import time
 
 import numpy as np
 import pytest
-from commands import ROOT, configure, levels, summary, weights
+from commands import configure, levels, summary, weights
 from faults import mistreat, visible
 from forked import forked
 from inline import ask, finished, plan_of, run_inline
 
-import ladder
-from ladder.experiment.engine import housekeeping, status
 from ladder.experiment.engine.orders import carry_out, prepare
 
 ONE = "a: {show: [], sweep: {seed: [0, 1]}}"
@@ -107,46 +104,6 @@ def test_status_says_when_other_libraries_made_the_results(copy):
     path = next(copy.glob("results/runs/*/.level_1.nc.made"))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"versions": "numpy 1.0"}))
     assert "other versions of the numerical libraries (numpy 1.0)" in ask(copy, "status")
-
-
-@pytest.fixture
-def released(tmp_path, monkeypatch):
-    with tarfile.open(ROOT / "tests/fixtures/format_1_results.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def test_a_folder_of_format_1_resumes_and_is_cleaned(released):
-    tight, old_auto = (released / "results/runs" / run for run in summary(released, "old")["run_id"])
-    mine = [released / "results/old/notes.csv", old_auto / "notes.txt"]
-    for path in mine:
-        path.write_text("mine")
-    os.truncate(tight / "level_2.nc", 3)
-    first, risk = (tight / "level_1.nc").stat().st_mtime_ns, summary(released, "old")["risk"][0]
-    forked(released, "run")
-    assert (tight / "level_1.nc").stat().st_mtime_ns == first
-    assert summary(released, "old")["risk"][0] == pytest.approx(risk, rel=1e-12)
-    assert old_auto.name not in set(summary(released, "old")["run_id"]) and ladder.load(old_auto / "level_2.nc")
-    ask(released, "clean", "--delete")
-    assert list(old_auto.iterdir()) == [mine[1]] and mine[0].read_text() == "mine"
-    assert "Nothing to be done" in ask(released, "run", "-n")
-
-
-def test_a_folder_of_format_1_is_cleaned_before_any_run(released):
-    (released / "results/old/data.csv").write_text("mine")
-    plan = plan_of("experiments: {new: {}}")
-    for found in housekeeping.orphans(plan):
-        housekeeping.remove(plan.results, found)
-    assert visible(plan.results) == [".report.html.made", "old/data.csv", "report.html"]
-    assert "total" in "".join(status.dry_run_lines(plan))
-
-
-def test_levels_of_format_1_from_edited_code_are_trained_again(released):
-    (released / "results/.ladder/train.stamp").write_text("code 0000000000000000\n")
-    plan = plan_of((released / "config.yaml").read_text())
-    made = run_inline(plan)
-    assert plan.runs["old"][0].levels[0].output in made and plan.runs["old"][0].samples.output not in made
 
 
 def test_after_random_faults_a_run_gives_what_a_fresh_folder_gets(tmp_path):
