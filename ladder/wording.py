@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -87,6 +87,17 @@ def listed(parts: Sequence[str]) -> str:
 
 def capitalised(sentence: str) -> str:
     return sentence[0].upper() + sentence[1:]
+
+
+def giving_way(name: str, taken: Container[str]) -> str:
+    """One of our names, changed if the user has the same for something of theirs.
+
+    >>> giving_way("lower", ["dose", "lower"]), giving_way("upper", ["dose", "lower"])
+    ('lower_', 'upper')
+    """
+    while name in taken:
+        name += "_"
+    return name
 
 
 def inert(value: Any) -> Any:

@@ -48,7 +48,10 @@ def test_the_workflow_trains_what_train_does_and_reports_the_law():
     assert laws["backtest"][0] == pytest.approx(values["error_heldout"], rel=1e-5)
     assert backtest["x2"].max() == RUNS["tokens"].max()
     page = html.unescape((plan.results / "report.html").read_text(encoding="utf-8"))
-    assert "<th>x2: tokens</th><th>y</th><th>forecast</th>" in page and "“linear interpolation” is left out" in page
+    assert (
+        "<th>x2: tokens</th><th>y</th><th>forecast</th>" in page
+        and "<td>linear interpolation</td><td>it takes only one variable" in page
+    )
     assert f"The best law is {LAW}" in page and "The law holds" in page and "could not be made" not in page
 
 

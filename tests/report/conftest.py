@@ -1,4 +1,6 @@
+import html
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +34,12 @@ class Report:
     @property
     def findings(self):
         return " ".join(self.section["findings"])
+
+    @property
+    def headline(self):
+        """The sentences about it at the top of the page."""
+        top = self.page.partition("What the words mean")[0].partition('<dl class="findings">')[2]
+        return [html.unescape(sentence) for sentence in re.findall("<p>(.*?)</p>", top.partition("</dd>")[0])]
 
     def caption(self, name):
         return next(each["caption"] for each in self.section["figures"] if each["file"] == f"{name}.png")

@@ -12,7 +12,7 @@ from scipy import stats
 
 import ladder
 from ladder.experiment.report import section
-from ladder.wording import between, digits_apart, number
+from ladder.wording import number, plus_minus
 
 SEEDS = {"seed": {"count": 3}}
 
@@ -43,7 +43,8 @@ def test_differences_and_rates_are_those_of_the_runs(build):
     slopes = np.polyfit(np.log(risk.columns), np.log(risk.T), 1)[0]
     row = rates.query("against == 'width' and samples == 400").iloc[0]
     assert (row["rate"], row["rate_se"], row["theory"]) == pytest.approx((slopes.mean(), stats.sem(slopes), -1))
-    said = re.search(r"samples=400, the risk falls with width at a rate of −([\d.]+)", report.findings)[1]
+    assert row["best"] == 8 and np.isnan(row["rate_untrained"])
+    said = re.search(r"samples=400, the risk falls with width[^−]*−([\d.]+)", report.findings)[1]
     assert float(said) == pytest.approx(-slopes.mean(), abs=0.005)
     latex = (report.folder / "summary.tex").read_text()
     assert r"${\tau}$" in latex and latex.count(r"\tabularnewline") == 1 + 6
@@ -53,10 +54,10 @@ def test_differences_and_rates_are_those_of_the_runs(build):
 def test_a_difference_within_its_error_is_no_finding(build):
     report = build({"alike": {"show": [], "sweep": {"noise": [1e-3, 1.1e-3], "data_seed": [0, 1, 2]}}})
     assert report.table("differences")["verdict"].tolist() in (["within the error"], ["no error to judge by"])
-    assert not re.search("lower|higher", report.section["findings"][0])
+    assert re.search("throughout|but that is within the error|no error to judge by", report.section["findings"][0])
 
 
-def test_peers_are_in_the_same_figure_and_the_best_is_named(build):
+def test_peers_are_in_the_same_figure_and_the_best_is_the_rival(build):
     report = build({"beside": {"peers": True, "show": ["risk"], "sweep": {"samples": [100, 200], "seed": [0, 1]}}})
     means = report.table("means")
     peers = means.filter(regex="^risk of .*_mean$").rename(columns=lambda name: name[len("risk of ") : -len("_mean")])
@@ -65,20 +66,21 @@ def test_peers_are_in_the_same_figure_and_the_best_is_named(build):
     assert len(drawn) == 3 and set(peers.idxmin(axis=1)) <= drawn.keys()
     for name, line in drawn.items():
         np.testing.assert_allclose(line.get_ydata()[:2], peers[name])
-    assert any(f"The best is {name}," in report.findings for name in peers.idxmin(axis=1))
+    differences = report.table("differences").query("first == 'ladder'").set_index(["samples", "second"])
+    verdicts = differences["verdict"][list(zip(means["samples"], peers.idxmin(axis=1), strict=True))]
+    words = {"second is lower": "clearly higher", "first is lower": "clearly lower"}
+    for verdict, count in verdicts.value_counts().items():
+        assert f"{words.get(verdict, verdict)} in {count}" in report.section["findings"][1]
 
 
 def test_splits_of_a_file_give_a_spread_with_the_peers_on_each(build, data):
     report = build({"splits": data | {"sweep": SEEDS}})
     runs, (axes,) = report.table("summary"), report.figures["risk"].axes
     errors = runs["error_relative_heldout"]  # as y spans a decade
-    ends = errors.min(), errors.max()
-    assert f"over 3 splits, which give {between(*ends, digits_apart(*ends))}" in report.findings
+    assert f"relative error is {plus_minus(errors.mean(), errors.sem())} over 3 splits" in report.findings
     drawn = [line.get_xdata() for line in axes.lines if line.get_marker() == "."]
     np.testing.assert_allclose(drawn, runs.filter(regex="^(error_relative_heldout$|relative error of )").T)
 
-    power = float(re.search(r"x to the power ([\d.]+) \(90% interval", report.findings)[1])
-    assert power == pytest.approx(runs["exponent_last"].mean(), abs=0.005)
     assert report.shown("summary")["exponent at the end"].astype(float).tolist() == pytest.approx([0.7] * 3, abs=0.15)
 
     levels = report.shown("levels").query("seed == '0'")
@@ -94,8 +96,10 @@ def test_every_group_gets_a_backtest_and_a_forecast(build, data):
     pd.concat([rows, rows[:2].assign(size="few")]).to_csv("sites.csv", index=False)
     file = data["data"] | {"file": "sites.csv", "by": ["size"]}
     report = build({"largest": data | {"split": "largest", "forecast": 30, "data": file}})
-    assert "Over 2 groups" in report.findings and "This is a backtest" in report.findings
-    assert "There is no certificate, as the rows were split by their x" in report.findings
+    assert "of 2 groups" in report.findings and "This is a backtest" in report.findings
+    assert set(report.shown("bounds")["it is a bound on"]) == {
+        "nothing, as the rows were split by their x and not at random"
+    }
     assert "under 5 rows, and are left out: few." in report.page
     backtest, forecast, axes = report.table("backtest"), report.table("forecast"), report.figures["fit"].axes
     for (site, own), title, beyond in zip(rows.groupby("size"), axes[::4], axes[1::4], strict=True):
@@ -107,20 +111,20 @@ def test_every_group_gets_a_backtest_and_a_forecast(build, data):
         drawn = {each.get_label(): each for each in beyond.collections}
         assert title.get_title() == f"size={site}" and len(drawn["held out"].get_offsets()) == 12
         assert drawn["90% for a new y"].get_paths()[0].vertices[:, 0].max() == pytest.approx(end["x"])
-    (bars,) = report.figures["peers"].axes  # all the held-out rows lie in one scale
+    (dots,) = report.figures["peers"].axes  # all the held-out rows lie in one scale
     errors = report.table("summary").filter(regex="^(error_relative_heldout$|relative error of )").iloc[0]
-    assert [bar.get_width() for bar in bars.patches] == pytest.approx(sorted(errors.dropna()))
+    assert [dot.get_xdata()[0] for dot in dots.lines] == pytest.approx(sorted(errors.dropna()))
+    assert dots.get_xscale() == "log"
 
 
 @pytest.mark.parametrize("noise", [0, 1e-6, 0.1])
 def test_a_certificate_stands_beside_the_risk_only_if_it_bounds_it(build, noise):
     report = build({"certified": {"noise_sd": noise}})
-    measured = report.table("summary")["certificate_measured"][0]
-    assert f"which measures {number(measured)}" in report.findings
     on_risk = [
-        "a limit on the risk, which" in report.findings,
+        "the certificate limits the risk to" in report.findings,
         "certificate of the risk" in report.shown("summary"),
         "that error, measured" not in report.shown("summary"),
+        "certificate of a clipped error" not in report.shown("summary"),
         "certificate" in (report.folder / "summary.tex").read_text(),
         bool(lines(report.figures["stages"], "certificate")),
     ]
@@ -130,7 +134,7 @@ def test_a_certificate_stands_beside_the_risk_only_if_it_bounds_it(build, noise)
 def test_a_grown_ladders_layers_add_up_to_its_levels(build):
     small = build({"small": {"x_max": 0.25, "show": []}}).table("summary")["run_id"][0]
     report = build({"grown": {"start_from": f"results/runs/{small}/level_3.nc", "depth": 4}})
-    assert "grown from a saved model of depth 3" in report.findings
+    assert "risk on the new scales" in report.shown("summary")
     axes = report.figures["levels"].axes
     # At the first level the model starts exactly on the lower dilation, so the layer is all that was learned.
     level, before = (lines(report.figures["levels"], name)[0] for name in ("learned", "before training"))
@@ -139,15 +143,6 @@ def test_a_grown_ladders_layers_add_up_to_its_levels(build):
     inside = np.abs(level.get_xdata()) < 0.25  # the band starts at R/β
     ratio = np.abs(level.get_ydata() - true)[inside].mean() / np.abs(before.get_ydata() - true)[inside].mean()
     assert float(re.search(r"([\d.]+) times as far", axes[0].get_title("right"))[1]) == pytest.approx(ratio, rel=0.06)
-    levels = report.table("levels")
-    ratios = levels["dilation_error_off_band"] / levels["dilation_error_off_band_untrained"]
-    count, low, high = re.search(
-        r"(\d) of 4 levels are further .* are ([\d.]+) to ([\d.]+) times", report.findings
-    ).groups()
-    further = ratios[ratios > 1]
-    assert [int(count), float(low), float(high)] == pytest.approx(
-        [further.size, further.min(), further.max()], rel=0.01
-    )
 
 
 @pytest.mark.parametrize(
@@ -200,7 +195,13 @@ def test_a_huge_interval_does_not_flatten_the_forecast(build, monkeypatch):
     monkeypatch.setattr(kind, "predict_interval", lambda self, x, *_, **__: (x - 1e6, x + 1e6))
     report = build(experiment)
     assert all(np.abs(axes.get_ylim()).max() < 5 for axes in report.figures["fit"].axes)
-    assert "The interval runs off the figure" in report.caption("fit")
+    assert all(f"On the {side}, the interval runs off" in report.caption("fit") for side in ("left", "right"))
+
+    monkeypatch.setattr(kind, "predict_interval", lambda self, x, *_, **__: (np.tanh(x) - 0.3, np.tanh(x) + 0.1))
+    caption = build(experiment).caption("fit")
+    assert caption.endswith(
+        "less the target. On the right, the interval runs off the panel: it reaches from −0.3 to 0.1."
+    )
 
 
 def test_a_partial_report_of_a_file_tells_stopped_models_from_whole_ones(build, data):
@@ -224,7 +225,7 @@ def test_a_partial_report_judges_by_the_error_that_the_finished_one_does(build, 
 def test_a_first_axis_of_names_is_the_question(build):
     sweep = {"knots": ["domain", "band"], "samples": [100, 400], "seed": [0, 1]}
     report = build({"named first": {"show": ["scales"], "sweep": sweep}})
-    assert "at knots=band" in report.section["findings"][0]
+    assert re.match(r"With samples=100, the risk is least at knots=", report.section["findings"][0])
     figure = report.figures["scales"]
     assert [each.get_text() for each in figure.legends[0].texts] == ["knots=domain", "knots=band"]
     assert [axes.get_title() for axes in figure.axes] == ["samples=100", "samples=400"]
@@ -234,7 +235,7 @@ def test_a_risk_at_rounding_level_gives_no_ratio_and_no_rate(build):
     steep = {"depth": 2, "alpha": 8, "layer": "finite", "width": 8, "temperature": 0, "show": ["risk"]}
     report = build({"exact": steep | {"sweep": {"samples": [10, 20, 5000], **SEEDS}}})
     exact = (report.table("summary")["risk"] < 1e-15).sum()
-    assert exact >= 3 and f"In {exact} runs the risk is 0 but for rounding" in report.findings
+    assert exact >= 3 and re.search(r"least at samples=\d+, 0,", report.findings)
     assert not re.search("×10[¹²][⁰¹²³⁴⁵⁶⁷⁸⁹]|×10⁻¹[⁰¹²³⁴⁵⁶⁷⁸⁹]", report.findings)
     assert (report.table("rates")["points"] < 3).all()
 

@@ -9,7 +9,7 @@ from commands import ROOT
 from inline import plan_of
 from matplotlib.colors import to_hex, to_rgb
 
-from ladder import LadderError, LadderWarning
+from ladder import LadderError
 from ladder.experiment.report.figures import pens
 from ladder.fitting.plots import style, ticks
 
@@ -35,8 +35,25 @@ def test_labels_name_the_axes_and_lines_and_a_method_keeps_its_colour(build):
     alone = build({"alone": {}})
     assert colour(alone.figures["fit"], "model") == colour(alone.figures["stages"], "trained") == colour(figure, "ours")
     assert not alone.section["notes"], "the default show asks for nothing in particular"
-    certificate = f"The certificate limits the risk to {alone.table('summary')['certificate'][0]:.2g}"
-    assert certificate in alone.page.partition("What the words mean")[0]
+
+
+def test_labels_take_mathematics_but_no_other_text_does(build):
+    labels = {"risk": r"$\| f - h \|_1$, in \$", "samples": "$n$", "tight": r"$\nosuch$", "paper": "$5 or less"}
+    sweep = {"samples": [100, 200], "preset": ["paper", "tight"]}
+    report = build({"set": {"show": ["risk"], "labels": labels, "sweep": sweep}})
+    (axes,) = report.figures["risk"].axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("$n$", labels["risk"])
+    assert legend(report.figures["risk"])[:2] == [r"\$5 or less", r"\$\nosuch\$"]
+    assert report.section["notes"] == [r"Matplotlib cannot read the $…$ in “$\nosuch$”, so it is drawn as plain text."]
+    assert report.caption("risk").startswith("The risk against samples")
+    assert style.folded("from $1 to $2", 40) == r"from \$1 to \$2"
+
+
+def test_lines_can_be_told_apart_without_their_colours():
+    presets = ["auto", "laws", "paper", "tight", "gaussian"]
+    peers = [pens.method_pen(name) for name in pens.PENS if name not in presets]
+    for lines in (pens.series_pens(presets) + peers, pens.series_pens(presets * 3), pens.series_pens([None] * 40)):
+        assert len({(pen["marker"], pen["linestyle"]) for pen in lines}) == len(lines)
 
 
 @pytest.mark.parametrize(
@@ -69,14 +86,13 @@ def test_an_edit_to_the_labels_draws_again_and_trains_nothing(tmp_path, monkeypa
     assert [path for path, node in first.nodes.items() if node.key != second.nodes[path].key] == ["a/section.json"]
 
 
-def test_under_noise_the_caption_names_the_panels_and_the_findings_agree(build):
+def test_under_noise_the_bounds_figure_draws_what_the_certificate_bounds(build):
     sweep = {"samples": [100, 400], "noise_sd": [0, 0.01], "seed": [0, 1]}
     report = build({"noisy": {"show": ["bounds"], "sweep": sweep}})
-    assert "With noise_sd=0.01, the certificate does not bound the risk" in report.caption("bounds")
+    assert "the certificate bounds that error and not the risk" in report.caption("bounds")
     drawn = [[line.get_label() for line in axes.lines] for axes in report.figures["bounds"].axes]
     assert ["what the certificate bounds" in each for each in drawn] == [False, True]
-    of_margin = re.search(r"each trained model, is (.*?) times what it bounds with noise_sd=0,", report.findings)[1]
-    assert re.search(r"a limit on the risk, .*?the certificate is (.*?) times", report.findings)[1] == of_margin
+    assert "the certificate of 4 runs limits the risk" in report.findings
 
 
 def luminance(rgb):
@@ -94,13 +110,13 @@ def test_every_line_has_a_contrast_of_three_in_both_themes():
         return 2 * inverted @ [0.213, 0.715, 0.072] - inverted
 
     names = [*pens.PENS, *(f"module:Regressor{index}" for index in range(50))]
-    every = [*map(pens.method_pen, names), *pens.series_pens([None] * 5)]
+    every = [*map(pens.method_pen, names), *({"color": shade} for shade in style.SHADES(np.linspace(0, 1, 9)))]
     every += [pen for preset in ("auto", "paper", "tight", "gaussian") for pen in pens.series_pens([preset] * 3)]
     for pen in every:
         for theme in (np.asarray, dark):
             low, high = sorted(luminance(theme(np.array(to_rgb(each)))) for each in (pen["color"], "white"))
             assert (high + 0.05) / (low + 0.05) >= 3, pen
-    assert len({colour for colour, _ in pens.PENS.values()}) == len(pens.PENS)
+    assert len({colour for colour, *_ in pens.PENS.values()}) == len(pens.PENS)
 
 
 def test_ticks_are_written_in_one_style():
@@ -108,11 +124,9 @@ def test_ticks_are_written_in_one_style():
     assert ticks.labels([1e-3, 3e-3, 1e-2]) == ["0.001", "0.003", "0.01"]
 
 
-def test_a_script_that_the_usual_font_lacks_gets_another_font_or_one_plain_warning(tmp_path):
+def test_a_script_that_the_usual_font_lacks_gets_another_font(tmp_path):
     figure, (axes,) = style.panels()
-    axes.set(xlabel="\U0001d49c", ylabel="\U00011f04\U00011f05")  # one of Matplotlib's STIX fonts has the first
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    axes.set(xlabel="\u2130\u2980")  # Matplotlib's STIX font has the second
+    with warnings.catch_warnings(action="error"):
         style.save(figure, [tmp_path / "a.png", tmp_path / "a.pdf"])
-    assert len(axes.xaxis.label.get_fontfamily()) == 2
-    assert not [each for each in caught if each.category is not LadderWarning] and len(caught) <= 1
+    assert b"STIXGeneral" in (tmp_path / "a.pdf").read_bytes()

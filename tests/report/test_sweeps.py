@@ -52,11 +52,16 @@ def assert_true_to_its_runs(report, sweep):
     findings, seeds = report.section["findings"], len(sweep.get("seed", [0]))
     assert findings and all(re.fullmatch(r"[A-Z].{20,}\.", each) for each in findings)
     assert not re.search(r"\bnan\b|unknown|_unmet|bound_", report.findings)
+    assert report.headline == findings[:2]
     lost = len(runs) - len(done)
     assert report.section["notice"].startswith(f"{lost} of {len(runs)} runs") if lost else not report.section["notice"]
     if done.empty:
         assert not report.section["figures"]
         return
+
+    proven = (done["certificate_gain"] > 0) & (done["risk"] < done["risk_untrained"])
+    said = re.findall(r"prove that training helped in (\d+) of (\d+)", report.page)
+    assert set(said) == ({(str(proven.sum()), str(len(done)))} if proven.any() else set())
 
     figure, caption = report.figures["risk"], report.caption("risk")
     assert sorted(dots(figure)) == pytest.approx(sorted(done["risk"]), rel=1e-9)

@@ -26,7 +26,7 @@ Variables = dict[str, Variable]
 
 def _certificate(value: float, covers: str, measured: float = math.nan) -> Variables:
     return {
-        "certificate": Variable((), value, "bound for the drawn model, with probability 1 - delta"),
+        "certificate": Variable((), value, "bound on what certificate_covers names, with probability 1 - delta"),
         "certificate_covers": Variable((), covers, "what the certificate is a bound on"),
         "certificate_measured": Variable((), measured, "the measured value of what the certificate is a bound on"),
     }
@@ -37,9 +37,10 @@ def _holdout(value: float) -> Variables:
 
 
 def _gain(value: float, measured: float) -> Variables:
+    bounded = "the mean of h_0's error less the model's on new labels, clipped at the two models' greatest distance"
     return {
-        "certificate_gain": Variable((), value, "the error on new labels is at least this much below that of h_0"),
-        "certificate_gain_measured": Variable((), measured, "that difference on the held-out samples"),
+        "certificate_gain": Variable((), value, f"lower bound on {bounded}"),
+        "certificate_gain_measured": Variable((), measured, "that mean on the held-out samples, without the clip"),
     }
 
 
@@ -76,11 +77,11 @@ def _from_training(task: Task, model: Model, split: Split, new: Samples, delta: 
     return overall | {name: Variable(("level",), *each) for name, each in by_level.items()}
 
 
-def _improvement(assessment: Assessment, task: Task, truth: Truth | None, delta: float) -> Variables:
+def _improvement(assessment: Assessment, task: Task, truth: Truth, delta: float) -> Variables:
     """Two errors on one label differ by at most the distance between the two predictions, whatever the noise."""
     model, training, new = assessment.model, assessment.training, assessment.held_out
     base, x = untrained(model, task, training), training.x[:: 1 + training.size // _MOST_PROBED_ROWS]
-    x = x if truth is None else np.concatenate([x, truth.distribution.in_each_scale(_PROBES)])
+    x = np.concatenate([x, truth.distribution.in_each_scale(_PROBES)])
     cap = float(distances(base(x), model.predict(x, "extrapolate")).max())
     gains = distances(base(new.x), new.y) - distances(assessment.predictions, new.y)
     return _gain(certificate.certify_gain(gains, cap, delta), float(gains.mean()))
@@ -102,7 +103,10 @@ def certificates(subject: Measuring, task: Task, model: Predictor, split: Split)
         count = math.ceil(subject.settings["holdout"] * split.training.size)
         new = truth.draw(count, stream(task.recipe.seed, Stream.HELD_OUT))
     assessment, stack, inexact = Assessment(model, split.training, new), as_planned(task, model), task.inexact()
-    gain = _improvement(assessment, task, truth, delta)
+    gain = _gain(math.nan, math.nan)
+    # On a file, h_0 may be far from every row, and nothing tells how far a new row may lie beyond the clip.
+    if split.held_out is None and truth is not None:
+        gain = _improvement(assessment, task, truth, delta)
     # With a fitted h_0 or a state, other scales' labels may have leaked into a level's set.
     if stack and not (inexact or task.recipe.method.fits_base) and model.state is None:
         return _from_training(task, stack, split, new, delta) | gain

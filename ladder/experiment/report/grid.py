@@ -3,17 +3,21 @@
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config import Experiment
 from ladder.experiment.config.outputs import is_seed
-from ladder.experiment.config.sweep import Axis
+from ladder.experiment.config.run import columns_of
+from ladder.experiment.config.sweep import Axis, Label
 from ladder.experiment.report.labels import Labels, setting
-from ladder.experiment.report.statistics import SEEDS
+from ladder.experiment.report.statistics import SEEDS, estimate
 from ladder.experiment.report.summary import Summary
+from ladder.wording import between, giving_way, plus_minus
 
 STOPPED = "stopped"  # the status of a run that has all the levels that --until-level asks for, and lacks others
 
@@ -29,6 +33,24 @@ def as_number(label: object) -> float:
 def is_group(axis: Axis) -> bool:
     """The groups of a file's rows: different curves, not different ways to learn one. They change no setting."""
     return not any(axis.points)
+
+
+def axis_title(axis: Axis) -> str:
+    return ", ".join(axis.columns) if is_group(axis) else axis.name
+
+
+def _in_users_names(experiment: Experiment) -> list[Axis]:
+    """Its axes, where that of the groups has a key for each of the file's columns that tell them apart."""
+    if not (experiment.axes and is_group(experiment.axes[-1])):
+        return list(experiment.axes)
+    *swept, groups = experiment.axes
+    runs = experiment.runs[: len(groups.points)]
+    by = columns_of(runs[0].settings).by
+    renamed = [
+        replace(axis, columns={giving_way(key, by): labels for key, labels in axis.columns.items()}) for axis in swept
+    ]
+    labels: dict[str, list[Label]] = {name: [run.group[i] or "(empty)" for run in runs] for i, name in enumerate(by)}
+    return [*renamed, replace(groups, columns=labels)]
 
 
 def numbers(axis: Axis) -> Floats:
@@ -54,8 +76,9 @@ class Grid:
 
     def __init__(self, summary: Summary, experiment: Experiment) -> None:
         self.summary, self.experiment = summary, experiment
-        self.seed_axes = [axis for axis in experiment.axes if is_seed(axis)]
-        self.setting_axes = [axis for axis in experiment.axes if not is_seed(axis)]
+        self.axes = _in_users_names(experiment)
+        self.seed_axes = [axis for axis, given in zip(self.axes, experiment.axes, strict=True) if is_seed(given)]
+        self.setting_axes = [axis for axis in self.axes if axis not in self.seed_axes]
         self.varied = [axis for axis in self.setting_axes if len(axis.points) > 1]
         ordered = [axis for axis in self.varied if np.isfinite(numbers(axis)).any()]
         self.x = next(iter(ordered or self.varied), None)
@@ -67,9 +90,8 @@ class Grid:
         return [axis for axis in self.varied if axis is not (along or self.x)]
 
     def _arrange(self, order: Sequence[Axis], shape: tuple[int, ...]) -> Integers:
-        axes = self.experiment.axes
-        names = [axis.name for axis in axes]
-        indices = np.arange(self.done.size).reshape([len(axis.points) for axis in axes])
+        names = [axis.name for axis in self.axes]
+        indices = np.arange(self.done.size).reshape([len(axis.points) for axis in self.axes])
         seeds = [*(len(axis.points) for axis in self.seed_axes), 1, 1][:2]
         return indices.transpose([names.index(axis.name) for axis in (*order, *self.seed_axes)]).reshape(*shape, *seeds)
 
@@ -80,10 +102,19 @@ class Grid:
 
     def one_of_each_setting(self) -> list[int]:
         """The index of a finished run, for each setting that has one."""
-        firsts = (
-            int(repeats[self.done[repeats].argmax()]) for repeats in self.by_setting.reshape(len(self.by_setting), -1)
-        )
-        return [index for index in firsts if self.done[index]]
+        settings = self.by_setting.reshape(len(self.by_setting), -1)
+        return [int(runs[self.done[runs]][0]) for runs in settings if self.done[runs].any()]
+
+    def swept(self, runs: Integers, axes: Sequence[Axis] | None = None) -> pd.DataFrame:
+        """A row for each of these runs, with its values along the axes."""
+        places = np.unravel_index(runs, [len(axis.points) for axis in self.axes]) if self.axes else ()
+        columns = {
+            key: np.array(labels, object)[place]
+            for axis, place in zip(self.axes, places, strict=True)
+            for key, labels in axis.columns.items()
+            if axes is None or axis in axes
+        }
+        return pd.DataFrame(columns, index=range(len(runs)))
 
     def indices(self, along: Axis | None = None) -> Integers:
         along = along or self.x
@@ -99,6 +130,14 @@ class Grid:
 
     def values(self, name: str, along: Axis | None = None) -> Floats:
         return np.moveaxis(self.column(name)[self.indices(along)], (2, 3), SEEDS)
+
+    def span(self, values: Floats) -> str:
+        """One setting's mean with its error, or the range of several settings' means."""
+        means = estimate(values[self.by_setting])
+        means = means[means.runs > 0]
+        if means.mean.size == 1:
+            return plus_minus(float(means.mean[0]), float(means.error[0]))
+        return between(means.mean.min(), means.mean.max())
 
     def line_names(self, along: Axis | None = None) -> list[str]:
         return [setting(values) for values in combinations(self.others(along))]
@@ -145,3 +184,12 @@ class Grid:
         if sum(len(axis.points) > 1 for axis in self.seed_axes) > 1:
             return "run"
         return "split" if self.overlap else "seed"
+
+    @property
+    def noun(self) -> str:
+        """What one more setting is."""
+        return "group" if all(map(is_group, self.varied)) else "setting"
+
+    @property
+    def is_backtest(self) -> bool:
+        return all(run.settings.data is not None and run.settings.split == "largest" for run in self.experiment.runs)

@@ -1,10 +1,11 @@
 """The words in an experiment's figures: its own `labels`, and the config's keys where it gives none."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ladder.experiment.config.sweep import Axis, Label, describe, text
+from ladder.wording import listed
 
 _MILLION = 10**6
 _ABSENT_BY_DEFAULT = ("start_from", "test_distribution", "forecast", "monotone", "limits", "data")
@@ -30,19 +31,33 @@ def setting(values: Mapping[str, Any]) -> str:
 
 def varying(axis: Axis, index: int) -> dict[str, Label]:
     """The values at one point, less the keys that are the same all along the axis."""
-    own = {key: value for key, value in axis.at(index).items() if len(set(axis.columns[key])) > 1}
-    return own or axis.at(index)
+    values = axis.at(index)
+    return {key: value for key, value in values.items() if len(set(axis.columns[key])) > 1} or values
 
 
 class Labels:
-    def __init__(self, given: Mapping[str, str | Sequence[str]] | None = None) -> None:
-        self._given, self._used = given or {}, set[str]()
+    """It notes which of the given labels the figures have used, and which could not be set as mathematics."""
+
+    def __init__(self, given: Mapping[str, str | Sequence[str]]) -> None:
+        self._given = given
+        self._used: set[str] = set()
+        self._unreadable: dict[str, None] = {}
+
+    def _use(self, key: str, label: str) -> str:
+        from ladder.fitting.plots.style import mathematics  # Matplotlib is slow to load, and no table needs it
+
+        self._used.add(key)
+        try:
+            return mathematics(label)
+        except ValueError:
+            self._unreadable[f"“{label}”"] = None
+            return label
 
     def word(self, key: str, default: str | None = None) -> str:
         """For a measure, a swept key, a column of a file or a regressor."""
-        if isinstance(own := self._given.get(key), str):
-            self._used.add(key)
-            return own
+        label = self._given.get(key)
+        if isinstance(label, str):
+            return self._use(key, label)
         return key if default is None else default
 
     def lists_points(self, axis: Axis) -> bool:
@@ -51,23 +66,27 @@ class Labels:
     def point(self, axis: Axis, index: int) -> str:
         """The experiment's own name for one value of an axis, or else nothing."""
         if self.lists_points(axis):
-            self._used.add(axis.name)
-            return self._given[axis.name][index]
-        return self.word(describe(axis.at(index)), "") or self.word(text(axis.labels[index]), "")
+            return self._use(axis.name, self._given[axis.name][index])
+        values = axis.at(index)
+        return self.word(describe(values), "") or self.word(", ".join(map(text, values.values())), "")
 
     def cases(self, axes: Sequence[Axis]) -> list[str]:
         """A name for each combination of the axes' points, with the last axis varying fastest."""
         names = []
         for places in itertools.product(*(range(len(axis.points)) for axis in axes)):
-            own = []
+            labelled = []
             values: dict[str, Label] = {}
             for axis, index in zip(axes, places, strict=True):
-                if name := self.point(axis, index):
-                    own.append(name)
-                else:
+                labelled.append(self.point(axis, index))
+                if not labelled[-1]:
                     values |= {self.word(key): value for key, value in varying(axis, index).items()}
-            names.append(", ".join(filter(None, [*own, setting(values)])))
+            names.append(", ".join(filter(None, [*labelled, setting(values)])))
         return names
 
-    def unused(self) -> list[str]:
-        return [key for key in self._given if key not in self._used]
+    def notes(self) -> Iterator[str]:
+        """For the page, once the figures are drawn."""
+        unused = [key for key in self._given if key not in self._used]
+        if unused:
+            yield f"No figure has anything for these labels to name: {listed(unused)}."
+        if self._unreadable:
+            yield f"Matplotlib cannot read the $…$ in {listed(list(self._unreadable))}, so it is drawn as plain text."

@@ -14,6 +14,7 @@ from ladder.wording import listed
 
 ROUNDING = 1e-11  # of the untrained risk; a realizable class can be learned exactly
 H_0_ALONE = "h_0 alone"
+_MOVED = 1.1  # a ratio of untrained risks from which two settings count as different problems
 FEW_PEERS = 3  # drawn in a figure, of a set that the config did not choose
 _MOST_CHOSEN_PEERS = 6
 # For each measure: the peers' values of it, and how the tables start the name of a peer's column.
@@ -74,10 +75,13 @@ def told_target(grid: Grid) -> str:
     if "peer" not in grid.summary or not grid.told_target.any():
         return ""
     presets = dict.fromkeys(grid.experiment.runs[index].settings.preset for index in np.flatnonzero(grid.told_target))
-    return (
-        f" Under {listed(list(presets))}, the ladder is told the target and takes its h_0 from it. The other "
-        "regressors see only the samples."
-    )
+    return f" Under {listed(list(presets))} the ladder is told the target, and the other regressors are not."
+
+
+def moves(untrained: Floats) -> bool:
+    """Whether these settings' errors before training differ, so that their errors after it cannot be compared."""
+    known = untrained[np.isfinite(untrained)]
+    return bool(known.size and known.max() > _MOVED * known.min())
 
 
 def _all_have(grid: Grid, name: str) -> bool:

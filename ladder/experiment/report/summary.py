@@ -13,11 +13,11 @@ from ladder.experiment.sheet import RunFiles, Sheet
 from ladder.files import replacing
 from ladder.storage import netcdf
 from ladder.storage.netcdf import Variable
+from ladder.wording import giving_way
 
 # Values have the runs as their first dimension, which `dims` leaves out. LABELS name the other dimensions' entries.
 Summary = dict[str, Variable]
 LABELS = ("level", "peer")
-_GIVES_WAY = "_"  # is added to the name of a value if an axis has that name
 _TOP_SCALE = {
     "risk_top": ("risk_by_scale", "risk given that x lies in the largest scale"),
     "risk_top_untrained": ("risk_untrained_by_scale", "that of h_0 alone"),
@@ -105,12 +105,6 @@ def _store(file: netCDF4.Dataset, name: str, variable: Variable) -> Any:
     return stored
 
 
-def _free_name(name: str, axes: Sequence[str]) -> str:
-    while name in axes:
-        name += _GIVES_WAY
-    return name
-
-
 def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
     """With a dimension for each axis of the sweep."""
     dims = tuple(axis.name for axis in experiment.axes)
@@ -127,7 +121,7 @@ def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
             variables[name] = each
         else:
             values = each.values.reshape(shape + each.values.shape[1:])
-            variables[_free_name(name, dims)] = Variable(dims + each.dims, values, each.long_name)
+            variables[giving_way(name, dims)] = Variable(dims + each.dims, values, each.long_name)
     with replacing(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
         file.setncatts(netcdf.attributes("summary", experiment.shared_settings))
         created = {name: _store(file, name, each) for name, each in variables.items()}
@@ -150,5 +144,5 @@ def read_summary(path: Path, experiment: Experiment) -> Summary:
             if name not in LABELS:
                 dims = dims[len(experiment.axes) :]
                 values = values.reshape(-1, *values.shape[len(experiment.axes) :])
-            summary[name.rstrip(_GIVES_WAY)] = Variable(dims, values, stored.long_name)
+            summary[name.rstrip("_")] = Variable(dims, values, stored.long_name)  # it may have given way to an axis
     return summary

@@ -29,6 +29,9 @@ def _decompositions() -> list[tuple[MapDecomposition, list[float], str]]:
     return found
 
 
+OUR_EXTENSION = "Theorem 1 in R^p"  # the one check that is not of a statement in the paper
+
+
 def _lipschitz(factor: float) -> Iterator[Case]:
     for facts, gammas, inputs in _decompositions():
         for measured, bound, (lower, upper) in zip(
@@ -39,7 +42,7 @@ def _lipschitz(factor: float) -> Iterator[Case]:
 
 CLAIMS = [
     Claim(
-        "Theorem 1 in R^p",
+        OUR_EXTENSION,
         Check(
             "Our extension, with C1 = M1M2: each rung's Lipschitz constant, in 2 to 8 dimensions and three norms.",
             _lipschitz,

@@ -11,17 +11,14 @@ from ladder.arrays import Floats
 from ladder.experiment.report import certificates
 from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, series_pens
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
-from ladder.experiment.report.findings.guarantees import margins
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import ROUNDING
 from ladder.experiment.report.statistics import SEEDS, mean_of
 from ladder.fitting.plots.style import GREY, GUIDE, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
 from ladder.theory.table import KINDS
-from ladder.wording import counted
 
 # Of the bounds, from the last of KINDS to the first. No preset has any of these colours.
 _BOUND_PENS = (("#6A4FC8", "s"), ("#A87400", "^"), ("#C2183C", "D"), ("#3F7FE0", "v"), ("#8C564B", "P"), (GREY, "X"))
-_MOST_NAMED = 6  # settings, in the caption
 
 
 def _series(grid: Grid) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -36,7 +33,7 @@ def _series(grid: Grid) -> dict[str, tuple[str, dict[str, Any]]]:
             CERTIFICATE_PEN | {"marker": "+", "linestyle": "-.", "markersize": 7},
         ),
     }
-    if not certificates.all_on_risk(grid):
+    if certificates.on_other_error(grid).any():
         dashed = CERTIFICATE_PEN | {"marker": ".", "linestyle": "--"}
         series["certificate_measured"] = ("what the certificate bounds", dashed)
     for name, (colour, marker) in zip(reversed(KINDS), itertools.cycle(_BOUND_PENS)):
@@ -51,19 +48,6 @@ def _drawn(grid: Grid, name: str) -> Floats:
     if name != "certificate_measured":
         return grid.values(name)
     return np.where(certificates.on_other_error(grid)[grid.indices()], grid.values(name), np.nan)
-
-
-def _where_not_on_risk(grid: Grid) -> str:
-    """The start of a sentence."""
-    other, certified = certificates.on_other_error(grid), np.isfinite(grid.column("certificate"))
-    if other.sum() == certified.sum():
-        return "Here"
-    for axis in grid.varied:
-        runs = grid.indices(axis).swapaxes(0, 1).reshape(len(axis.points), -1)
-        points = other[runs].any(1)
-        if (other[runs] == certified[runs])[points].all() and points.sum() <= _MOST_NAMED:
-            return f"With {' or '.join(np.array(grid.labels.cases([axis]))[points])},"
-    return f"At {counted(other[grid.by_setting].any(SEEDS).sum(), 'setting')}, which have a dashed line,"
 
 
 def _hollow_where_unmet(axes: Axes, x: XAxis, grid: Grid, name: str, line: int, style: dict[str, Any]) -> None:
@@ -102,7 +86,7 @@ def bounds(grid: Grid) -> Iterator[Plot]:
         axes[0].set_ylim(real.min() / 10, real.max() * 2)
         caption += " A risk that is 0 but for rounding lies below the axis."
     if "certificate_measured" in series:
-        caption += f" {_where_not_on_risk(grid)} the certificate does not bound the risk, but the error drawn dashed."
+        caption += " Where a black dashed line is drawn, the certificate bounds that error and not the risk."
     legend(figure, 5)
     caption += runs_behind(grid, grid.column("risk")) + panels_left_out(len(titles))
-    yield Plot("bounds", figure, caption, margins(grid))
+    yield Plot("bounds", figure, caption)

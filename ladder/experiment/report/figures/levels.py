@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ladder import wording
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.pens import method_pen
@@ -64,22 +63,3 @@ def _off_band_ratios(values: Mapping[str, Any]) -> Floats:
     """Each level's distance from its dilation where it has no data, over h_0's. NaN where h_0 is the dilation."""
     trained, untrained = values["dilation_error_off_band"], values["dilation_error_off_band_untrained"]
     return trained / np.where(untrained > ROUNDING * trained, untrained, np.nan)
-
-
-def interpretable(values: Mapping[str, Any]) -> str:
-    on, off = values["dilation_error_on_band"], values["dilation_error_off_band"]
-    sentence = (
-        f"Where it has data, the last level is {number(on[-1])} from the target's shape at its scale, on average; "
-        f"nearer to 0 it is {number(off[-1])} from it."
-    )
-    ratios = _off_band_ratios(values)
-    if (ratios := ratios[np.isfinite(ratios)]).size:
-        further, levels = ratios[ratios > 1], wording.counted(ratios.size, "level")
-        if further.size:
-            sentence += (
-                f" Off their own data, {further.size} of {levels} are further from that shape than the untrained "
-                f"model is: those are {wording.between(further.min(), further.max(), 3)} times as far."
-            )
-        else:
-            sentence += " Off its own data, no level is further from that shape than the untrained model is."
-    return sentence

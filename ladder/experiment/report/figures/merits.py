@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ladder.arrays import Floats
 from ladder.experiment.report.figures.pens import peer_pen, series_pens
 from ladder.experiment.report.figures.sweep import MAX_PANELS, XAxis, panels_left_out, runs_behind
-from ladder.experiment.report.findings.comparing import MOST_LINES, opening, verdict
+from ladder.experiment.report.findings import MOST_CASES, opening, verdict
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import by_peer, main_measure, peers_to_draw, told_target
 from ladder.experiment.report.statistics import SEEDS, compare, estimate, mean_of
@@ -23,7 +23,7 @@ from ladder.fitting.plots.style import (
     pen,
     whole_ticks,
 )
-from ladder.wording import between, counted, listed, number
+from ladder.wording import counted, number
 
 
 def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
@@ -35,21 +35,6 @@ def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
         axes.fill_between(x, *ends, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
-def _by_bin(title: str, names: list[str], x: Floats, errors: Floats) -> str:
-    """Two settings, bin by bin. `x` has the bins' middles."""
-    found = compare(errors[1], errors[0])
-    if not found.judged.any():
-        return ""
-    parts = [
-        f"clearly lower with {name} in {won.sum()} (at |x| of {between(x[won].min(), x[won].max())})"
-        for name, won in zip(names, (found.sign < 0, found.sign > 0), strict=True)
-        if won.any()
-    ]
-    if undecided := (found.sign == 0).sum():
-        parts.append(f"not clearly different in {undecided}")
-    return f"{opening(title, 'of')} {found.sign.size} equal bins of log|x|, the error is {listed(parts)}."
-
-
 def scales(grid: Grid) -> Iterator[Plot]:
     if not grid.has("profile_error"):
         raise NotDrawn("a known target")
@@ -57,14 +42,13 @@ def scales(grid: Grid) -> Iterator[Plot]:
     first = next(iter(grid.varied), None)
     titles, names = grid.line_names(first), grid.point_names(first)
     figure, axes = panels(min(len(titles), MAX_PANELS), sharey=True)
-    findings = []
     middles, errors = mean_of(grid.values("profile_x", first)), grid.values("profile_error", first)
     runs = grid.indices(first)[:, :MAX_PANELS]
     pens = series_pens([grid.preset_of(own) for own in runs.swapaxes(0, 1)])
     lines, headings = grid.labels.cases([first] if first else []), grid.labels.cases(grid.others(first))
     peers = by_peer(grid, "profile_error_peer")
     peers = {peer: peers[peer] for peer in peers_to_draw(grid, [main_measure(grid)]) if peer in peers}
-    for panel, title, heading, own, x, error in zip(axes, titles, headings, runs, middles, errors, strict=False):
+    for panel, heading, own, x, error in zip(axes, headings, runs, middles, errors, strict=False):
         for i, style in enumerate(pens):
             _banded(panel, x[i], error[i], label=folded(lines[i] or grid.labels.word("ladder"), 60), **style)
         for peer, values in peers.items():
@@ -74,8 +58,6 @@ def scales(grid: Grid) -> Iterator[Plot]:
         panel.set(xlabel=folded(grid.labels.word("x", "|x|"), 44), title=folded(heading, 44))
         if np.isfinite(x).any():
             panel.set_xscale("log")
-        if len(names) == 2 and np.allclose(x[0], x[1], rtol=1e-6, atol=0):
-            findings.append(_by_bin(title, names, x[0], error))
     for panel in axes[::3]:
         panel.set_ylabel(folded(grid.labels.word("risk", "mean absolute error"), 40))
     log_y_if_it_fits(axes)
@@ -87,7 +69,7 @@ def scales(grid: Grid) -> Iterator[Plot]:
         caption += told_target(grid)
     if len(names) > MAX_PANELS:
         caption += f" These are the first {MAX_PANELS} of {len(names):,} lines."
-    yield Plot("scales", figure, caption, list(filter(None, findings))[:MOST_LINES])
+    yield Plot("scales", figure, caption)
 
 
 def speed(grid: Grid) -> Iterator[Plot]:
@@ -105,7 +87,7 @@ def speed(grid: Grid) -> Iterator[Plot]:
         x.draw(seconds, early, f"early exit{whose}", **pen(3 * line))
         x.draw(seconds, full, f"every level{whose}", **pen(3 * line + 1), linestyle="--")
         timed = [i for i in (x.joined if x.joined.size else x.named) if np.isfinite(passed[0, i]).any()]
-        for i in dict.fromkeys(timed[:1] + timed[-1:]) if line < MOST_LINES else ():
+        for i in dict.fromkeys(timed[:1] + timed[-1:]) if line < MOST_CASES else ():
             times = compare(full[0, i], early[0, i])
             findings.append(
                 f"With {', '.join(filter(None, [title, names[i]]))}, a prediction passes {mean_of(passed[0, i]):.2f} "

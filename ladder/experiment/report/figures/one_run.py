@@ -8,7 +8,6 @@ import numpy as np
 
 from ladder.experiment.config.run import Run
 from ladder.experiment.job import load_model
-from ladder.experiment.report import certificates
 from ladder.experiment.report.figures import levels, maps
 from ladder.experiment.report.figures.data_fit import file_fit
 from ladder.experiment.report.figures.forecast import forecast
@@ -45,7 +44,7 @@ def _of_case(plot: Plot, case: Mapping[str, Any], runs: str = "This is the one r
 
 def _fit_of_file(sheet: Sheet, grid: Grid, index: int) -> Plot:
     """Every group's curve, at the other swept values of that run."""
-    axes, case = grid.experiment.axes, grid.experiment.swept()[index]
+    axes, case = grid.axes, grid.experiment.swept()[index]
     if not axes or not is_group(axes[-1]):
         return _of_case(file_fit({"": sheet.runs[index]}, grid.labels), case)
     names = grid.labels.cases(axes[-1:])
@@ -79,7 +78,7 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
     if run.source.truth is not None:
         if model.has_layers and model.dilations is not None and run.columns <= 2:
             draw = maps.grids if is_map else levels.levels
-            made.append(replace(draw(run, model, model.dilations, values), findings=[levels.interpretable(values)]))
+            made.append(draw(run, model, model.dilations, values))
         made.append(_stages(grid, run, values))
     for plot in made:
         yield _of_case(plot, sheet.experiment.swept()[index])
@@ -144,7 +143,7 @@ def _stages(grid: Grid, run: Run, values: Mapping[str, Any]) -> Plot:
         if np.isfinite(by_scale[peer]).any():
             scaled.plot(k, by_scale[peer], label=folded(labels.word(peer), 60), **peer_pen(peer))
     certified = values.get("level_certificate", np.nan)
-    if np.isfinite(certified).any() and not certificates.is_clipped(values["certificate_covers"]):
+    if np.isfinite(certified).any() and "clipped" not in values["certificate_covers"]:
         scaled.plot(k, certified, label=folded(labels.word("certificate"), 60), **CERTIFICATE_PEN)
     scaled.set(xlabel="scale k", ylabel=folded(f"{risk} within the scale", 40))
     for panel in (staged, scaled):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ladder.experiment.measuring.held_out import scale_of
 from ladder.experiment.report.figures.pens import method_pen, peer_pen
+from ladder.experiment.report.figures.risk import error_scale
 from ladder.experiment.report.labels import Labels
 from ladder.experiment.report.measures import FEW_PEERS
 from ladder.fitting.plots.style import Plot, folded, legend, literal, log_y_if_it_fits, panels
@@ -20,7 +21,7 @@ def peers(
 ) -> Plot:
     """`rows` are those held out. `relative` says which error the findings judge by."""
     kind, words = ("error_relative", "relative error") if relative else ("error", "held-out error")
-    words, own_name = labels.word(f"{kind}_heldout", words), labels.word("ladder")
+    label, own_name = labels.word(f"{kind}_heldout", words), labels.word("ladder")
     errors = values[f"{kind}_peer"]
     ranked = np.argsort(errors)[: np.isfinite(errors).sum()]
     scale, sizes = scale_of(model, rows), model.ruler.sizes(rows.x)
@@ -37,7 +38,7 @@ def peers(
         for index in ranked[:FEW_PEERS]:
             name, own = values["peer"][index], values[f"{kind}_peer_by_scale"][index, seen - 1]
             scaled.plot(places, own, label=folded(labels.word(name), 40), **peer_pen(name))
-        scaled.set(xscale="log" if places[0] > 0 else "linear", xlabel="|x|", ylabel=literal(words))
+        scaled.set(xscale="log" if places[0] > 0 else "linear", xlabel="|x|", ylabel=literal(label))
         log_y_if_it_fits([scaled])
         legend(figure)
         caption += " Left: the ladder and the best of them in each scale, at the median |x| of its held-out rows."
@@ -45,11 +46,11 @@ def peers(
     bars += [(labels.word(values["peer"][index]), values["peer"][index], errors[index]) for index in ranked]
     names, methods, lengths = zip(*sorted(bars, key=lambda bar: bar[2]), strict=True)
     overall = axes[-1]
-    drawn = overall.barh(range(len(bars)), lengths, color=[method_pen(each)["color"] for each in methods])
+    for row, (method, error) in enumerate(zip(methods, lengths, strict=True)):
+        overall.plot(error, row, **method_pen(method), markersize=7)
+        overall.annotate(number(error, 3), (error, row), (7, 0), textcoords="offset points", va="center", fontsize=9)
     overall.set_yticks(range(len(bars)), [folded(name, 30) for name in names])
     overall.get_yticklabels()[methods.index(preset)].set_fontweight("bold")
-    overall.bar_label(drawn, [number(length, 3) for length in lengths], padding=3)
-    overall.invert_yaxis()
-    overall.set(xlabel=literal(f"{words}, all scales"), xmargin=0.3)
-    overall.grid(False)
+    overall.set(xscale=error_scale(np.array(lengths)), xlabel=literal(f"{label}, all scales"), xmargin=0.25)
+    overall.set_ylim(len(bars) - 0.5, -0.5)
     return Plot("peers", figure, caption)

@@ -1,49 +1,51 @@
-"""Each method's colour and marker. They follow from its name alone, so every figure of a report has the same."""
+"""Each method's colour, marker and dashes. They follow from its name alone, so all figures have the same."""
 
 import colorsys
+import itertools
 import zlib
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from ladder.fitting.plots.style import MARKERS
+from ladder.fitting.plots.style import DASHES, MARKERS, SHADES
 
 Pen = dict[str, Any]
 
 # The presets' colours are after Okabe and Ito. All stand out from white, and from the page in its dark theme.
+# For print, no two have both the same marker and the same dashes; a preset's line is solid.
 PENS = {
-    "auto": ("#0072B2", "o"),
-    "laws": ("#2F4FB0", "s"),
-    "paper": ("#D55E00", "s"),
-    "tight": ("#008A64", "o"),
-    "gaussian": ("#B5478C", "o"),
-    "gaussian process": ("#A87400", "D"),
-    "neural network": ("#C2183C", "X"),
-    "boosting": ("#00879E", "P"),
-    "linear interpolation": ("#6A4FC8", "^"),
-    "spline of y/x": ("#8C564B", "v"),
-    "spline of log(y/x)": ("#758500", "<"),
-    "5 neighbours": ("#85744F", ">"),
-    "isotonic": ("#6B2D73", "p"),
-    "power law": ("#000000", "*"),
-    "line through 0": ("#46637A", "h"),
+    "auto": ("#0072B2", "o", 0),
+    "laws": ("#2F4FB0", "D", 0),
+    "paper": ("#D55E00", "s", 0),
+    "tight": ("#008A64", "^", 0),
+    "gaussian": ("#B5478C", "v", 0),
+    "gaussian process": ("#A87400", "D", 1),
+    "neural network": ("#C2183C", "X", 2),
+    "boosting": ("#00879E", "P", 3),
+    "linear interpolation": ("#6A4FC8", "^", 4),
+    "spline of y/x": ("#8C564B", "v", 2),
+    "spline of log(y/x)": ("#758500", "<", 3),
+    "5 neighbours": ("#85744F", ">", 4),
+    "isotonic": ("#6B2D73", "p", 1),
+    "power law": ("#000000", "*", 2),
+    "line through 0": ("#46637A", "h", 3),
 }
 CERTIFICATE_PEN: Pen = {"color": "#222222", "marker": "d", "linewidth": 1.2}
 _MIXED = "#222222"  # a line whose runs have several presets
-_VARIANTS = ((1.0, "-"), (0.6, (0, (5, 1.5, 1, 1.5))), (0.25, (0, (1, 1))))  # the brightness, and the dashes
-_DARK_PART = 0.62  # of plasma; the rest is too pale for a line
+_BRIGHTNESS = (1.0, 0.6, 0.25)  # of the first lines of one preset
 
 
 def method_pen(name: str) -> Pen:
     """For a preset or a peer."""
     if name in PENS:
-        colour, marker = PENS[name]
-        return {"color": colour, "marker": marker}
-    hue, marker_index = divmod(zlib.crc32(name.encode()), len(MARKERS))
-    return {"color": to_hex(colorsys.hls_to_rgb(hue % 360 / 360, 0.33, 0.7)), "marker": MARKERS[marker_index]}
+        colour, marker, dashes = PENS[name]
+    else:
+        code = zlib.crc32(name.encode())
+        colour = to_hex(colorsys.hls_to_rgb(code % 360 / 360, 0.33, 0.7))
+        marker, dashes = MARKERS[code // 360 % len(MARKERS)], 1 + code // 3600 % (len(DASHES) - 1)
+    return {"color": colour, "marker": marker, "linestyle": DASHES[dashes]}
 
 
 def peer_pen(name: str) -> Pen:
@@ -52,9 +54,9 @@ def peer_pen(name: str) -> Pen:
 
 
 def _variant(preset: str, rank: int) -> Pen:
-    pen, (brightness, dashes) = method_pen(preset), _VARIANTS[rank]
-    colour = brightness * np.array(to_rgb(pen["color"]))
-    return {"color": to_hex(tuple(colour)), "marker": MARKERS[rank + 1], "linestyle": dashes} if rank else pen
+    pen = method_pen(preset)
+    colour = _BRIGHTNESS[rank] * np.array(to_rgb(pen["color"]))
+    return pen | {"color": to_hex(tuple(colour)), "linestyle": DASHES[rank]}
 
 
 def series_pens(presets: Sequence[str | None]) -> list[Pen]:
@@ -63,11 +65,10 @@ def series_pens(presets: Sequence[str | None]) -> list[Pen]:
     A few lines of one preset get shades of its colour. More cannot be told apart that way, and get a gradient.
     """
     ranks = [presets[:index].count(preset) for index, preset in enumerate(presets)]
-    if None not in presets and max(ranks) < len(_VARIANTS):
+    if None not in presets and max(ranks) < len(_BRIGHTNESS):
         return [_variant(str(preset), rank) for preset, rank in zip(presets, ranks, strict=True)]
     if len(presets) == 1:
         return [{"color": _MIXED, "marker": "o"}]
-    colours = matplotlib.colormaps["plasma"](np.linspace(0, _DARK_PART, len(presets)))
-    if len(presets) > len(MARKERS):
-        return [{"color": to_hex(colour), "marker": "o", "markersize": 3} for colour in colours]
-    return [{"color": to_hex(colour), "marker": marker} for colour, marker in zip(colours, MARKERS, strict=False)]
+    colours = SHADES(np.linspace(0, 1, len(presets)))
+    styles = zip(colours, itertools.cycle(MARKERS), itertools.cycle(DASHES))
+    return [{"color": to_hex(colour), "marker": marker, "linestyle": dashes} for colour, marker, dashes in styles]

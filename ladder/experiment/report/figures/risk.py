@@ -1,19 +1,19 @@
 """The error of every finished run, along the sweep, beside the untrained model and the peers."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogScale
 
 from ladder import wording
 from ladder.arrays import Floats, Integers
 from ladder.experiment.config.sweep import Axis
 from ladder.experiment.report.figures.pens import Pen, method_pen, peer_pen, series_pens
 from ladder.experiment.report.figures.sweep import MAX_PANELS, RUNS, XAxis, runs_behind
-from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.grid import Grid, axis_title
 from ladder.experiment.report.measures import H_0_ALONE, Measure, measures, peers_to_draw, told_target, top_measure
 from ladder.experiment.report.statistics import estimate, mean_of
 from ladder.fitting.plots.style import GREY, NotDrawn, Plot, folded, legend, log_y_if_it_fits, panels
@@ -21,7 +21,18 @@ from ladder.fitting.plots.style import GREY, NotDrawn, Plot, folded, legend, log
 _MOST_COLOURS = 40  # of a gradient; further lines share them
 _SAME = 0.05  # baselines that differ by less than this share would be drawn over one another
 _DODGE = 0.5  # the width over which the lines of one named case are spread
+_LOG_FROM = 3  # the ratio of the greatest error to the least
 _WIDE_FROM = 12  # named cases
+
+
+def error_scale(errors: Floats) -> ScaleBase:
+    """So that one poor regressor does not fill the axis, and hide how the others differ."""
+    positive = errors[errors > 0]
+    if not positive.size or positive.max() < _LOG_FROM * positive.min():
+        return LinearScale(None)
+    if (errors == 0).any():
+        return SymmetricalLogScale(None, linthresh=positive.min())
+    return LogScale(None)
 
 
 def _same_for_all_lines(values: Floats, rtol: float) -> bool:
@@ -72,11 +83,12 @@ def _draw_panel(
     for (group, name, style), shift in zip(pens, shifts, strict=False):
         x.draw(axes, _rows(measure.values[indices[group]]), folded(name, 60), dots=True, shift=shift, **style | bold)
         if untrained is not None and not shared:
-            x.draw(axes, _rows(untrained[group]), "", shift=shift, color=style["color"], linestyle="--", linewidth=0.9)
+            faint: Pen = style | {"linestyle": "--", "linewidth": 0.9, "markerfacecolor": "none"}
+            x.draw(axes, _rows(untrained[group]), "", shift=shift, **faint)
     if untrained is not None and shared:
         x.draw(axes, mean_of(untrained, 0), before, color=GREY, linestyle="--")
     elif untrained is not None:
-        axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label=f"{before}, in each colour")
+        axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label=f"{before}, with each line's marker")
     for rank, (peer, values) in enumerate(measure.peers.items()):
         own = values[indices]
         own = mean_of(own, 0) if _same_for_all_lines(own, 1e-9) else _rows(own)
@@ -106,9 +118,9 @@ def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
         panel.set_ylabel(folded(found[0].words, 40))
     log_y_if_it_fits(axes)
     legend(figure)
-    words = f"against {grid.labels.word(grid.x.name)}; lower is better.{runs_behind(grid, found[0].values)}"
+    words = f"against {axis_title(grid.x)}; lower is better.{runs_behind(grid, found[0].values)}"
     if grid.seeds > 1:
-        words += " The faint dots are single runs. A bar that is shorter than its marker shows as a dash through it."
+        words += " The faint dots are single runs."
     if indices.shape[2] > 1:
         words += f" Each colour has a line for each {wording.listed([axis.name for axis in grid.others()[1:]])}."
     if x.joined.size and x.joined.size < x.places.size:
@@ -153,8 +165,7 @@ def _over_seeds(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
     axes.set_yticks(range(len(rows)), [folded(name, 45) for name, _, _ in rows])
     axes.set(xlabel=folded(found[0].words, 60), ylim=(len(rows) - 0.5, -0.5))
     drawn = np.concatenate([values for _, values, _ in rows])
-    if np.nanmin(drawn) > 0 and np.nanmax(drawn) > math.e * np.nanmin(drawn):
-        axes.set_xscale("log")
+    axes.set_xscale(error_scale(drawn))
     words = f"of the ladder and of what it is compared with; lower is better.{runs_behind(grid, found[0].values)}"
     if grid.seeds > 1:
         words += f" The faint dots are single {grid.repeat}s, in the same order in every row."
@@ -168,7 +179,7 @@ def _plot(name: str, grid: Grid, found: list[Measure]) -> Plot:
     everyone = {peer for measure in found for peer in measure.peers}
     # With no axis each regressor has a row of its own, so there is room for them all.
     peers = everyone if grid.x is None and len(found) == 1 else set(peers_to_draw(grid, found))
-    found = [
+    shown = [
         replace(
             measure,
             words=grid.labels.word(measure.column, measure.words),
@@ -176,12 +187,12 @@ def _plot(name: str, grid: Grid, found: list[Measure]) -> Plot:
         )
         for measure in found
     ]
-    figure, words = _over_seeds(grid, found) if grid.x is None else _along_sweep(grid, found)
-    caption = f"The {wording.listed([each.words for each in found])} {words}"
+    figure, words = _over_seeds(grid, shown) if grid.x is None else _along_sweep(grid, shown)
+    caption = f"The {wording.listed([measure.words for measure in found])} {words}"
     caption += f" It shows {drawn:,} of {wording.counted(main.values.size, 'run')}."
     if len(peers) < len(everyone):
         caption += f" Of {len(everyone)} other regressors, the best {len(peers)} are drawn; the tables have them all."
-    caption += "".join(f" The {each.words} is {each.meaning}." for each in found)
+    caption += "".join(f" The {measure.words} is {measure.meaning}." for measure in found)
     return Plot(name, figure, caption + told_target(grid))
 
 

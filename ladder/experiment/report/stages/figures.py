@@ -6,16 +6,16 @@ from pathlib import Path
 from ladder.experiment.config import outputs
 from ladder.experiment.job import Job
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
-from ladder.experiment.report.findings import findings, unfinished
-from ladder.experiment.report.findings.guarantees import in_brief
+from ladder.experiment.report.findings import findings
 from ladder.experiment.report.forecasts import farthest_forecast, forecast_tables
 from ladder.experiment.report.grid import Grid
+from ladder.experiment.report.measures import measures
 from ladder.experiment.report.section import Section
 from ladder.experiment.report.summary import read_summary
 from ladder.experiment.report.tables import TABLES, summary_table
+from ladder.experiment.report.tables.runs import left_out_table
 from ladder.experiment.sheet import Sheet
 from ladder.fitting.plots.style import NotDrawn, Plot
-from ladder.wording import listed
 
 _VIEWS = {
     "risk": risk.risk,
@@ -26,7 +26,7 @@ _VIEWS = {
     "users": merits.users,
 }
 # An experiment that shows one of these first asks about it, so its findings come before those on the error.
-_QUESTIONS = ("bounds", "speed", "users")
+_QUESTIONS = ("speed", "users")
 _MOST_UNFOLDED = 20  # rows
 
 
@@ -49,9 +49,7 @@ def _add_laws(section: Section, sheet: Sheet, grid: Grid, folder: Path) -> None:
 def execute(job: Job[Sheet]) -> None:
     sheet, experiment = job.subject, job.subject.experiment
     grid = Grid(read_summary(job.inputs["summary"], experiment), experiment)
-    section, views = Section.of(job.output, experiment), list(dict.fromkeys(experiment.show))
-    section.notice, section.verdict = unfinished(grid), in_brief(grid)
-    section.add_failures(sheet)
+    section, views = Section.of(job.output, sheet, grid), list(dict.fromkeys(experiment.show))
     for view in views if grid.done.any() else ():
         try:
             for plot in _plots(view, sheet, grid):
@@ -59,10 +57,10 @@ def execute(job: Job[Sheet]) -> None:
         except NotDrawn as lack:
             if experiment.show_is_given:
                 section.notes.append(f"“{view}” in show is not drawn, as it needs {lack}.")
-    if grid.done.any() and (unused := grid.labels.unused()):
-        section.notes.append(f"No figure has anything for these labels to name: {listed(unused)}.")
+    if grid.done.any():
+        section.notes += grid.labels.notes()
     place = len(section.findings) if views and views[0] in _QUESTIONS else 0
-    section.findings[place:place] = findings(grid)
+    section.findings[place:place] = findings(grid, measures(grid))
     for table in forecast_tables(sheet, grid):
         table.write(job.output.parent)
         section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
@@ -73,4 +71,5 @@ def execute(job: Job[Sheet]) -> None:
     section.add_table(summary_table(grid))
     for name in outputs.tables(experiment):
         section.add_table(TABLES[name](grid))
+    section.add_table(left_out_table(grid))
     section.write()

@@ -1,5 +1,7 @@
 """The tables with rows for each run: its values, its bounds and its levels."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,9 @@ from ladder.experiment.report import certificates
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import PEER_COLUMNS, by_peer, has_exponents, peer_column, peer_values
 from ladder.experiment.report.summary import LABELS
-from ladder.experiment.report.tables.table import Table, View, intervals, key_columns, value_columns
+from ladder.experiment.report.tables.table import Table, View, after_swept, intervals, swept_view, value_columns
 from ladder.theory.table import KINDS
+from ladder.wording import giving_way
 
 _FIRST = (
     "run_id",
@@ -68,13 +71,13 @@ _THEORY_HEADINGS = {
 
 
 def _with_dims(grid: Grid, dims: tuple[str, ...]) -> dict[str, np.ndarray]:
-    return {name: each.values for name, each in grid.summary.items() if each.dims == dims and name not in LABELS}
+    return {name: part.values for name, part in grid.summary.items() if part.dims == dims and name not in LABELS}
 
 
 def run_values(grid: Grid) -> dict[str, np.ndarray]:
     """Every value that a run has only one of, and then each peer's."""
-    own = _with_dims(grid, ())
-    columns = {name: own[name] for name in _FIRST if name in own} | own
+    single = _with_dims(grid, ())
+    columns = {name: single[name] for name in _FIRST if name in single} | single
     for name in PEER_COLUMNS:
         columns |= {peer_column(name, peer): values for peer, values in peer_values(grid, name).items()}
     return columns
@@ -97,78 +100,99 @@ def main_columns(grid: Grid) -> list[str]:
     return [*_MAIN_COLUMNS[:2], *top, *_MAIN_COLUMNS[2:]]
 
 
+def certificate_columns(grid: Grid) -> dict[str, str]:
+    """With their headings. A certificate of anything but the risk comes with the value of what it is a limit on."""
+    other = certificates.on_other_error(grid)
+    if not other.any():
+        return {"certificate": "certificate of the risk"}
+    clipped = all("clipped" in subject for subject in certificates.subjects(grid) if subject)
+    subject = "a clipped error" if clipped else "the error named under Bounds"
+    return {"certificate": f"certificate of {subject}", "certificate_measured": "that error, measured"}
+
+
 def run_table(grid: Grid, printed: View | None = None) -> Table:
-    frame = pd.DataFrame(swept_columns(grid, np.arange(grid.done.size)) | run_values(grid))
+    swept, frame = grid.swept(np.arange(grid.done.size)), pd.DataFrame(run_values(grid))
     values = value_columns(frame, ["status", *main_columns(grid)]) | value_columns(frame, certificate_columns(grid))
     if has_exponents(grid):
         values |= value_columns(frame, {"exponent_last": "exponent at the end"})
         values["its 90% interval"] = intervals(frame["exponent_last_lower"], frame["exponent_last_upper"])
     values |= value_columns(frame, ["rows_heldout", "rows_used", "rows_skipped", "run_id"])
-    view = View(key_columns(frame, grid.experiment.swept_keys), values)
     caption = "A row for each run. As LaTeX it has a row for each setting, with means ± standard errors over any seeds."
-    return Table("summary", "Runs", caption, frame, view, printed)
+    return Table("summary", "Runs", caption, after_swept(swept, frame), View(swept_view(grid, swept), values), printed)
 
 
-def certificate_columns(grid: Grid) -> dict[str, str]:
-    """With their headings. A certificate of anything but the risk comes with the value of what it is a limit on."""
-    beside = {"certificate_holdout": "held-out bound on it", "certificate_gain": "certified gain over h_0"}
-    if certificates.all_on_risk(grid):
-        return {"certificate": "certificate of the risk"} | beside
-    return {"certificate": "certificate of another error", "certificate_measured": "that error, measured"} | beside
+def left_out_table(grid: Grid) -> Table:
+    """For the page alone: summary.nc has each run's reasons."""
+    reasons: Counter[tuple[str, str]] = Counter()
+    if "peer_left_out" in grid.summary:
+        for of_run in grid.column("peer_left_out"):
+            reasons.update(pair for pair in zip(grid.summary["peer"].values, of_run, strict=True) if pair[1])
+    frame = pd.DataFrame([(*pair, runs) for pair, runs in reasons.items()], columns=["regressor", "reason", "runs"])
+    caption = "Other regressors that could not serve these samples, and so are in no comparison."
+    return Table("left_out", "Regressors left out", caption, frame, View({}, value_columns(frame, frame.columns)))
 
 
 def bound_table(grid: Grid) -> Table:
-    done, parts = np.flatnonzero(grid.done), []
+    done = np.flatnonzero(grid.done)
 
-    def part(title: str, value: str, on: object, measured: str, unmet: object, caveat: str) -> pd.DataFrame:
-        found = {"value": grid.column(value)[done], "on": on, "measured": grid.column(measured)[done]}
-        columns = swept_columns(grid, done) | {"bound": title, **found, "conditions_not_met": unmet, "caveat": caveat}
+    def rows(title: str, name: str, on: object, measured: str, unmet: object = "", caveat: str = "") -> pd.DataFrame:
+        columns = {
+            "run_id": grid.column("run_id")[done],
+            "bound": title,
+            "value": grid.column(name)[done],
+            "on": on,
+            "measured": grid.column(measured)[done],
+            "conditions_not_met": unmet,
+            "caveat": caveat,
+        }
         return pd.DataFrame(columns, index=done)
 
-    for name, kind in KINDS.items() if grid.has("risk") else ():
-        on, unmet = f"the mean {kind.bounds.replace('_', ' ')}", grid.column(f"{name}_unmet")[done]
-        parts.append(part(kind.title, name, on, kind.bounds, unmet, kind.caveat))
+    parts = []
+    if grid.has("risk"):
+        for name, kind in KINDS.items():
+            on, unmet = f"the mean {kind.bounds.replace('_', ' ')}", grid.column(f"{name}_unmet")[done]
+            parts.append(rows(kind.title, name, on, kind.bounds, unmet, kind.caveat))
     covers = grid.column("certificate_covers")[done]
-    parts.append(part("Certificate", "certificate", covers, "certificate_measured", "", ""))
+    parts.append(rows("Certificate", "certificate", covers, "certificate_measured"))
     if grid.has("certificate_holdout"):
-        subject = np.where(np.isfinite(grid.column("certificate")[done]), covers, "a clipped error on new labels")
-        parts.append(part("Held-out bound", "certificate_holdout", subject, "certificate_measured", "", ""))
+        on_held_out = np.where(np.isfinite(grid.column("certificate")[done]), covers, "a clipped error on new labels")
+        parts.append(rows("Held-out bound", "certificate_holdout", on_held_out, "certificate_measured"))
     if grid.has("certificate_gain"):
-        on, caveat = "h_0's error less the model's", "a lower bound: above 0, it proves that training helped"
-        parts.append(part("Certified gain", "certificate_gain", on, "certificate_gain_measured", "", caveat))
+        on, caveat = "the mean of h_0's error less the model's, clipped", "a lower bound; measured without the clip"
+        parts.append(rows("Certified gain", "certificate_gain", on, "certificate_gain_measured", caveat=caveat))
     frame = pd.concat(parts).sort_index(kind="stable")
-    keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["bound"])
+    swept = grid.swept(frame.index.to_numpy())
+    keys = swept_view(grid, swept) | value_columns(frame, ["bound"])
     caption = (
         "Each bound beside the measured value of what it bounds. A bound promises nothing where a condition is not "
         "met, and it is empty where its formula is not finite and positive."
     )
-    printed = {name: _BOUND_HEADINGS[name] for name in ("value", "measured", "conditions_not_met")}
+    printed = {name: _BOUND_HEADINGS[name] for name in ("value", "measured", "on", "conditions_not_met")}
     views = (View(keys, value_columns(frame, headings)) for headings in (_BOUND_HEADINGS, printed))
-    return Table("bounds", "Bounds", caption, frame, *views)
+    return Table("bounds", "Bounds", caption, after_swept(swept, frame), *views)
 
 
 def level_table(grid: Grid) -> Table:
     runs, levels = np.nonzero(np.isfinite(grid.column("level_count")).reshape(grid.done.size, -1))
-    values = {name: each[runs, levels] for name, each in _with_dims(grid, ("level",)).items()}
     peers = {
-        peer_column(measure, peer): each[runs, levels]
+        peer_column(measure, peer): values
         for measure, name in (("risk", "risk_by_scale_peer"), ("error_heldout", "error_peer_by_scale"))
-        for peer, each in by_peer(grid, name).items()
+        for peer, values in by_peer(grid, name).items()
     }
-    frame = pd.DataFrame(swept_columns(grid, runs) | {"level": levels + 1} | values | peers)
-    keys = key_columns(frame, grid.experiment.swept_keys) | value_columns(frame, ["level"])
+    columns = {name: values[runs, levels] for name, values in (_with_dims(grid, ("level",)) | peers).items()}
+    swept = grid.swept(runs)
+    frame = pd.DataFrame({"run_id": grid.column("run_id")[runs], "level": levels + 1} | columns)
+    keys = swept_view(grid, swept)
+    keys |= value_columns(frame, {"level": giving_way("level", keys)})
     caption = "A row for each level of each finished run."
     if "rows_heldout_by_scale" in frame:
-        caption += (
-            " The held-out error is over the held-out rows beside it, where a row beyond either end counts in the "
-            "nearest scale."
-        )
-    layered = any(run.recipe.method.needs_target for run in grid.experiment.runs)
+        caption += " A held-out row beyond either end counts in the nearest scale."
+    layered = grid.told_target.any()
     printed = _LEVEL_HEADINGS | (_LAYER_HEADINGS if layered else {})
-    headings = printed | {name: name for name in peers} | (_THEORY_HEADINGS if layered else {})
+    on_page = printed | {name: name for name in peers} | (_THEORY_HEADINGS if layered else {})
     exponents = {}
     if has_exponents(grid):
         exponents = value_columns(frame, {"exponent_x_by_scale": "median x", "exponent_by_scale": "exponent there"})
         exponents["its 90% interval"] = intervals(frame["exponent_lower_by_scale"], frame["exponent_upper_by_scale"])
-    views = (View(keys, value_columns(frame, each) | exponents) for each in (headings, printed))
-    return Table("levels", "Levels", caption, frame, *views)
+    views = (View(keys, value_columns(frame, headings) | exponents) for headings in (on_page, printed))
+    return Table("levels", "Levels", caption, after_swept(swept, frame), *views)

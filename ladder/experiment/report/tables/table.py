@@ -1,7 +1,7 @@
 """A table, with the words that people see in place of its columns' names."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from ladder import wording
 from ladder.experiment.config.settings import KEYS, Settings
 from ladder.experiment.config.sweep import text
 from ladder.experiment.report.export import write_table
+from ladder.experiment.report.grid import Grid, is_group
 from ladder.experiment.report.latex import escape, tabulars
 
 _DIGITS = 3
@@ -77,16 +78,31 @@ def key_columns(frame: pd.DataFrame, keys: Iterable[str]) -> dict[str, list[str]
     return {key_heading(key): ["" if pd.isna(value) else text(value) for value in frame[key].tolist()] for key in keys}
 
 
+def swept_view(grid: Grid, swept: pd.DataFrame) -> dict[str, list[str]]:
+    """Swept values as they were typed. A file's column gets no symbol, though a setting may share its name."""
+    of_file = [key for axis in grid.axes if is_group(axis) for key in axis.columns]
+    return {
+        key if key in of_file else key_heading(key): ["" if pd.isna(value) else text(value) for value in swept[key]]
+        for key in swept
+    }
+
+
+def giving_way_to(theirs: Container[str], ours: pd.DataFrame) -> pd.DataFrame:
+    return ours.rename(columns=lambda name: wording.giving_way(name, theirs)).reset_index(drop=True)
+
+
+def after_swept(swept: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """The two side by side. Where a name is in both, the user's keeps it."""
+    return pd.concat([swept, giving_way_to(swept.columns, ours)], axis=1)
+
+
 def value_columns(
     frame: pd.DataFrame, columns: Iterable[str] | Mapping[str, str], digits: int = _DIGITS
 ) -> dict[str, list[str]]:
     """Those of the columns that the frame has. A mapping gives their headings."""
     headings = columns if isinstance(columns, Mapping) else {name: heading(name) for name in columns}
-    return {
-        words: [shown(each, digits) for each in frame[name].tolist()]
-        for name, words in headings.items()
-        if name in frame
-    }
+    present = {name: words for name, words in headings.items() if name in frame}
+    return {words: [shown(value, digits) for value in frame[name].tolist()] for name, words in present.items()}
 
 
 @dataclass(frozen=True, eq=False)

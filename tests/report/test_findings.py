@@ -1,0 +1,64 @@
+"""The report claims no more than its runs show."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from ladder.wording import number
+
+SEEDS = {"seed": {"count": 3}}
+LEARNING = re.compile(r"(?<!not )prove|times lower|% lower|clearly lower in|falls with|[Tt]he law holds")
+
+
+@pytest.mark.parametrize("level", [0, 5])
+def test_no_finding_claims_learning_on_a_file_of_pure_noise(build, level):
+    x = np.geomspace(1, 1000, 200)
+    pd.DataFrame({"x": x, "y": np.random.default_rng(level).normal(level, 1, x.size)}).to_csv(f"{level}.csv")
+    data = {"file": f"{level}.csv", "x": "x", "y": "y"}
+    report = build({"noise": {"data": data, "peers": ["5 neighbours", "power law"], "show": [], "sweep": SEEDS}})
+    assert report.headline and not LEARNING.search(report.findings)
+    assert report.table("summary")["certificate_gain"].isna().all()
+
+
+@pytest.mark.parametrize("preset", ["tight", "gaussian", "auto"])
+def test_no_headline_claims_learning_where_noise_drowns_the_target(build, preset):
+    report = build({"drowned": {"preset": preset, "noise_sd": 1000, "show": [], "sweep": SEEDS}})
+    assert report.headline and not LEARNING.search(" ".join(report.headline))
+
+
+def test_a_clipped_certificate_under_the_error_is_named_and_in_no_finding(build):
+    rng = np.random.default_rng(0)
+    x = np.linspace(1, 10, 300)
+    pd.DataFrame({"x": x, "y": np.sqrt(x) + rng.normal(0, 0.05, x.size) + 1e4 * (x == 10)}).to_csv("far.csv")
+    data = {"file": "far.csv", "x": "x", "y": "y"}
+    report = build({"far": {"data": data, "holdout": 0.5, "peers": False, "show": [], "sweep": SEEDS}})
+    runs = report.table("summary")
+    assert (runs["certificate"] < runs["error_heldout"]).any()
+    assert not re.search("certificate|prove", report.findings)
+    assert "certificate of a clipped error" in report.shown("summary")
+    assert all(report.table(name)["certificate_covers"].str.contains("clipped").all() for name in ("summary", "means"))
+    assert "clipped" in xr.load_dataset(report.folder / "summary.nc")["certificate_gain"].long_name
+
+
+def test_a_sweep_that_moves_the_untrained_risk_is_compared_with_it_and_states_no_rate(build):
+    report = build({"deeper": {"samples": 2000, "show": [], "sweep": {"depth": [1, 2, 4], **SEEDS}}})
+    means = report.table("means").set_index("depth")
+    benefit = means["risk_untrained_mean"] / means["risk_mean"]
+    first = report.headline[0]
+    assert "also moves the risk before training" in first and "rate" not in report.findings
+    assert f"{number(benefit.max())} times lower at best (depth={benefit.idxmax()})" in first
+    assert f"{number(benefit.min())} times lower at worst (depth={benefit.idxmin()})" in first
+    slope = np.polyfit(np.log(means.index), np.log(means["risk_untrained_mean"]), 1)[0]
+    assert report.table("rates")["rate_untrained"].tolist() == pytest.approx([slope])
+
+
+def test_a_curve_that_turns_has_a_best_point_and_no_rate(build):
+    how = {"zip": {"samples": [100, 200, 400], "noise_sd": [1, 0, 0.1]}}
+    report = build({"turning": {"show": [], "sweep": {"how": how, "seed": [0, 1]}}})
+    assert report.table("means")["risk_mean"].idxmin() == 1
+    (rate,) = report.table("rates").itertuples()
+    assert np.isnan(rate.rate) and rate.best == 200
+    assert "turns, and so has no rate: it is least at samples=200" in report.findings
