@@ -66,7 +66,7 @@ def test_a_fingerprint_covers_all_that_its_stage_loads(stage):
 @pytest.mark.parametrize("stage", ["samples", "decompose", "train"])
 def test_training_depends_on_no_figure_setting_evaluation_or_other_method(stage):
     files = {*sources(stage_module(stage)), *sources("ladder.learning.methods.tight")}
-    others = {"report", "engine", "config", "theory", "auto", "paper.py", "evaluation.py"}
+    others = {"report", "engine", "config", "theory", "refit.py", "paper.py", "evaluation.py"}
     assert not [path for path in files if others & set(path.relative_to(ROOT).parts)]
 
 
@@ -110,3 +110,21 @@ def test_the_equations_page_names_what_exists():
     assert len(names) > 40
     for name in names:
         assert pkgutil.resolve_name(f"ladder.{name}")
+
+
+@pytest.mark.parametrize("module", ["estimator", "files"])
+def test_fitting_ones_own_data_needs_neither_the_engine_nor_the_report(module):
+    graph, reached, waiting = import_graph(ROOT / "ladder"), set(), [f"ladder.front.{module}"]
+    while waiting:
+        reached.add(name := waiting.pop())
+        waiting += graph[name] - reached
+    assert "ladder.fitting.solve" in reached
+    assert not [name for name in reached if name.startswith(("ladder.experiment.engine", "ladder.experiment.report"))]
+
+
+def test_only_fitting_knows_a_curve_from_a_law():
+    for name, imports in import_graph(ROOT / "ladder").items():
+        if not name.startswith(("ladder.fitting", "ladder.storage.migrations")):
+            assert not [used for used in imports if used.startswith(("ladder.fitting.curve", "ladder.fitting.law"))], (
+                name
+            )

@@ -1,13 +1,16 @@
 """Where a function reaches a value, and the stretch around that place in which its interval holds the value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.errors import LadderError
 
+_MOST_LISTED = 8
 _BISECTIONS = 60  # more than a double's digits
 
 Band = Callable[[Floats], tuple[Floats, Floats]]  # the lower and the upper limit at each place
@@ -18,6 +21,19 @@ class SeveralCrossings(Exception):
 
     def __init__(self, index: int, places: Floats) -> None:
         self.index, self.places = index, places
+
+
+@contextmanager
+def listing_crossings(labels: Floats, shift: float = 0.0, advice: str = "") -> Iterator[None]:
+    """Turns `SeveralCrossings` into an error that lists their x, each moved by `shift`."""
+    try:
+        yield
+    except SeveralCrossings as several:
+        count, listed = several.places.size, [f"{place + shift:.6g}" for place in several.places[:_MOST_LISTED]]
+        raise LadderError(
+            f"the curve reaches y = {labels[several.index]:g} at {count} values of x: "
+            f"{', '.join(listed)}{', …' if count > _MOST_LISTED else ''}{advice}"
+        ) from None
 
 
 def _edge(holds: Callable[[Floats], np.ndarray], inside: Floats, outside: Floats) -> Floats:

@@ -9,6 +9,7 @@ from ladder.problem.ruler import distances
 from ladder.problem.samples import Samples
 
 RELATIVE_FROM = 1.0  # decades of y, over which the largest rows alone would decide an absolute error
+_LEAST_SPAN = 0.05  # of x's distance from the origin; a year of Unix timestamps spans 0.02
 _WORST_RATIO = 3.0  # a factor of 20; a prediction of the wrong sign counts as that
 
 
@@ -54,3 +55,8 @@ def mean_over(values: np.ndarray, rows: Samples) -> float:
 def mean_error(prediction: Floats, rows: Samples, relative: bool) -> float:
     used = measurable(rows, relative)
     return mean_over(errors(prediction, rows.y, relative)[used], rows[used])
+
+
+def spans_scales(x: Floats, origin: float) -> bool:
+    """Whether x varies enough for an exponent to tell a reader anything."""
+    return bool(np.ptp(x) > _LEAST_SPAN * np.abs(x - origin).max())

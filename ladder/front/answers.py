@@ -11,9 +11,10 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
-from ladder.fitting.law.law import numbered
+from ladder.fitting.names import numbered
 from ladder.front.fit_report import group_name
 from ladder.front.options import point
+from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
@@ -216,11 +217,11 @@ def invert(
 def optimum(
     path: Path, allow: Sequence[str], *, given: str | None, at: Sequence[float] | None, coverage: float, maximum: bool
 ) -> None:
-    from ladder.learning.optima import Optima  # SciPy's optimisers are slow to load
+    from ladder.fitting.optimum.table import Optima  # SciPy's optimisers are slow to load
 
     groups, parts, labels = as_groups(models.load(path, allow)), [], []
     for key, model in groups.items():
         where = f"in the group {group_name(key)}, " if key else ""
-        parts.append(Optima(model, _inputs(groups), maximum).table(given, at, coverage, where))
+        parts.append(Optima(fit_of(model), _inputs(groups), maximum).table(given, at, coverage, where))
         labels += [key] * len(parts[-1])
     _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), pd.concat(parts, ignore_index=True))

@@ -1,21 +1,26 @@
 """Training in memory, with the config's keys and no files."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
-from ladder.experiment.config.run import Run, check_combination, scales_from_data, with_method
+from ladder.experiment.config.arrays import settings_for, task_for
+from ladder.experiment.config.run import scales_from_data, with_method
 from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays, has_several_inputs
+from ladder.front.inputs import checked_samples, has_several_inputs
+from ladder.learning.fit_model import FitModel
 from ladder.learning.layers import FiniteFamily
-from ladder.learning.methods import find_method
-from ladder.learning.methods.laws import check_input_count
+from ladder.learning.methods import FOR_DATA, find_method
+from ladder.learning.methods.refit import fit_model
 from ladder.learning.predictor import Predictor
+from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
+from ladder.problem.samples import Samples
 from ladder.problem.scales import empty_scales_message
 
 
@@ -62,26 +67,32 @@ def train(
     several_inputs = find_method(given.preset).most_dimensions == 1 and has_several_inputs(x, y)
     method = find_method(with_method(given, several_inputs).preset)
     samples = checked_samples(x, y, sample_weight, sigma, method.most_dimensions > 1, several_inputs)
-    if several_inputs:
-        check_input_count(samples.x.shape[1])
     # Unless the method needs them the formulas are never read, so no slip in them matters.
-    checked = validate(Settings, (settings if method.needs_target else others) | for_arrays(samples))
-    checked = with_method(checked, several_inputs)
-    check_combination(checked)
-    task = Run(checked, scales_from_data(checked, samples.x)).task
+    checked = settings_for(samples, settings if method.needs_target else others, several_inputs)
+    task = task_for(samples, checked, scales_from_data(checked, samples.x))
     if family is not None:
         layer = family if callable(family) else lambda design: FiniteFamily(family)
         task = replace(task, recipe=replace(task.recipe, layer=layer))
-    if task.truth is None:
-        task = replace(
-            task, settings={key: value for key, value in task.settings.items() if key not in UNKNOWN_OF_ARRAYS}
-        )
-    task.recipe.method.check(task)
+    method.check(task)
     model = climb_to_top(start(task, samples), samples, task.planned())
+    _warn_of_samples(model, samples, task, checked)
+    return model
+
+
+def fit_measurements(samples: Samples, settings: Mapping[str, Any]) -> FitModel:
+    """The model that `train` gives under `auto`, for `LadderRegressor` and `ladder fit`."""
+    checked = settings_for(samples, {**settings, "preset": FOR_DATA}, several_inputs=samples.x.ndim > 1)
+    task = task_for(samples, checked, scales_from_data(checked, samples.x))
+    task.recipe.method.check(task)
+    model = fit_model(samples, task)
+    _warn_of_samples(model, samples, task, checked)
+    return model
+
+
+def _warn_of_samples(model: Predictor, samples: Samples, task: Task, settings: Settings) -> None:
     notes = task.recipe.method.notes(task, samples)
     # Scales that a method chose for itself are no concern of the user's when they are empty.
-    if task.truth is not None or checked.model_fields_set & set(Settings.keys_of(Role.SCALES)):
-        notes.append(empty_scales_message([level.count for level in model.levels]) or "")
+    if task.truth is not None or settings.model_fields_set & set(Settings.keys_of(Role.SCALES)):
+        notes.append(empty_scales_message(model.counts) or "")
     for note in filter(None, notes):
-        warnings.warn(note, LadderWarning, stacklevel=2)
-    return model
+        warnings.warn(note, LadderWarning, stacklevel=3)

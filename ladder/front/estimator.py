@@ -14,20 +14,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.experiment.config.settings import LAW_KEYS, Settings
-from ladder.experiment.report import laws
-from ladder.fitting.law.law import numbered
-from ladder.front.api import train
+from ladder.experiment.config.settings import LAW_KEYS
+from ladder.experiment.measuring.held_out import errors_by_law
+from ladder.fitting import constants
+from ladder.fitting.names import numbered
+from ladder.fitting.optimum.table import Optima
+from ladder.fitting.solution import FoundLaw
+from ladder.front.api import fit_measurements
+from ladder.front.inputs import checked_samples
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
-from ladder.learning.level import Level
-from ladder.learning.methods import FOR_DATA
-from ladder.learning.methods.laws.model import LawModel
-from ladder.learning.model import is_stack
-from ladder.learning.optima import Optima
-from ladder.learning.predictor import Predictor
+from ladder.learning.fit_model import FitModel
 from ladder.learning.questions import unmasked
-from ladder.problem.samples import Samples
+from ladder.storage import models
 
 
 def _keeping_masks(values: Any) -> Any:
@@ -37,15 +36,13 @@ def _keeping_masks(values: Any) -> Any:
 
 
 @lru_cache(maxsize=1)  # it takes a second fit
-def _ranking(model: LawModel) -> pd.DataFrame:
-    def fit(rows: Samples) -> Predictor:
-        settings = {key: model.settings[key] for key in ("preset", "inputs", *LAW_KEYS)}
-        return train(rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, **settings)
-
+def _ranking(model: FitModel) -> pd.DataFrame:
+    settings = {key: model.settings[key] for key in ("inputs", "origin", "limits", "monotone", *LAW_KEYS)}
     try:
-        return laws.ranking(model, trial(fit, model.state.samples, model.ruler, Settings().holdout, 0, "largest"))
-    except LadderError:  # too few rows for a backtest
-        return laws.ranking(model, None)
+        backtest = trial(lambda rows: fit_measurements(rows, settings), model.samples(), model.ruler, split="largest")
+    except LadderError:  # too few rows
+        return constants.ranking(model.fit, {})
+    return constants.ranking(model.fit, errors_by_law(backtest))
 
 
 class LadderRegressor(RegressorMixin, BaseEstimator):
@@ -95,6 +92,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         The trained ladder, which `ladder.save` writes to a file.
     parameters_ : DataFrame
         The best law's constants by name: their `estimate`, and the `lower` and `upper` limits at 90%.
+        A curve of one feature has them if it follows a built-in law.
     laws_ : DataFrame
         Each `law`, best first, with its `weight`, and as `backtest` its error on the largest fifth of the rows when
         it is fitted to the others.
@@ -109,16 +107,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     {'a': 3.0, 'b': 2.0}
     """
 
-    monotone: str | None = None  # for pickles from before it was a parameter
-    law: str | Sequence[str] | None = None  # likewise
-    limits: tuple[float | None, float | None] | None = None
-    correction = True
-    bounds: Mapping[str, tuple[float | None, float | None]] | None = None
-    start: Mapping[str, float] | None = None
-    size: str | None = None
-    _inputs: Sequence[str] = ("x",)  # the features' names in formulas
-    _x_unit: np.dtype | None = None  # if the fit had dates or durations
-    _y_unit: np.dtype | None = None
+    __module__ = "ladder"  # the name that pickles hold, wherever this file may move
 
     def __init__(
         self,
@@ -207,23 +196,24 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
         own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(x[0].size)
         self._inputs = list(getattr(self, "feature_names_in_", own))
-        settings |= {"preset": FOR_DATA, "seed": seed, "inputs": self._inputs}
-        self.model_ = train(x, labels, sample_weight=sample_weight, sigma=sigma, **settings)
+        samples = checked_samples(x, labels, sample_weight, sigma, several_inputs=x.ndim > 1)
+        self.model_ = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs})
         return self
 
-    def _law_model(self, attribute: str) -> LawModel:
+    def _law(self, attribute: str) -> FoundLaw:
         check_is_fitted(self)
-        if not isinstance(self.model_, LawModel):
-            raise AttributeError(f"{attribute} needs a law: give law, or several features")
-        return self.model_
+        if self.model_.law is None:
+            raise AttributeError(f"{attribute} needs a law, and the data follow none of the built-in ones: give law")
+        return self.model_.law
 
     @property
     def parameters_(self) -> pd.DataFrame:
-        return laws.constants(self._law_model("parameters_"))
+        return constants.constants(self._law("parameters_"))
 
     @property
     def laws_(self) -> pd.DataFrame:
-        return _ranking(self._law_model("laws_")).copy()
+        self._law("laws_")
+        return _ranking(self.model_).copy()
 
     def optimum(
         self, given: str | None = None, at: ArrayLike | None = None, coverage: float = 0.9, maximum: bool = False
@@ -246,7 +236,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             there, with the `lower` and `upper` limit for a new y; and `extrapolated`.
         """
         check_is_fitted(self)
-        return Optima(self.model_, self._inputs, maximum).table(given, at, coverage)
+        return Optima(self.model_.fit, self._inputs, maximum).table(given, at, coverage)
 
     def predict(self, X: ArrayLike) -> Floats:
         """The curve at each x. Beyond the data, this is its forecast."""
@@ -305,12 +295,24 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Floats]:
         """The predictions after each level: what the scales so far say of the rest."""
-        x, model = self._points(X), self.model_
-        for depth in range(1, model.depth + 1):
-            stage = model.truncated(depth)
-            if is_stack(stage):  # the layers still to come are the identity
-                stage = stage.changed(levels=stage.levels + (Level(),) * (model.depth - depth))
-            yield stage.predict(x, outside="extrapolate")
+        x = self._points(X)
+        for depth in range(1, self.model_.depth + 1):
+            yield self.model_.truncated(depth).predict(x, outside="extrapolate")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model in the file format, which every later version reads."""
+        state = dict(super().__getstate__())
+        if "model_" in state:
+            state["model_"] = models.to_bytes(state["model_"])
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "model_" in state:
+            state = state | {"model_": models.from_bytes(state["model_"])}
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
+
+
+__test__ = {"LadderRegressor": LadderRegressor.__doc__}  # doctest looks only at the classes of its own module

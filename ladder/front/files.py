@@ -11,11 +11,11 @@ import numpy as np
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import validate
-from ladder.front.api import train
+from ladder.front.api import fit_measurements
 from ladder.front.fit_report import group_name, in_order, lines_for_groups, lines_for_one
 from ladder.front.growth import extend
 from ladder.front.trust import Fitted, trial
-from ladder.learning.methods import FOR_DATA
+from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage import models, netcdf
@@ -40,7 +40,7 @@ class _Fitter:
     def __call__(self, rows: Samples) -> Predictor:
         given = {key: value for key, value in self.settings.items() if key not in _FOR_TRIALS}
         if self.start is None:
-            return train(rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, preset=FOR_DATA, **given)
+            return fit_measurements(rows, given)
         return extend(self.start, rows.x, rows.y, sample_weight=rows.weight, sigma=rows.sigma, **given)
 
     def usable(self, rows: Samples) -> Samples:
@@ -54,15 +54,17 @@ class _Fitter:
     def with_trials(self, rows: Samples) -> Fitted:
         if self.start is not None and not rows.size:
             raise LadderError(f"no row lies beyond the model's reach of {self.start.reach:g}, so it has nothing to add")
+        if not rows.size:
+            raise LadderError("every weight is zero, so there is nothing to learn from")
         if self.start is None and rows.size < _LEAST_ROWS and rows.x.ndim == 1 and not self.checked.law:
             raise LadderError(f"a curve needs at least {_LEAST_ROWS} rows, not {rows.size}")
         model, checked = self(rows), self.checked
         if model.state is not None:
-            netcdf.variables_of(model.state)  # every level is solved now, or a failure would come when all are saved
+            model.state_variables()  # every level is solved now, or a failure would come when all are saved
         trials, untried = {}, ""
         for split in dict.fromkeys([checked.split, "largest"]):
             try:
-                trials[split] = trial(self, rows, model.ruler, checked.holdout, checked.seed, split)
+                trials[split] = trial(self, rows, model.ruler, split, checked.holdout, checked.seed)
             except _FAILURES as error:
                 untried = str(error)
         return Fitted(model, rows, trials.get("random"), trials.get("largest"), untried)
@@ -115,7 +117,7 @@ def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: floa
     shown = {group_name(labels): each for labels, each in list(fitted.items())[:most]}
     if len(columns) > 2:
         surfaces = {
-            name: surface.FittedSurface.of(each.model, each.samples, each.backtest) for name, each in shown.items()
+            name: surface.FittedSurface(fit_of(each.model), each.samples, each.backtest) for name, each in shown.items()
         }
         plot = surface.surface_fits(surfaces, columns, len(fitted))
     else:

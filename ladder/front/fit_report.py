@@ -7,19 +7,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ladder.experiment.measuring.exponents import spans_scales
-from ladder.experiment.measuring.held_out import COVERAGE, Assessment, scale_of
-from ladder.experiment.report import laws
-from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable
+from ladder.experiment.measuring.held_out import Assessment, errors_by_law, scale_of
+from ladder.fitting import constants
+from ladder.fitting.fit import Fit
+from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable, spans_scales
+from ladder.fitting.size import SizeRuler
+from ladder.fitting.solution import COVERAGE
 from ladder.front.trust import Fitted
-from ladder.learning.methods.auto.model import CurveModel
-from ladder.learning.methods.laws.model import LawModel
+from ladder.learning.fit_model import fit_of, law_of
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
 from ladder.theory.certificate import Certificate
 from ladder.wording import counted
 
+_MOST_IN_FULL = 8  # groups whose laws get a table each
 _LEAST_CERTIFIED = 20  # with fewer held-out rows, the bound is most of the clip whatever the errors are
 
 
@@ -73,51 +75,43 @@ def _x_text(x: float, fitted: Fitted) -> str:
 
 def _size_text(model: Predictor) -> str | None:
     """The formula of a row's size, unless that is just |x|."""
-    return (
-        model.ruler.text if isinstance(model, LawModel) and (model.ruler.columns > 1 or model.ruler.formula) else None
-    )
+    ruler = model.ruler
+    return ruler.text if isinstance(ruler, SizeRuler) and not ruler.is_plain else None
 
 
-def _ranking(model: LawModel, backtest: Assessment | None) -> list[str]:
-    table, relative = laws.ranking(model, backtest), bool(backtest and backtest.relative)
-    rows = (f"{weight:8.3f} {_in_column(error, relative):>10}  {law}" for law, weight, error in table.to_numpy())
-    return [f"{'weight':>8} {'backtest':>10}  law", *rows] if len(table) > 1 else []
-
-
-def _constants(table: pd.DataFrame) -> list[str]:
-    return textwrap.indent(pd.DataFrame(laws.in_words(table)).to_string(index=False), "  ").splitlines()
-
-
-def _found_law(model: Predictor) -> list[str]:
-    """The built-in law that the curve follows, if it has one."""
-    if not isinstance(model, CurveModel) or (law := model.law) is None:
+def _ranking(fit: Fit, backtest: Assessment | None) -> list[str]:
+    """Nothing for a lone law."""
+    if len(constants.ranking(fit, {})) == 1:
         return []
-    table = pd.DataFrame(law.constants, ["estimate", "lower", "upper"]).T
-    measured = ", with x and y measured from the origin" if any(model.origin) else ""
-    lines = ["", f"The data follow a law{measured}: y = {law.formula}", *_constants(table)]
-    others = f", and other laws {law.lawful - law.share:.0%}" if round(law.lawful - law.share, 2) else ""
-    return [*lines, *filter(None, [laws.doubts(table)]), f"It has {law.share:.0%} of the weight in the curve{others}."]
-
-
-def _found_laws(groups: Mapping[Labels, Fitted]) -> list[str]:
-    """A line for each group that follows a built-in law."""
-    lines = []
-    for labels, each in groups.items():
-        if isinstance(each.model, CurveModel) and (law := each.model.law) is not None:
-            constants = ", ".join(f"{name} = {values[0]:.4g}" for name, values in law.constants.items())
-            lines.append(f"  {group_name(labels)}: y = {law.formula}, with {constants}")
-    return ["", "These groups follow a law:", *lines] if lines else []
+    table, relative = constants.ranking(fit, errors_by_law(backtest)), bool(backtest and backtest.relative)
+    rows = [f"{weight:8.3f} {_in_column(error, relative):>10}  {law}" for law, weight, error in table.to_numpy()]
+    return ["", f"{'weight':>8} {'backtest':>10}  law", *rows]
 
 
 def _law(fitted: Fitted, heading: str = "") -> list[str]:
-    """The best law with its constants and whether it holds, then the ranking if there are several."""
-    if not isinstance(model := fitted.model, LawModel):
+    """The best law with its constants and how far it holds, then the ranking if there are several."""
+    law = law_of(fitted.model)
+    if law is None:
         return []
-    table, ranking = laws.constants(model), _ranking(model, fitted.backtest)
-    lines = ["", f"{heading}{'The best law' if ranking else 'The law'}: {model.fit.best.estimate.law.text}"]
-    if len(table):
-        lines += _constants(table)
-    return [*lines, *filter(None, [laws.doubts(table), laws.verdict(model)]), *([""] if ranking else []), *ranking]
+    fit, table = fit_of(fitted.model), constants.constants(law)
+    measured = ", with x and y measured from the origin" if any(fitted.model.origin) else ""
+    lines = ["", f"{heading}{fit.solution.headline()}{measured}: y = {law.formula}"]
+    if law.constants:
+        lines += textwrap.indent(pd.DataFrame(constants.in_words(table)).to_string(index=False), "  ").splitlines()
+    lines += filter(None, [constants.doubts(table), fit.solution.verdict()])
+    return lines + _ranking(fit, fitted.backtest)
+
+
+def _laws_of_groups(groups: Mapping[Labels, Fitted]) -> list[str]:
+    """In full for a few groups, and else a line for each."""
+    laws = {labels: law for labels, fitted in groups.items() if (law := law_of(fitted.model)) is not None}
+    if len(laws) <= _MOST_IN_FULL:
+        return [line for labels in laws for line in _law(groups[labels], f"{group_name(labels)}. ")]
+    lines = ["", f"Each group's best law, with {COVERAGE:.0%} intervals:"]
+    for labels, law in laws.items():
+        doubt = " It does not hold exactly." if fit_of(groups[labels].model).solution.holds() is False else ""
+        lines.append(f"  {group_name(labels)}: y = {constants.in_a_line(law)}.{doubt}")
+    return lines
 
 
 def _exponents(fitted: Fitted) -> list[str]:
@@ -204,7 +198,7 @@ def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
 
 
 def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list[str]:
-    lines = _exponents(fitted) + _found_law(fitted.model) + _law(fitted)
+    lines = _exponents(fitted) + _law(fitted)
     if fitted.at_random is not None:
         if fitted.model.depth > 1:
             lines += _by_scale(fitted, fitted.at_random)
@@ -242,8 +236,7 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: flo
     relative = bool(trials and np.median([trial.decades for trial in trials]) >= RELATIVE_FROM)
     names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
     figures = pd.DataFrame(_group_row(each, relative, to) for each in groups.values()).fillna("-")
-    lines = [line for labels, each in groups.items() for line in _law(each, f"{group_name(labels)}. ")]
-    lines += ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
     if trials:
         lines.append(f"Errors are {'relative, as y spans decades' if relative else 'mean absolute'}.")
     if at_random:
@@ -255,4 +248,4 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: flo
         lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
     if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
         lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")
-    return lines + _found_laws(groups)
+    return lines + _laws_of_groups(groups)

@@ -7,12 +7,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ladder.errors import LadderError, LadderWarning
+from ladder.experiment.config.arrays import settings_for, task_for
 from ladder.experiment.config.formulas import with_parameters
-from ladder.experiment.config.run import Run, check_combination, with_method
-from ladder.experiment.config.settings import Settings
+from ladder.experiment.config.settings import GENERATOR_KEYS
 from ladder.experiment.config.start import check_kept, inherit
-from ladder.experiment.config.values import validate
-from ladder.front.inputs import UNKNOWN_OF_ARRAYS, checked_samples, for_arrays, has_several_inputs
+from ladder.front.inputs import checked_samples, has_several_inputs
 from ladder.learning.level import IN_MEMORY
 from ladder.learning.plugins import require_trusted
 from ladder.learning.predictor import Predictor
@@ -54,7 +53,7 @@ def extend(
     """
     if not isinstance(model, Predictor):
         raise LadderError(f"extend takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
-    if "layer" not in settings and any(level.layer == IN_MEMORY for level in model.levels):
+    if "layer" not in settings and model.has_layers and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
     require_trusted({key: value for key, value in model.settings.items() if key not in settings})
     several_inputs = model.ruler.columns > 1 and has_several_inputs(x, y)
@@ -62,13 +61,12 @@ def extend(
     sizes = model.ruler.sizes(samples.x)
     if not (new := sizes >= model.reach).any():
         raise LadderError(f"every sample lies within the model's reach of {model.reach:g}, so it has nothing to add")
-    checked = with_parameters(validate(Settings, inherit(model.settings, {}, settings | for_arrays(samples))))
-    checked = with_method(checked, several_inputs)
-    check_combination(checked)
+    checked = with_parameters(settings_for(samples, inherit(model.settings, {}, settings), several_inputs))
     check_kept({**model.settings, "target": None} if model.ruler.columns > 1 else model.settings, checked)
     scales = model.scales.grown(model.depth, settings.get("depth") and checked.depth, float(sizes.max()))
-    task = Run(checked, scales).task
-    changed = {key: value for key, value in task.settings.items() if key not in UNKNOWN_OF_ARRAYS}
+    task = task_for(samples, checked, scales)
+    generated = {*GENERATOR_KEYS, "parameters"}  # arrays say nothing of these, so they stay as they were
+    changed = {key: value for key, value in task.settings.items() if key not in generated}
     task = replace(task, settings={**model.settings, **changed})
     task.recipe.method.check(task)
     larger = climb_to_top(grow(model, task, samples[new]), samples[new], task.planned())
@@ -76,7 +74,7 @@ def extend(
     if not new.all():
         notes.append(f"{(~new).sum():,} samples lie within the model's reach of {model.reach:g}, and are not used")
     if task.truth is not None:
-        notes.append(empty_scales_message([1] * model.depth + [k.count for k in larger.levels[model.depth :]]) or "")
+        notes.append(empty_scales_message([1] * model.depth + larger.counts[model.depth :]) or "")
     for note in filter(None, notes):
         warnings.warn(note, LadderWarning, stacklevel=2)
     return larger

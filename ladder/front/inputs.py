@@ -1,19 +1,14 @@
 """Users' arrays as `Samples`."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import MAX_DIMENSION, LadderError, LadderWarning
-from ladder.experiment.config.settings import GENERATOR_KEYS
 from ladder.learning.questions import unmasked
-from ladder.problem.maps import RANDOM
 from ladder.problem.samples import Samples
-
-UNKNOWN_OF_ARRAYS = {*GENERATOR_KEYS, "parameters"} - {"dimension"}  # a model of them stores none of these settings
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
@@ -95,9 +90,3 @@ def checked_samples(
     if samples.sigma is not None and (exact := np.flatnonzero(counted & (samples.sigma == 0))).size:
         raise LadderError(f"sigma must be above 0, but is 0 at sample {exact[0]}: give at least y's rounding error")
     return samples if counted.all() else samples[counted]
-
-
-def for_arrays(samples: Samples) -> dict[str, Any]:
-    """The settings that a user's arrays decide. For several columns, a target only stands in for the unknown one."""
-    several = {"dimension": samples.x.shape[1], "target": RANDOM} if samples.x.ndim > 1 else {}
-    return {"samples": samples.size} | several

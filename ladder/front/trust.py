@@ -5,15 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ladder.errors import LadderWarning
+from ladder.experiment.config.settings import Settings
 from ladder.experiment.measuring.held_out import Assessment
 from ladder.learning.predictor import Predictor
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.storage.file_source import hold_out
 
+_SHARE = Settings().holdout
+
 
 def trial(
-    fit: Callable[[Samples], Predictor], samples: Samples, ruler: Ruler, share: float, seed: int, split: str
+    fit: Callable[[Samples], Predictor],
+    samples: Samples,
+    ruler: Ruler,
+    split: str,
+    share: float = _SHARE,
+    seed: int = 0,
 ) -> Assessment:
     """Fit without a share of the rows, and assess the model on those."""
     parts = hold_out(samples, share, seed, split, ruler)

@@ -8,9 +8,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, Variable, variables_of
 from ladder.errors import LadderError
-from ladder.learning.level import Level
+from ladder.learning.level import UNRECORDED, Level
 from ladder.learning.questions import Outside, Questions, unmasked
 from ladder.learning.questions import check_interval as check_interval
 from ladder.problem.ruler import Ruler
@@ -82,6 +82,16 @@ class Predictor(Questions, ABC):
         """A copy in which these attributes have other values. Every predictor is a frozen dataclass."""
         return replace(self, **values)  # type: ignore[type-var]
 
+    def with_count(self, count: int) -> Self:
+        """With the number of samples in the last level's record, if its method kept none."""
+        if self.levels[-1] is not UNRECORDED:
+            return self
+        return self.changed(levels=(*self.levels[:-1], Level(count=count)))
+
+    def state_variables(self) -> dict[str, Variable]:
+        """Its `state`, as a file holds it."""
+        return variables_of(self.state)
+
     @property
     def has_intervals(self) -> bool:
         """Whether `predict_interval` answers. A subclass that gives that function has them."""
@@ -120,6 +130,11 @@ class Predictor(Questions, ABC):
     def depth(self) -> int:
         """The number of levels trained."""
         return len(self.levels)
+
+    @property
+    def counts(self) -> list[int]:
+        """The number of samples that each level was trained on."""
+        return [level.count for level in self.levels]
 
     @property
     def reach(self) -> float:

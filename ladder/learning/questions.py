@@ -6,16 +6,14 @@ come from the interval for a new label, which makes them wider than they need be
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError
-from ladder.fitting.inverse import Inverse, SeveralCrossings
+from ladder.fitting.inverse import Inverse, listing_crossings
+from ladder.fitting.solution import check_interval as check_interval
 
 if TYPE_CHECKING:
     from ladder.problem.scales import Scales
@@ -27,32 +25,11 @@ _OFFSETS = np.linspace(-1, 1, 33)
 _, _SLOPE, _BEND = np.linalg.pinv(np.vander(_OFFSETS, 3, increasing=True))  # least squares for a parabola
 _SEARCHED_PER_OCTAVE = 32
 _OCTAVES_BEYOND = 64
-_MOST_LISTED = 8
-
-
-def check_interval(coverage: float, of: str = "label") -> None:
-    if of not in ("label", "curve"):
-        raise LadderError(f"of must be 'label' or 'curve', not {of!r}")
-    if not 0 < coverage < 1:
-        raise LadderError(f"an interval's coverage must lie between 0 and 1, as 0.9 does, not {coverage}")
 
 
 def unmasked(values: ArrayLike) -> Floats:
     """As floats, with NaN in place of whatever a masked array hides."""
     return np.asarray(np.ma.asarray(values, float).filled(np.nan))
-
-
-@contextmanager
-def listing_crossings(labels: Floats, shift: float = 0.0, advice: str = "") -> Iterator[None]:
-    """Turns `SeveralCrossings` into an error that lists their x, each moved by `shift`."""
-    try:
-        yield
-    except SeveralCrossings as several:
-        count, listed = several.places.size, [f"{place + shift:.6g}" for place in several.places[:_MOST_LISTED]]
-        raise LadderError(
-            f"the curve reaches y = {labels[several.index]:g} at {count} values of x: "
-            f"{', '.join(listed)}{', …' if count > _MOST_LISTED else ''}{advice}"
-        ) from None
 
 
 class Questions:

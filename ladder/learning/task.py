@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ladder.errors import LadderError
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
@@ -11,6 +13,7 @@ from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import Scales
 from ladder.problem.sources import Truth
+from ladder.problem.streams import Stream, stream
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Task:
     def ruler(self) -> Ruler:
         """What measures the size of a sample."""
         return self.recipe.method.ruler(self.recipe, self.columns)
+
+    def stream(self, level: int) -> np.random.Generator:
+        """The randomness of one level, which does not depend on the order of jobs."""
+        return stream(self.recipe.seed, Stream.TRAINING, level)
 
     def planned(self, facts: Decomposition | None = None) -> "Task":
         """With the method's plans, so that they are made once for all the levels."""

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.learning.level import UNRECORDED, Level
 from ladder.learning.methods.protocol import Trained
 from ladder.learning.predictor import Predictor
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
-from ladder.problem.streams import Stream, stream
 
 
 def start(task: Task, samples: Samples | None = None) -> Predictor:
@@ -26,16 +24,13 @@ def grow(model: Trained, task: Task, samples: Samples) -> Trained:
 
 def climb(model: Trained, samples: Samples, task: Task) -> Trained:
     """`model` with one more level, from the samples of its scale. Every level is trained through this function."""
-    rng = stream(task.recipe.seed, Stream.TRAINING, model.depth + 1)
-    trained = task.recipe.method.train_level(model, samples, task, rng)
+    trained = task.recipe.method.train_level(model, samples, task, task.stream(model.depth + 1))
     if trained.depth != model.depth + 1:
         raise LadderError(
             f"train_level of {task.recipe.preset} must return a model with one more level: "
             "use model.advanced(state), or in a stack of layers model.extended(level)"
         )
-    if trained.levels[-1] is UNRECORDED:
-        return trained.changed(levels=(*trained.levels[:-1], Level(count=samples.size)))
-    return trained
+    return trained.with_count(samples.size)
 
 
 def climb_to_top(model: Trained, samples: Samples, task: Task) -> Trained:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ladder.arrays import padded, unpadded
+from ladder.arrays import Variable, padded, stored_fields, unpadded, variables_of
 from ladder.errors import LadderError
 from ladder.learning.layers import find_family
 from ladder.learning.level import IDENTITY, IN_MEMORY, Level, Record
@@ -17,13 +17,11 @@ from ladder.learning.predictor import Predictor
 from ladder.problem.rungs import Rung
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target
-from ladder.storage import netcdf
 from ladder.storage.migrations.format_1_models import BAND_RAMP, BandRamp
-from ladder.storage.netcdf import Variable
+from ladder.storage.migrations.models import STATE
 
-_LEVEL_FIELDS = [*netcdf.stored_fields(Level), *netcdf.stored_fields(Record)]
+_LEVEL_FIELDS = [*stored_fields(Level), *stored_fields(Record)]
 _BASE_FIELDS = ("half_width", "noise_power")
-_STATE = "state_"
 
 
 def level_variables(model: Predictor) -> dict[str, Variable]:
@@ -66,7 +64,7 @@ def model_variables(model: Predictor) -> dict[str, Variable]:
         "origin": Variable(("axis",), np.array(model.origin, float), "the point from which x and y are measured"),
         **level_variables(model),
     }
-    base = netcdf.variables_of(model.base_record)
+    base = variables_of(model.base_record)
     for name in _BASE_FIELDS:
         values = padded([base[name].values])[0]
         variables[f"base_{name}"] = Variable((f"base_{name}_item",), values, f"h_0: {base[name].long_name}")
@@ -77,9 +75,9 @@ def model_variables(model: Predictor) -> dict[str, Variable]:
     if model.dilations is None:
         _require_restore(model)
     if model.state is None and model.dilations is None:
-        variables[_STATE] = Variable((), 1, "its method predicts in its own way, and keeps no state")
+        variables[STATE] = Variable((), 1, "its method predicts in its own way, and keeps no state")
     if model.state is not None:
-        variables |= {_STATE + name: each for name, each in netcdf.variables_of(model.state).items()}
+        variables |= {STATE + name: each for name, each in model.state_variables().items()}
     return variables
 
 
@@ -101,7 +99,7 @@ def model_from(
         settings,
         frames=frames,
     )
-    if state := {name.removeprefix(_STATE): values for name, values in stored.items() if name.startswith(_STATE)}:
+    if state := {name.removeprefix(STATE): values for name, values in stored.items() if name.startswith(STATE)}:
         require_allowed(settings["preset"], allow)
         return find_method(settings["preset"]).restore(model, {name: each for name, each in state.items() if name})
     return model

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Collection
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ladder.errors import LadderError
@@ -12,9 +13,7 @@ from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
 from ladder.storage.groups import groups_from
 from ladder.storage.migrations.models import migrated
-from ladder.storage.model_layout import base_formula, level_variables, model_from, model_variables
-
-__all__ = ["level_variables", "load", "model_from", "model_variables", "save"]
+from ladder.storage.model_layout import base_formula, model_from, model_variables
 
 
 def save(model: Predictor, path: str | os.PathLike[str]) -> None:
@@ -44,3 +43,16 @@ def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
     if by:
         return groups_from(stored, json.loads(by), version, allowed)
     return model_from(migrated(stored, settings, version), settings, exact_base, allowed)
+
+
+def to_bytes(model: Predictor) -> bytes:
+    """The contents of its file."""
+    with TemporaryDirectory() as folder:
+        save(model, Path(folder, "model.nc"))
+        return Path(folder, "model.nc").read_bytes()
+
+
+def from_bytes(contents: bytes) -> Predictor:
+    with TemporaryDirectory() as folder:
+        Path(folder, "model.nc").write_bytes(contents)
+        return load(Path(folder, "model.nc"))

@@ -4,40 +4,22 @@ They are in the classic 64-bit-offset format, through SciPy: a small job would o
 xarray and HDF5, whose locks also fail on NFS.
 """
 
-import dataclasses
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.io import netcdf_file
 
 from ladder import __version__
+from ladder.arrays import Variable, stored_fields
 from ladder.errors import LadderError
 from ladder.files import replacing
 
 FORMAT_VERSION = 4
 Stored = TypeVar("Stored")
-
-
-class Variable(NamedTuple):
-    dims: tuple[str, ...]
-    values: Any
-    long_name: str
-
-
-def stored_fields(record: Any) -> list[dataclasses.Field]:
-    return [field for field in dataclasses.fields(record) if "long_name" in field.metadata]
-
-
-def variables_of(record: Any) -> dict[str, Variable]:
-    """The fields of a dataclass that are declared with `described`."""
-    return {
-        field.name: Variable(field.metadata["dims"], getattr(record, field.name), field.metadata["long_name"])
-        for field in stored_fields(record)
-    }
 
 
 def attributes(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:

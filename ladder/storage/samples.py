@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, Variable
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split
 from ladder.storage import netcdf
-from ladder.storage.netcdf import Variable
 
 _LONG_NAMES = {"x": "instances", "y": "labels", "weight": "weights", "sigma": "standard deviations of the labels"}
 _HELD_OUT = "_held_out"

@@ -8,8 +8,8 @@ import pytest
 import xarray as xr
 
 import ladder
+from ladder.fitting import solve as fitting
 from ladder.front import answers
-from ladder.learning.methods.auto import levels
 from ladder.storage.tables import Dialect
 
 FIT = "fit t.csv --x x --y y -o m.nc"
@@ -164,17 +164,19 @@ def test_fit_names_the_law_that_the_data_follow(run, write, noisy):
     }
     assert "The data follow a law: y = c + a*x**b" in said
     assert estimates == pytest.approx({"c": 40, "a": 1, "b": 1.5}, rel=0.01)
-    assert "b: y = c + a*x**b, with c = " in run(f"{FIT} --by kind")
+    assert "b. The data follow a law: y = c + a*x**b" in run(f"{FIT} --by kind")
+    write(x=np.tile(X, 9), y=np.tile(40 + X**1.5, 9), kind=np.repeat(list("abcdefghi"), 20))
+    assert "b: y = c + a*x**b, with c = " in run(f"{FIT} --by kind --split largest")
 
 
 @pytest.mark.parametrize("failing", [slice(None), slice(1, -1)], ids=["every level", "a lower level"])
 def test_a_failure_of_arithmetic_in_one_group_loses_no_other(run, write, ask, monkeypatch, failing):
-    def solve(cells, *rest, solve=levels.solve):
-        if cells.y.min() < 0 and cells.x.size in range(21)[failing]:
+    def solve(batch, options, solve=fitting.solve_curve):
+        if batch.rows.y.min(initial=0) < 0 and batch.rows.size in range(21)[failing]:
             raise np.linalg.LinAlgError("no convergence")
-        return solve(cells, *rest)
+        return solve(batch, options)
 
-    monkeypatch.setattr(levels, "solve", solve)
+    monkeypatch.setattr(fitting, "solve_curve", solve)
     write(x=np.tile(X, 2), y=np.append(X, -X), kind=np.repeat(["good", "bad"], 20))
     with pytest.warns(ladder.LadderWarning, match="the group bad is not fitted: no convergence"):
         run(f"{FIT} --by kind --depth 2")

@@ -18,7 +18,7 @@ FIT = "fit t.csv --x params --x tokens --y loss -o m.nc"
 def test_the_commands_answer_as_the_estimator_does(run, ask, write):
     write(**RUNS)
     said = run(f"{FIT} --law {LAW} --law A/params**a/tokens**b --bounds E=0: --start alpha=0.3 --size 6*params*tokens")
-    assert f"The best law: {LAW}" in said and "The law holds" in said and "fitted up to 6*params*tokens = " in said
+    assert f"The best law: y = {LAW}" in said and "The law holds" in said and "fitted up to 6*params*tokens = " in said
     settings = {"bounds": {"E": (0, None)}, "start": {"alpha": 0.3}, "size": "6*params*tokens"}
     fitted = LadderRegressor(law=[LAW, "A/params**a/tokens**b"], **settings).fit(
         RUNS[["params", "tokens"]], RUNS["loss"]
@@ -60,7 +60,7 @@ def test_groups_get_a_law_each_with_weights_and_sigma(run, ask, write, tmp_path)
     write(**rows.assign(sd=0.015, n=2))
     with pytest.warns(LadderWarning, match="the group few is not fitted.*at least 6 different rows"):
         said = run(f"{FIT} --law {LAW} --no-correction --by data --sigma sd --weight n --plot p.png")
-    assert f"code. The law: {LAW}" in said and (tmp_path / "p.png").stat().st_size > 10_000
+    assert f"code. The law: y = {LAW}" in said and (tmp_path / "p.png").stat().st_size > 10_000
     best = ask("optimum m.nc --given 6*params*tokens --at 1e22")
     assert best["data"].tolist() == ["web", "code"] and best["params"][0] == pytest.approx(best["params"][1], rel=0.05)
     assert best["prediction"][0] - best["prediction"][1] == pytest.approx(1, abs=0.01)
@@ -75,7 +75,7 @@ def test_a_second_y_is_not_passed_over_in_silence(run, write):
 
 def drawn_surface(x, y):
     model = LadderRegressor(correction=False).fit(x, y).model_
-    return surface_fits({"": FittedSurface.of(model, Samples(x, y), None)}, ["a", "b", "y"], 1).figure
+    return surface_fits({"": FittedSurface(model.fit, Samples(x, y), None)}, ["a", "b", "y"], 1).figure
 
 
 def test_the_map_has_the_line_of_optima_unless_the_inputs_move_together():

@@ -11,14 +11,16 @@ from ladder.fitting.law import solve as fitting
 from ladder.fitting.law.correction import Correction, Process, correlation
 from ladder.fitting.law.estimation import Observations, estimate
 from ladder.fitting.law.noise import left_out_residuals
-from ladder.fitting.law.plan import Plan
+from ladder.fitting.law.plan import LawPlan
 from ladder.fitting.law.posterior import Component, Points
-from ladder.fitting.law.rows import Rows
+from ladder.fitting.law.rows import LawRows
 from ladder.fitting.law.solve import fit_laws
-from ladder.fitting.law.surfaces import Frame, Plane, surfaces
+from ladder.fitting.law.surfaces import Frame, surfaces
 from ladder.fitting.law.written import Written
 from ladder.fitting.region import Region
+from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import Kind, Transform
+from ladder.problem.samples import Samples
 
 LOG = Transform(Kind.LOG)
 L, G = np.linspace, np.geomspace
@@ -27,7 +29,8 @@ L, G = np.linspace, np.geomspace
 def fitted(law, x, y, correction=False, **rows):
     x = x.reshape(len(x), -1)
     names = ("x",) if x.shape[1] == 1 else ("x1", "x2")
-    return fit_laws(Rows.of(x, y, np.abs(x).prod(axis=1), **rows), Plan(names, (law,) if law else (), correction))
+    table = LawRows.of(Rows.of(Samples(x, y, **rows)), np.abs(x).prod(axis=1))
+    return fit_laws(table, LawPlan(names, (law,) if law else (), correction))
 
 
 def table(rows=30, seed=0):
@@ -41,9 +44,9 @@ def component():
     """A plane is linear in its point, so Laplace's method is exact for it."""
     x, y = table()
     inputs, seen = InputAxes.of(x), Observations(x, np.log(y), np.linspace(0.5, 2, 30))
-    law, process = Plane(Frame(inputs, ("a", "b"), LOG, seen)), Process(inputs, seen)
+    plane, process = surfaces(Frame(inputs, ("a", "b"), LOG, seen))[0], Process(inputs, seen)
     correction = Correction(30.0, 0.4)
-    return Component(process, correction, estimate(law, seen, process.covariance(correction), law.start, 1e-12))
+    return Component(process, correction, estimate(plane.law, seen, process.covariance(correction), plane.start, 1e-12))
 
 
 def dense(component, x):
@@ -81,8 +84,9 @@ def test_a_built_in_law_is_its_own_text_and_has_the_right_derivatives(signs):
     columns = [sign * each if sign else each - each.mean() for sign, each in zip(signs, np.column_stack(table()).T)]  # noqa: B905
     x, y = np.column_stack(columns[:2]), columns[2]
     axis = natural_axis(y)
-    for law in surfaces(Frame(InputAxes.of(x), ("size", "two words"), axis, Observations(x, axis(y), np.ones(30)))):
-        point = law.start + 0.1 * law.prior.root @ np.linspace(-1, 1, law.start.size)
+    for offer in surfaces(Frame(InputAxes.of(x), ("size", "two words"), axis, Observations(x, axis(y), np.ones(30)))):
+        law = offer.law
+        point = offer.start + 0.1 * law.prior.root @ np.linspace(-1, 1, offer.start.size)
         z, jacobian = law.evaluate(point, x)
         written, constants = (
             Written(law.text, ("size", "two words")),

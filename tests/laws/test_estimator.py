@@ -9,7 +9,7 @@ from commands import ROOT
 import ladder
 from benchmarks.curve_families import draw
 from ladder import LadderError, LadderRegressor, LadderWarning
-from ladder.experiment.report import laws
+from ladder.fitting import constants
 from ladder.fitting.law import starts
 
 RUNS = pd.read_csv(ROOT / "examples/runs.csv", comment="#")
@@ -59,20 +59,20 @@ def test_rows_with_no_noise_get_their_own_law_which_holds(law):
     """A law that is absurd on the smaller half must not gain by that."""
     x = np.exp(np.random.default_rng(1).uniform(0, 4, (30, 2)))
     fitted = LadderRegressor().fit(x, law(*x.T))
-    assert fitted.predict([[1e3, 1e3]]) == pytest.approx(law(1e3, 1e3), rel=1e-4) and laws.holds(fitted.model_)
+    assert fitted.predict([[1e3, 1e3]]) == pytest.approx(law(1e3, 1e3), rel=1e-4) and fitted.model_.fit.solution.holds()
 
 
 def test_a_formula_gives_its_constants(named):
     table = named.parameters_
     assert list(table) == ["estimate", "lower", "upper"] and list(table.index) == list(TRUTH.index)
-    assert holds((table["lower"], table["upper"]), TRUTH) and not laws.undetermined(table)
-    assert laws.verdict(named.model_).startswith("The law holds: the rows scatter about it by 0.")
+    assert holds((table["lower"], table["upper"]), TRUTH) and not constants.undetermined(table)
+    assert named.model_.fit.solution.verdict().startswith("The law holds: the rows scatter about it by 0.")
 
 
 def test_a_wrong_law_is_said_not_to_hold_and_is_corrected():
     y = noisy(LINE**0.5 * (1 + 0.2 * np.sin(2 * np.log(LINE))))
     corrected, alone = (LadderRegressor(law="a*x**b", correction=each).fit(LINE, y) for each in (True, False))
-    assert "the correction had to make up for it by 1" in laws.verdict(corrected.model_)
+    assert "the correction had to make up for it by 1" in corrected.model_.fit.solution.verdict()
     assert np.abs(corrected.predict(LINE) / y - 1).max() < 0.03 < 0.15 < np.abs(alone.predict(LINE) / y - 1).max()
     assert np.ptp(alone.exponent(LINE)) < 1e-6
 
@@ -100,9 +100,9 @@ def test_the_right_law_ranks_first(truth):
 
 def test_constants_that_the_data_do_not_determine_are_named():
     y = noisy(6 * LINE + 20)
-    assert laws.undetermined(LadderRegressor(law="a*b*x + c").fit(LINE, y).parameters_) == ["a", "b"]
+    assert constants.undetermined(LadderRegressor(law="a*b*x + c").fit(LINE, y).parameters_) == ["a", "b"]
     saturating = LadderRegressor(law="V*x/(K + x)").fit(LINE, noisy(1e5 * LINE / (1e5 + LINE)))
-    assert laws.undetermined(saturating.parameters_) == ["V", "K"]
+    assert constants.undetermined(saturating.parameters_) == ["V", "K"]
 
 
 def test_bounds_hold_and_a_start_picks_among_equal_fits():
@@ -119,7 +119,7 @@ def test_bounds_hold_and_a_start_picks_among_equal_fits():
 def test_a_constant_that_stops_at_its_bound_leaves_its_misfit_in_the_intervals():
     y = noisy(2 * LINE**0.7)
     bounded = LadderRegressor(law="a*x**b", bounds={"b": (2, 3)})
-    assert not laws.holds(bounded.fit(LINE, y).model_)
+    assert not bounded.fit(LINE, y).model_.fit.solution.holds()
     assert holds(bounded.set_params(correction=False).fit(LINE, y).predict_interval(LINE, 0.99), y)
 
 
@@ -272,7 +272,7 @@ def test_too_few_rows_and_a_fit_that_does_not_converge_are_named(monkeypatch):
 def answers(model):
     points = FAR.to_numpy()
     return np.concatenate(
-        [*model.predict_interval(points, 0.8, "extrapolate"), laws.constants(model).to_numpy().ravel()]
+        [*model.predict_interval(points, 0.8, "extrapolate"), np.ravel(list(model.law.constants.values()))]
     )
 
 
@@ -280,7 +280,7 @@ def answers(model):
 def test_a_file_and_a_pickle_answer_as_the_model_did_without_fitting_again(which, request, tmp_path, monkeypatch):
     fitted = request.getfixturevalue(which)
     ladder.save(fitted.model_, tmp_path / "m.nc")
-    monkeypatch.setattr("ladder.learning.methods.laws.state.fit_laws", None)
+    monkeypatch.setattr("ladder.fitting.solve.solve_laws", None)
     for model in (ladder.load(tmp_path / "m.nc"), pickle.loads(pickle.dumps(fitted)).model_):
         assert answers(model) == pytest.approx(answers(fitted.model_), rel=1e-9)
 
@@ -292,7 +292,7 @@ def test_format_3_opens_with_the_same_answers(name):
     assert model.predict(expected["x"], "extrapolate") == pytest.approx(expected["y"], rel=1e-9)
     limits = model.predict_interval(expected["x"], 0.9, "extrapolate")
     assert np.ravel(limits) == pytest.approx(expected["limits"], rel=1e-6)
-    assert laws.constants(model)["estimate"].to_dict() == pytest.approx(expected["constants"], rel=1e-9)
+    assert constants.constants(model.law)["estimate"].to_dict() == pytest.approx(expected["constants"], rel=1e-9)
 
 
 def test_each_level_is_the_fit_to_the_scales_so_far_and_a_model_grows(named):

@@ -44,7 +44,7 @@ def test_the_workflow_trains_what_train_does_and_reports_the_law():
     constants, laws, backtest = (
         pd.read_csv(next(plan.results.rglob(f"{name}.csv"))) for name in ("constants", "laws", "backtest")
     )
-    assert constants["estimate"].to_numpy() == pytest.approx(model.fit.best.estimate.constants, rel=1e-5)
+    assert constants["estimate"].to_numpy() == pytest.approx([row[0] for row in model.law.constants.values()], rel=1e-5)
     assert laws["backtest"][0] == pytest.approx(values["error_heldout"], rel=1e-5)
     assert backtest["x2"].max() == RUNS["tokens"].max()
     page = html.unescape((plan.results / "report.html").read_text(encoding="utf-8"))

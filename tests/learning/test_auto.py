@@ -12,8 +12,8 @@ from scipy.stats import norm
 
 import ladder
 from ladder.experiment.peers.regressors import PEERS
+from ladder.fitting import solve as fitting
 from ladder.fitting.curve import cells
-from ladder.learning.methods.auto import levels
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
@@ -146,7 +146,8 @@ def test_many_samples_are_summarised_with_no_loss_and_wild_ones_ignored(monkeypa
     x, grid = np.exp(rng.uniform(0, 8, 60_000)), np.geomspace(1.1, 2900, 50)
     y, wild = noisy(x**2 / (30 + x), 0.05), rng.uniform(size=x.size) < 0.02
     model = fit(x, y * np.where(wild, 1000, 1))
-    assert model.state.cell_x.size < 5000 and model.state.cell_count.sum() == x.size
+    kept = [stage.batch.rows for stage in model.state]
+    assert sum(rows.size for rows in kept) < 5000 and sum(rows.count.sum() for rows in kept) == x.size
     assert np.abs(model.predict(grid) / (grid**2 / (30 + grid)) - 1).mean() < 0.001
     monkeypatch.setattr(cells, "_KEPT_WHOLE", x.size)
     assert model.predict(grid) == pytest.approx(fit(x, y * np.where(wild, 1000, 1), depth=1).predict(grid), rel=0.001)
@@ -290,12 +291,14 @@ def test_a_known_sigma_weighs_the_rows_and_sets_the_intervals():
 
 
 def test_a_fit_solves_one_curve_and_a_lower_level_is_solved_once_when_asked(monkeypatch):
-    solved, solve = [], levels.solve
-    monkeypatch.setattr(levels, "solve", lambda cells, *rest: solved.append(cells.x.size) or solve(cells, *rest))
+    solved, solve = [], fitting.solve_curve
+    monkeypatch.setattr(
+        fitting, "solve_curve", lambda batch, *rest: solved.append(batch.rows.size) or solve(batch, *rest)
+    )
     x = np.geomspace(1, 1e3, 40)
     model = ladder.LadderRegressor(depth=4).fit(x, noisy(np.log1p(x), 0.02)).model_
     model.predict_interval(x)
-    assert solved == [40] and [level.count for level in model.levels] == [10] * 4
+    assert solved == [40] and model.counts == [10] * 4
     model.truncated(2).predict(x, ON), model.truncated(2).invert(1.0)
     assert solved == [40, 20]
     copy = pickle.loads(pickle.dumps(model))
@@ -314,7 +317,7 @@ def test_a_level_sees_no_labels_above_its_scale_and_a_grown_model_is_the_whole_o
     grown = task.recipe.method.grow(ladder.load(tmp_path / "part.nc"), task, samples[~low])
     grown = pickle.loads(pickle.dumps(climb_to_top(grown, samples[~low], task)))
     assert np.array_equal(grown.predict_interval(x), whole.predict_interval(x))
-    assert sum(level.log_partition for level in whole.levels) == pytest.approx(whole.state.log_evidence[-1])
+    assert sum(level.log_partition for level in whole.levels) == pytest.approx(whole.fit.solution.effort.log_evidence)
 
 
 @pytest.mark.parametrize(

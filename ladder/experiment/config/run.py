@@ -60,6 +60,15 @@ def _identify(values: Mapping[str, Any]) -> str:
     return digest({key: value for key, value in plain.items() if value != _DEFAULTS.get(key)})
 
 
+def recipe_of(filled: Settings, size: int) -> Recipe:
+    """For `size` samples. Whatever the method would do anyway is left out, so that equal runs have equal recipes."""
+    method, given = find_method(filled.preset), filled.values_of(Role.TRAINING)
+    if isinstance(given["width"], str):
+        given["width"] = width_at(given["width"], size)
+    idle = {*method.ignores, *(key for key, usual in method.defaults.items() if given[key] == usual)}
+    return Recipe(**{key: _DEFAULTS[key] if key in idle else value for key, value in given.items()})
+
+
 @dataclass(frozen=True)
 class Run:
     settings: Settings
@@ -109,12 +118,7 @@ class Run:
 
     @cached_property
     def recipe(self) -> Recipe:
-        """With whatever the method would do anyway left out, so that equal runs have equal recipes."""
-        method, given = find_method(self.settings.preset), self.filled.values_of(Role.TRAINING)
-        if isinstance(given["width"], str):
-            given["width"] = width_at(given["width"], self.source.size)
-        idle = {*method.ignores, *(key for key, usual in method.defaults.items() if given[key] == usual)}
-        return Recipe(**{key: _DEFAULTS[key] if key in idle else value for key, value in given.items()})
+        return recipe_of(self.filled, self.source.size if isinstance(self.filled.width, str) else self.size)
 
     @cached_property
     def source(self) -> Source:
@@ -245,10 +249,10 @@ def columns_of_x(settings: Settings) -> int:
     return 1 if isinstance(settings.data.x, str) else len(settings.data.x)
 
 
-def ruler_of(settings: Settings) -> Ruler:
+def ruler_of(settings: Settings, columns: int | None = None) -> Ruler:
     """What measures x. Unlike `Task.ruler`, this is known before the scales are."""
     recipe = Recipe(**with_parameters(settings).values_of(Role.TRAINING))
-    return find_method(settings.preset).ruler(recipe, columns_of_x(settings))
+    return find_method(settings.preset).ruler(recipe, columns or columns_of_x(settings))
 
 
 def with_method(settings: Settings, several_inputs: bool) -> Settings:
@@ -280,16 +284,17 @@ def scales_from_data(settings: Settings, x: Floats) -> Scales:
     listed = [value for key in SCHEDULES if isinstance(value := getattr(settings, key), tuple)]
     if listed and listed[0] and not method.needs_target and given.depth is None and given.beta is None:
         given = replace(given, depth=min(len(listed[0]), MAX_DEPTH))
-    return method.choose_scales(ruler_of(settings).along(x), given)
+    ruler = ruler_of(settings, x.shape[1] if x.ndim > 1 else 1)
+    return method.choose_scales(ruler.along(x), given)
 
 
-def check_combination(settings: Settings) -> None:
+def check_combination(settings: Settings, columns: int) -> None:
     for a, b in RIVALS[1:]:
         if {a, b} <= settings.model_fields_set:
             raise LadderError(f"{a} and {b} are both set, but one stands in place of the other: give one")
     if settings.layer is not None:
         find_family(settings.layer)
-    method, columns = find_method(settings.preset), columns_of_x(settings)
+    method = find_method(settings.preset)
     if not (settings.chained or method.unchains):
         raise LadderError(
             f"preset {settings.preset} has no chain to undo: chained: false needs paper, tight or gaussian"
@@ -338,7 +343,7 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
     """
     data = settings.data
     settings = with_method(settings, bool(data and isinstance(data.x, tuple) and isinstance(data.y, str)))
-    check_combination(settings)
+    check_combination(settings, columns_of_x(settings))
     if settings.data is None and settings.law and columns_of_x(settings) > 1:
         raise LadderError("a law has one y, so it cannot learn a map in several dimensions: use preset gaussian")
     if settings.data is not None:

@@ -178,7 +178,9 @@ class Settings(Declared):
     monotone: Literal["increasing", "decreasing"] | None = setting(
         Role.TRAINING, None, "under `auto`, a curve that must be `increasing` or `decreasing`"
     )
-    limits: Limits = setting(Role.TRAINING, None, "under `auto`, the least and the greatest y, such as `[0, null]`")
+    limits: Limits = setting(
+        Role.TRAINING, None, "for a curve or a law, the least and the greatest y, such as `[0, null]`"
+    )
 
     chained: bool = setting(Role.TRAINING, True, "if false, each level corrects h_0 by itself")
     draws: Whole = setting(

@@ -43,12 +43,13 @@ def read_start(file: str, allow: Collection[str]) -> Start:
 @lru_cache(maxsize=64)
 def _read_start(file: str, path: Path, version: int, allow: tuple[str, ...]) -> Start:
     from ladder.storage import models  # SciPy is slow to load
+    from ladder.storage.model_layout import model_variables
 
     model = models.load(path, allow)
     if not isinstance(model, Predictor):
         raise LadderError(f"{file} holds a curve for each group, and start_from takes one model")
     require_trusted(model.settings)
-    values = (np.asarray(each.values).tobytes() for each in models.model_variables(model).values())
+    values = (np.asarray(each.values).tobytes() for each in model_variables(model).values())
     content = hashlib.sha256(b"".join(values)).hexdigest()[:12]
     named = LEVEL_FILE.fullmatch(file)
     identity = f"{named['run']}/{model.depth}" if named else content

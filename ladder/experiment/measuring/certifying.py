@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ladder.arrays import Variable
 from ladder.experiment.job import Measuring
 from ladder.experiment.measuring.held_out import Assessment
 from ladder.learning.evaluation import untrained
@@ -14,7 +15,6 @@ from ladder.problem.ruler import distances
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
-from ladder.storage.netcdf import Variable
 from ladder.theory import certificate
 
 _PROBES = 256  # half of the points of each scale at which a known target shows how large a loss can be

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.experiment.measuring.held_out import COVERAGE
+from ladder.fitting.solution import COVERAGE
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
-
-_LEAST_SPAN = 0.05  # of x's distance from the origin; a year of Unix timestamps spans 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +20,6 @@ class Exponents:
     exponent_lower_by_scale: Floats = described("lower limit of its 90% interval", "level")
     exponent_upper_by_scale: Floats = described("upper limit of its 90% interval", "level")
     exponent_x_by_scale: Floats = described("the scale's training x of median distance from the origin", "level")
-
-
-def spans_scales(x: Floats, origin: float) -> bool:
-    """Whether x varies enough for an exponent to tell a reader anything."""
-    return bool(np.ptp(x) > _LEAST_SPAN * np.abs(x - origin).max())
 
 
 def measure_exponents(model: Predictor, training: Samples) -> Exponents:

@@ -1,19 +1,17 @@
 """What a model does on samples that played no part in it. The workflow and `ladder fit` both ask this."""
 
-import math
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ladder.arrays import Floats, Integers, described
-from ladder.fitting.measures import RELATIVE_FROM, decades, errors, mean_error, mean_over, measurable
-from ladder.fitting.power_law import power_law
+from ladder.fitting.measures import errors, mean_error, measurable
+from ladder.fitting.trial import Trial
+from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.theory.certificate import Certificate, certify_losses
-
-COVERAGE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,50 +47,12 @@ def error_by_scale(model: Predictor, prediction: Floats, rows: Samples, relative
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
-    """A model, the rows that it was fitted to, and those that it was not. Every mean counts the rows by weight."""
-
-    model: Predictor
-    training: Samples
-    held_out: Samples
-
-    @cached_property
-    def predictions(self) -> Floats:
-        return self.model.predict(self.held_out.x, "extrapolate")
-
-    @cached_property
-    def decades(self) -> float:
-        """The powers of ten that |y| spans, over all the rows."""
-        return decades(Samples.joined([self.training, self.held_out]))
-
-    @property
-    def relative(self) -> bool:
-        """Whether relative errors suit these rows better than absolute ones."""
-        return self.decades >= RELATIVE_FROM
-
-    def error(self, relative: bool) -> float:
-        return mean_error(self.predictions, self.held_out, relative)
-
-    def power_law_error(self, relative: bool) -> float:
-        """That of a plain power law in the model's place. NaN unless one predicts every held-out row."""
-        return mean_error(power_law(self.training, self.held_out.x, self.model.origin), self.held_out, relative)
+class Assessment(Trial[Predictor]):
+    """A trial of a ladder, which also has scales and a certificate."""
 
     def error_by_scale(self, relative: bool, scales_of: Predictor | None = None) -> Floats:
         """In the scales of the model, or of another."""
         return error_by_scale(scales_of or self.model, self.predictions, self.held_out, relative)
-
-    @cached_property
-    def covered(self) -> np.ndarray:
-        """For each held-out row, the share of its y that lie in their intervals; NaN if the model gives none."""
-        rows = self.held_out
-        if not self.model.has_intervals:
-            return np.full(rows.size, math.nan)
-        lower, upper = self.model.predict_interval(rows.x, COVERAGE, "extrapolate")
-        return ((lower <= rows.y) & (rows.y <= upper)).reshape(rows.size, -1).mean(axis=1)
-
-    @property
-    def coverage(self) -> float:
-        return mean_over(self.covered, self.held_out)
 
     def certificate(self, delta: float, relative: bool, least_cap: float = 0.0) -> Certificate:
         """For rows held out at random, each counted once. The cap is at least the largest training error."""
@@ -111,3 +71,11 @@ class Assessment:
 def assess(model: Predictor, rows: Samples) -> HeldOut:
     """What can be said without the training rows."""
     return Assessment(model, rows[:0], rows).stored()
+
+
+def errors_by_law(trial: Assessment | None) -> dict[Hashable, float]:
+    """Each law's own error on the held-out rows, under the law's family."""
+    if trial is None:
+        return {}
+    fit, rows = fit_of(trial.model), trial.held_out
+    return {law.family: mean_error(fit.only(law).predict(rows.x), rows, trial.relative) for law in fit.solution.laws}

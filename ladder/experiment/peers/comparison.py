@@ -8,14 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, Variable
 from ladder.errors import LadderWarning
 from ladder.experiment.config.peer_names import find_regressor
 from ladder.experiment.peers import scikit
 from ladder.experiment.peers.regressors import ALL_PEERS, Unsuited
 from ladder.learning.evaluation import Predict
 from ladder.problem.samples import Samples
-from ladder.storage.netcdf import Variable
 
 _CHECKED_ROWS = 1000
 

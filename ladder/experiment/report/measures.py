@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.experiment.measuring.exponents import spans_scales
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.statistics import mean_of
-from ladder.fitting.measures import RELATIVE_FROM
+from ladder.fitting.measures import RELATIVE_FROM, spans_scales
 from ladder.wording import listed
 
 ROUNDING = 1e-11  # of the untrained risk; a realizable class can be learned exactly

@@ -8,6 +8,7 @@ from typing import Any
 import netCDF4
 import numpy as np
 
+from ladder.arrays import Variable
 from ladder.experiment.config import Experiment
 from ladder.experiment.sheet import RunFiles, Sheet
 from ladder.files import replacing

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ladder.arrays import Variable, variables_of
 from ladder.experiment.job import Job, Measuring, load_model, read_decomposition
 from ladder.experiment.measuring.certifying import as_planned, certificates
 from ladder.problem.map_rungs import measure_map
 from ladder.problem.maps import Map
 from ladder.problem.sources import Split, Truth
-from ladder.storage import models, netcdf
-from ladder.storage.netcdf import Variable
+from ladder.storage import netcdf
+from ladder.storage.model_layout import level_variables
 from ladder.storage.samples import read_split
 from ladder.theory import table
 
@@ -27,7 +28,7 @@ def _bound_variables(bounds: dict[str, table.Bound]) -> dict[str, Variable]:
 
 
 def _of_rungs(facts: object) -> dict[str, Variable]:
-    return {f"level_{name}": each for name, each in netcdf.variables_of(facts).items() if name in _OF_RUNGS}
+    return {f"level_{name}": each for name, each in variables_of(facts).items() if name in _OF_RUNGS}
 
 
 def _is_noisy(truth: Truth, split: Split) -> bool:
@@ -41,7 +42,7 @@ def execute(job: Job[Measuring]) -> None:
     facts, split, settings = read_decomposition(job), read_split(job.inputs["samples"]), job.subject.settings
     task = job.subject.task.planned(facts)
     model, shifted = load_model(job.inputs["model"], task), settings["test_distribution"] is not None
-    variables = {f"level_{name}": each for name, each in models.level_variables(model).items() if len(each.dims) == 1}
+    variables = {f"level_{name}": each for name, each in level_variables(model).items() if len(each.dims) == 1}
     bounds = table.undefined_bounds()
     if task.plans and facts and (stack := as_planned(task, model)):
         told = ((facts.m1, task.recipe.M1), (facts.m2, task.recipe.M2))

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, Variable, variables_of
 from ladder.errors import LadderWarning
 from ladder.experiment.config.peer_names import chosen_peers
 from ladder.experiment.job import Job, Measuring, load_model
@@ -20,7 +20,6 @@ from ladder.problem.samples import Samples
 from ladder.problem.sources import Truth
 from ladder.problem.streams import Stream, stream
 from ladder.storage import netcdf
-from ladder.storage.netcdf import Variable
 from ladder.storage.samples import read_split
 
 _FORECAST_POINTS = 2048
@@ -47,7 +46,7 @@ class _Scoring:
             [error_by_scale(self.model, each, new, relative) for each in predictions] for relative in (False, True)
         )
         means, relative = ([mean_error(each, new, relative) for each in predictions] for relative in (False, True))
-        return netcdf.variables_of(assessment.stored()) | {
+        return variables_of(assessment.stored()) | {
             "y_decades": Variable((), assessment.decades, "the powers of ten that |y| spans"),
             "error_peer": _of_peers(means, "mean absolute error on the held-out rows"),
             "error_peer_by_scale": _of_peers(by_scale, "mean absolute error on the scale's held-out rows", "level"),
@@ -65,7 +64,7 @@ class _Scoring:
     def against(self, truth: Truth) -> Variables:
         evaluation = evaluate(self.model, truth.function, truth.distribution, self.points, self._base)
         risks = [measure_risk(each, truth.function, truth.distribution, self.points) for each in self.peers]
-        variables = netcdf.variables_of(evaluation) | {
+        variables = variables_of(evaluation) | {
             "risk_peer": _of_peers([each.overall for each in risks], "risk"),
             "risk_by_scale_peer": _of_peers([each.by_scale for each in risks], "risk given the scale", "level"),
             "profile_error_peer": _of_peers([each.profile for each in risks], "mean absolute error in the bin", "bin"),
@@ -122,11 +121,11 @@ def execute(job: Job[Measuring]) -> None:
         for note in task.recipe.method.notes(task, split.training):
             warnings.warn(note, LadderWarning, stacklevel=1)
     if task.columns == 1 and not task.recipe.method.needs_target:  # else the exponent is known beforehand
-        variables |= netcdf.variables_of(measure_exponents(model, split.training))
+        variables |= variables_of(measure_exponents(model, split.training))
     if task.inherited:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")
     if settings["timing"]:
-        variables |= netcdf.variables_of(measure_times(task.planned(), truth, model, split.training))
+        variables |= variables_of(measure_times(task.planned(), truth, model, split.training))
     if peers:
         variables = peers.labelled(variables)
     netcdf.write(job.output, "evaluation", variables, {**task.settings, **settings})

@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import sums
 
 _KEPT_WHOLE = 2048  # different samples
@@ -18,65 +19,25 @@ _GLANCE = 256  # rows of a slice, which place its line and size its noise well e
 _CLIPPED = 4.0  # standard deviations, beyond which a label pulls no harder on a slice's trend
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A cell stands for `count` different samples near (x, y), whose weights add up to `weight`."""
-
-    x: Floats
-    y: Floats
-    weight: Floats
-    count: Floats
-    sigma: Floats  # the known standard deviation of one sample, or NaN
-
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Cells":
-        return Cells(*(getattr(self, each.name)[chosen] for each in fields(self)))
-
-    @classmethod
-    def none(cls) -> "Cells":
-        return cls(*np.empty((5, 0)))
-
-    @classmethod
-    def join(cls, parts: "list[Cells]") -> "Cells":
-        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
-
-    def copies(self) -> Floats:
-        """How many observations each cell is worth.
-
-        Equal rows were merged, so a weight and a repeated row are one thing here. Copies tell which rows matter more,
-        but are no fresh evidence: taken as such, their perfect agreement would prove that there is no noise. So the
-        weights are scaled to add up to the number of different rows. The exception is a table of replicates, such as
-        counts at a few doses, in which equal rows arise by chance and each is an observation.
-        """
-        weight = self.weight
-        if np.array_equal(weight, self.count):
-            return weight
-        replicated = self.count.max() == 1 and 2 * np.unique(self.x).size <= self.x.size
-        if replicated and weight.max() < 2**53 and np.array_equal(weight, np.round(weight)) and self._tied_by_chance():
-            return weight / np.gcd.reduce(weight.astype(np.int64))
-        return weight * (self.count.sum() / weight.sum())
-
-    def _tied_by_chance(self) -> bool:
-        """Whether labels are so coarse that ties need no other cause: at one x, most are a least step apart."""
-        order = np.lexsort((self.y, self.x))
-        steps = np.diff(self.y[order])[np.diff(self.x[order]) == 0]
-        return bool(np.median(steps) < 2 * np.diff(np.unique(self.y)).min(initial=np.inf) * (1 - 1e-6))
-
-
-def summarise(x: Floats, y: Floats, weight: Floats | None, sigma: Floats | None, share: float = 1.0) -> Cells:
-    """A batch of samples, which is this `share` of them all, as cells in order of x. Weights must be above 0."""
+def summarise(rows: Rows, share: float = 1.0) -> Rows:
+    """A batch of samples, which is this `share` of them all, in order of x. Weights must be above 0."""
     slices = _LEAST_SLICES + round(_SLICES * share)
-    order = np.argsort(x)
-    ascending = x[order]
-    if tied := (ascending[1:] == ascending[:-1]).any():
-        order = order[_within_ties(ascending, y[order], None if sigma is None else sigma[order])]
-    ones = np.broadcast_to(1.0, x.size)
-    sigma = np.broadcast_to(np.nan, x.size) if sigma is None else sigma[order]
-    rows = Cells(ascending, y[order], ones if weight is None else weight[order], ones, sigma)
-    if tied:
-        rows = _merge_equal(rows)
+    order = np.argsort(rows.x)
+    x = rows.x[order]
+    has_ties = (x[1:] == x[:-1]).any()
+    if has_ties:
+        order = order[_within_ties(x, rows.y[order], None if np.isnan(rows.sigma[0]) else rows.sigma[order])]
+    rows = Rows(x, rows.y[order], _reordered(rows.weight, order), rows.count, _reordered(rows.sigma, order))
+    if has_ties:
+        rows = rows.merged()
     if rows.x.size <= max(_KEPT_WHOLE, 2 * slices * _BANDS):
         return rows
-    return Cells.join([_banded(rows[start:end]) for start, end in itertools.pairwise(_cuts(rows.x, slices))])
+    return Rows.joined([_banded(rows[start:end]) for start, end in itertools.pairwise(_cuts(rows.x, slices))])
+
+
+def _reordered(values: Floats, order: np.ndarray) -> Floats:
+    """One number that is broadcast to every row needs no copy."""
+    return values[order] if any(values.strides) else values
 
 
 def _within_ties(x: Floats, y: Floats, sigma: Floats | None) -> np.ndarray:
@@ -86,15 +47,6 @@ def _within_ties(x: Floats, y: Floats, sigma: Floats | None) -> np.ndarray:
     rank = np.empty(x.size, np.int64)
     rank[np.argsort(y)] = np.arange(x.size)
     return np.argsort(np.append(0, np.cumsum(np.diff(x) > 0)) * x.size + rank)
-
-
-def _merge_equal(rows: Cells) -> Cells:
-    differs = (np.diff(rows.x) != 0) | (np.diff(rows.y) != 0) | (np.diff(rows.sigma) > 0)
-    if differs.all():
-        return rows
-    starts = np.flatnonzero(np.append(True, differs))
-    first = rows[starts]
-    return Cells(first.x, first.y, np.add.reduceat(rows.weight, starts), first.count, first.sigma)
 
 
 def _cuts(x: Floats, slices: int) -> np.ndarray:
@@ -163,7 +115,7 @@ class _Trend:
         return cls(places, level + (slope + tilt) * points, np.abs(points[::-1]) / np.ptp(points), departure)
 
 
-def _banded(rows: Cells) -> Cells:
+def _banded(rows: Rows) -> Rows:
     """One slice as bands along its trend, each at two places. They keep the noise's law, wild labels included."""
     if rows.x.size <= 2 * _BANDS:
         return rows
@@ -189,10 +141,10 @@ def _banded(rows: Cells) -> Cells:
     return _spread(rows, precision, band, x, y, trend.share)
 
 
-def _spread(rows: Cells, precision: Floats, band: np.ndarray, x: Floats, y: Floats, share: Floats) -> Cells:
+def _spread(rows: Rows, precision: Floats, band: np.ndarray, x: Floats, y: Floats, share: Floats) -> Rows:
     """A cell for each place in `x` and each band that has rows. Each place takes its `share` of the band."""
     mass = sums(band, precision)
     weight, count = sums(band, rows.weight)[mass > 0], np.bincount(band)[mass > 0]
     sigma = rows.sigma.min() * np.sqrt(weight / mass[mass > 0])
     parts = np.outer(share, weight).ravel(), np.outer(share, count).ravel()
-    return Cells(np.repeat(x, weight.size), y.ravel(), *parts, np.tile(sigma, x.size))
+    return Rows(np.repeat(x, weight.size), y.ravel(), *parts, np.tile(sigma, x.size))

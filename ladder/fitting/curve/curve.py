@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, described
 from ladder.fitting.curve.lookup import WORTHWHILE, Lookup
 from ladder.fitting.curve.noise import SCORES
 from ladder.fitting.inverse import Inverse, SeveralCrossings
@@ -16,7 +16,6 @@ from ladder.fitting.transforms import Kind, Transform, slopes_at, steepest
 
 _FARTHEST = 1000.0  # in t; no finite x lies beyond it
 _FLAT = 1e-9  # on the axis of y, whose unit is the largest |y|
-COVERAGE = 0.9  # of an interval, where none is asked for
 TAIL_NODES = 48  # beyond each end of the data
 INSIDE = slice(TAIL_NODES, -TAIL_NODES)  # the nodes among the data
 
@@ -25,22 +24,22 @@ INSIDE = slice(TAIL_NODES, -TAIL_NODES)  # the nodes among the data
 class Curve:
     """z = y_axis(y) as a cubic in t = x_axis(x) between nodes, with a continuous slope, and a line beyond them."""
 
-    x_kind: int  # axis of x: 0 for x/unit, 1 for its log, 2 for its asinh
-    x_unit: float  # unit of x
-    y_kind: int  # axis of y: 0 for y/unit, 1 for its log, 2 for its asinh
-    y_unit: float  # unit of y
-    nodes: Floats  # places t on the axis of x
-    values: Floats  # the curve z on the axis of y
-    slopes: Floats  # dz/dt
-    spread: Floats  # standard error of z
-    slope_spread: Floats  # standard error of dz/dt
-    correlation: Floats  # correlation of the errors of z and dz/dt
-    noise: Floats  # standard deviation of a label on the axis of y
-    quantiles: Floats  # quantiles of a label's error over its noise, at normal scores from -4 to 4
-    freedom: float  # degrees of freedom of the standard errors
-    direction: int = 0  # the sign that dz/dt is known to have, or 0
-    least_y: float = -math.inf  # the user's limits
-    greatest_y: float = math.inf
+    x_kind: int = described("axis t of x: 0 for x/unit, 1 for its log, 2 for its asinh")
+    x_unit: float = described("unit of x")
+    y_kind: int = described("axis z of y: 0 for y/unit, 1 for its log, 2 for its asinh")
+    y_unit: float = described("unit of y")
+    nodes: Floats = described("t at the node", "node")
+    values: Floats = described("z at the node", "node")
+    slopes: Floats = described("dz/dt at the node", "node")
+    spread: Floats = described("standard error of z", "node")
+    slope_spread: Floats = described("standard error of dz/dt", "node")
+    correlation: Floats = described("correlation of the errors of z and dz/dt", "node")
+    noise: Floats = described("standard deviation of a label's z", "node")
+    quantiles: Floats = described("a label's error over its noise, at normal scores from -4 to 4", "score")
+    freedom: float = described("degrees of freedom of the standard errors")
+    direction: int = described("the sign that dz/dt is known to have, or 0", default=0)
+    least_y: float = described("the lower limit of y, from the origin", default=-math.inf)
+    greatest_y: float = described("the upper limit of y, from the origin", default=math.inf)
 
     @classmethod
     def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":

@@ -9,27 +9,18 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.fitting.axes import OWN_UNITS
 from ladder.fitting.curve import chain, forecast, sanity
-from ladder.fitting.curve.curve import COVERAGE, INSIDE, Curve
+from ladder.fitting.curve.curve import INSIDE, Curve
 from ladder.fitting.curve.mixture import Mixture
 from ladder.fitting.curve.pooling import Candidate, pool, shares
 from ladder.fitting.curve.response import Problem
 from ladder.fitting.curve.shapes import SHAPES, Shape, ShapeFit, fit_shapes
 from ladder.fitting.curve.tabulation import draw, on_axis
 from ladder.fitting.curve.views import LOG, PLAIN
+from ladder.fitting.solution import COVERAGE, FoundLaw
 from ladder.fitting.transforms import HUGE, Transform
 
 _USUAL_EXPONENT = 5.0  # the standard deviation of the prior on a law's exponents
 _INFLATION = 1.5  # of a law's standard errors, as the data chose the law too
-
-
-@dataclass(frozen=True)
-class FoundLaw:
-    """The most probable law, where it outweighs the chain."""
-
-    formula: str  # in the data's own units, with x and y measured from the origin
-    constants: dict[str, list[float]]  # by name: the estimate, and the limits of its 90% interval
-    share: float  # of the weight that this law has
-    lawful: float  # and that all the laws have
 
 
 @dataclass(frozen=True, eq=False)

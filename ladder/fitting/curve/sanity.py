@@ -6,7 +6,8 @@ The evidence is found on each view's own axes, where a swing through ten decades
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.curve.curve import COVERAGE, INSIDE, Curve
+from ladder.fitting.curve.curve import INSIDE, Curve
+from ladder.fitting.solution import COVERAGE
 from ladder.fitting.transforms import SHARES, Transform
 
 # An excursion is a distance outside the labels' range, in widths of that range.

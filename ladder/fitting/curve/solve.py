@@ -1,51 +1,35 @@
 """From rows to the fitted curve."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.curve import forecast, noise, sanity
-from ladder.fitting.curve.cells import Cells, summarise
 from ladder.fitting.curve.curve import INSIDE, Curve
-from ladder.fitting.curve.lawful import Contest, FoundLaw
+from ladder.fitting.curve.lawful import Contest
 from ladder.fitting.curve.mixture import Mixture, mix
 from ladder.fitting.curve.response import MOST_PIECES, Problem
+from ladder.fitting.curve.solution import CurveSolution
 from ladder.fitting.curve.tabulation import tabulate
 from ladder.fitting.curve.views import LOG, plain_views, views
+from ladder.fitting.options import DIRECTIONS, Options
+from ladder.fitting.rows import Batch, Rows
+from ladder.fitting.solution import Effort
 
 _SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
 _LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
 
 
-@dataclass(frozen=True)
-class Constraints:
-    """What the user has fixed."""
-
-    pieces: int = MOST_PIECES
-    push: float = math.inf
-    monotone: int = 0  # the sign of dy/dx
-    limits: tuple[float, float] = (-math.inf, math.inf)  # of y
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    curve: Curve
-    log_evidence: float
-    pieces: int = 0
-    push: float = 0.0
-    law: FoundLaw | None = None
-
-
-def _pinned(cells: Cells, constraints: Constraints) -> bool:
+def _pinned(cells: Rows, options: Options) -> bool:
     """Whether the rows at x = 0 only say that a curve of one sign starts from (0, 0), as a power law does."""
     blank = cells.x == 0
     x, y = cells.x[~blank], cells.y[~blank]
     if not blank.any() or cells.y[blank].any() or np.unique(x).size < 3:
         return False
-    least, greatest = constraints.limits
-    if (constraints.monotone * np.sign(x) * y < 0).any() or not least <= 0 <= greatest:
+    least, greatest = options.limits_from_origin
+    if (DIRECTIONS[options.monotone] * np.sign(x) * y < 0).any() or not least <= 0 <= greatest:
         return False
     one_sign = abs(np.sign(y).sum()) == y.size or abs(np.sign(x) @ np.sign(y)) == y.size
     return one_sign and abs(y[np.abs(x).argmin()]) < np.median(np.abs(y))
@@ -77,9 +61,13 @@ def _chain(problem: Problem) -> tuple[Mixture, Curve]:
     return mixture, curve
 
 
-def solve(cells: Cells, constraints: Constraints, rng: np.random.Generator | None = None) -> Solution:
-    """The curve through at least one cell: the mixture's centre, or with `rng` one draw from it."""
-    if pinned := _pinned(cells, constraints):
+def solve_curve(batch: Batch, options: Options) -> CurveSolution:
+    """The mixture's centre, or with the options' `rng` one draw from it."""
+    cells = batch.rows
+    if not cells.size:
+        return CurveSolution.of_no_samples()
+    pinned = _pinned(cells, options)
+    if pinned:
         cells = cells[cells.x != 0]
     x_unit, y_unit = _units(cells.x, cells.y)
     if not cells.y.any() and cells.sigma.max() > 0:
@@ -90,44 +78,28 @@ def solve(cells: Cells, constraints: Constraints, rng: np.random.Generator | Non
     rounding = noise.rounding(y)
     if sigma is not None:
         sigma, rounding = np.maximum(sigma, rounding), 0.0
-    problem = Problem(x, y, cells.copies(), sigma, constraints.pieces, constraints.push, rounding)
+    pieces = min(options.most_pieces or MOST_PIECES, MOST_PIECES)
+    push = math.inf if options.most_push is None else options.most_push
+    problem = Problem(x, y, cells.copies(), sigma, pieces, push, rounding)
     mixture, curve = _chain(problem)
     if mixture.axis == LOG:
         curve = forecast.extrapolate(curve)
-    least, greatest = sorted(limit / y_unit for limit in constraints.limits)
+    least, greatest = sorted(limit / y_unit for limit in options.limits_from_origin)
     contest = Contest(replace(curve, least_y=least, greatest_y=greatest), problem, mixture)
-    curve = contest.curve(rng)
+    curve = contest.curve(options.rng)
     curve = forecast.widening(forecast.saturating(forecast.restrained(curve) if mixture.axis == LOG else curve))
     if pinned and problem.x[0] > 0:
         curve = _from_zero(curve, problem.x[0])
-    if constraints.monotone:
+    if options.monotone:
         inside = np.zeros(curve.nodes.size, bool)
         inside[INSIDE] = True
-        curve = curve.monotone(constraints.monotone * int(np.sign(x_unit) * np.sign(y_unit)), inside)
-    best, (least, greatest) = mixture.members[0], constraints.limits
+        curve = curve.monotone(DIRECTIONS[options.monotone] * int(np.sign(x_unit) * np.sign(y_unit)), inside)
+    best, (least, greatest) = mixture.members[0], options.limits_from_origin
     curve = replace(curve.within_limits(), least_y=least, greatest_y=greatest)
-    return Solution(
-        replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit),
-        mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
-        best.basis.knots.size - 1,
-        best.posterior.push / best.view.coordinate.span**1.5,
-        contest.winner(x_unit, y_unit),
+    effort = Effort(
+        log_evidence=mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
+        pieces=best.basis.knots.size - 1,
+        push=best.posterior.push / best.view.coordinate.span**1.5,
     )
-
-
-def fit_curve(
-    x: Floats,
-    y: Floats,
-    weight: Floats | None = None,
-    sigma: Floats | None = None,
-    constraints: Constraints | None = None,
-) -> Curve:
-    """The curve through at least one row of finite numbers. Weights must be above 0.
-
-    Examples
-    --------
-    >>> x = np.geomspace(1, 100, 20)
-    >>> fit_curve(x, 3 * x**2).predict(np.array([5.0, 200.0])).round(1).tolist()
-    [75.0, 120000.0]
-    """
-    return solve(summarise(x, y, weight, sigma), constraints or Constraints()).curve
+    curve = replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit)
+    return CurveSolution(curve, float(batch.least_x), float(batch.greatest_x), effort, contest.winner(x_unit, y_unit))

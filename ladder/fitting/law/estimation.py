@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.law.law import Law, Prior
+from ladder.fitting.law.law import ConstantsPrior, Law
 
 _UNDEFINED = 1e50  # the residual of a row at which the law is undefined, so that the optimiser steps back
 _LEAST_NOISE = 1e-9  # on y's axis; an optimiser leaves errors of about this size in an exact fit
@@ -112,7 +112,7 @@ def misfit(law: Law, seen: Observations, covariance: Covariance, variance: float
     return residuals
 
 
-def unit_information(point: Floats, jacobian: Floats, z: Floats) -> Prior:
+def unit_information(point: Floats, jacobian: Floats, z: Floats) -> ConstantsPrior:
     """The prior under which each constant may move the law by about as much as z varies.
 
     It does not depend on the constants' units, nor on how the formula is written, so any two laws can be compared.
@@ -121,7 +121,7 @@ def unit_information(point: Floats, jacobian: Floats, z: Floats) -> Prior:
     lengths[lengths == 0] = 1.0
     _, singular, directions = np.linalg.svd(jacobian / lengths, full_matrices=False)
     size = math.sqrt(z.size) * max(float(z.std()), 1e3 * _LEAST_NOISE)
-    return Prior(point, size * directions.T / np.maximum(singular, _LEAST_SINGULAR) / lengths[:, None])
+    return ConstantsPrior(point, size * directions.T / np.maximum(singular, _LEAST_SINGULAR) / lengths[:, None])
 
 
 def linearised(

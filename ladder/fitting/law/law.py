@@ -1,26 +1,14 @@
 """What a law with unknown constants offers to the code that fits it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
-from keyword import iskeyword
 
 from ladder.arrays import Floats
 
 
-def numbered(count: int) -> list[str]:
-    """The names of inputs that have none of their own."""
-    return ["x"] if count == 1 else [f"x{number}" for number in range(1, count + 1)]
-
-
-def symbols_of(inputs: Sequence[str]) -> list[str]:
-    """What a formula calls each input: its name, unless that is not one word."""
-    pairs = zip(inputs, numbered(len(inputs)), strict=True)
-    return [name if name.isidentifier() and not iskeyword(name) else other for name, other in pairs]
-
-
 @dataclass(frozen=True)
-class Prior:
+class ConstantsPrior:
     """A Gaussian on a law's point. `root` times a standard normal vector is a draw's distance from `mean`."""
 
     mean: Floats
@@ -49,7 +37,7 @@ class Law(ABC):
         return self.text
 
     @property
-    def prior(self) -> Prior | None:
+    def prior(self) -> ConstantsPrior | None:
         """Without one, the rows alone decide."""
         return None
 

@@ -17,7 +17,7 @@ from ladder.fitting.law.law import Law
 from ladder.fitting.law.noise import inefficiency
 from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.profile import Profile
-from ladder.fitting.law.rows import Rows
+from ladder.fitting.law.rows import LawRows
 from ladder.fitting.region import Region
 from ladder.fitting.transforms import Transform
 
@@ -50,10 +50,10 @@ def _limits(weights: Floats, means: Floats, reaches: Floats, coverage: float) ->
 
 
 @dataclass(frozen=True, eq=False)
-class LawFit:
+class WeightedLaws:
     """x has a column for each input throughout."""
 
-    rows: Rows
+    rows: LawRows
     axis: Transform  # y's
     components: tuple[Component, ...]  # heaviest first
     log_weights: Floats
@@ -80,11 +80,11 @@ class LawFit:
             weights[component.estimate.law] = weights.get(component.estimate.law, 0.0) + float(weight)
         return dict(sorted(weights.items(), key=lambda pair: -pair[1]))
 
-    def only(self, law: Law) -> "LawFit":
+    def only(self, law: Law) -> "WeightedLaws":
         own = [index for index, each in enumerate(self.components) if each.estimate.law is law]
         log_weights = self.log_weights[own] - np.logaddexp.reduce(self.log_weights[own])
         components = tuple(self.components[index] for index in own)
-        return LawFit(self.rows, self.axis, components, log_weights, self.tails, {})
+        return WeightedLaws(self.rows, self.axis, components, log_weights, self.tails, {})
 
     @cached_property
     def best(self) -> Component:
@@ -158,7 +158,7 @@ class LawFit:
 
     def _row_errors(self, places: Floats) -> Floats:
         """The noise of a new row, over a component's scale. A known sigma is carried on by its trend."""
-        rows, typical = self.rows, 1 / math.sqrt(self.rows.weight.mean())
+        rows, typical = self.rows, 1 / math.sqrt(np.mean(self.rows.weight / self.rows.count))
         if rows.sigma is None:
             return np.full(len(places), typical)
         logs = np.log(rows.errors(self.axis))

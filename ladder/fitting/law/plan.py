@@ -9,6 +9,7 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
 from ladder.fitting.law.formulas import Formula
+from ladder.fitting.options import Options
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,15 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Plan:
+class LawPlan:
     inputs: tuple[str, ...]
     laws: tuple[str, ...] = ()  # the user's formulas; with none, the built-in laws
     correction: bool = True
     hints: Hints = field(default_factory=Hints)
+
+    @classmethod
+    def of(cls, options: Options) -> "LawPlan":
+        return cls(options.inputs, options.laws, options.correction, Hints(options.bounds, options.start))
 
     @property
     def formulas(self) -> list[Formula]:

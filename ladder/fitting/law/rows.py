@@ -6,44 +6,49 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladder.arrays import Floats, Integers
+from ladder.errors import LadderError
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.law.estimation import Observations
+from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import Transform
 
 MOST_CELLS = 640  # the correction's cost grows as the cube of this
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LawRows:
     """Distinct rows, from the smallest size to the largest. x has a column for each input."""
 
     x: Floats
     y: Floats
     weight: Floats
+    count: Floats  # the observations that each stands for
     sigma: Floats | None
 
     @classmethod
-    def of(
-        cls, x: Floats, y: Floats, size: Floats, weight: Floats | None = None, sigma: Floats | None = None
-    ) -> "Rows":
-        """A weight counts as that many copies of its row. Copies say which rows matter, but are not fresh evidence."""
-        weight = np.ones(y.size) if weight is None else weight
-        table = np.column_stack([size, x, y, np.zeros(y.size) if sigma is None else sigma])[weight > 0]
-        order = np.lexsort(table.T[::-1])
-        firsts = np.flatnonzero(np.append(True, np.diff(table[order], axis=0).any(axis=1)))
-        distinct, weights = table[order[firsts]], np.add.reduceat(weight[weight > 0][order], firsts)
-        weights = weights / np.exp(np.log(weights).mean())
-        return cls(distinct[:, 1:-2], distinct[:, -2], weights, None if sigma is None else distinct[:, -1])
+    def of(cls, rows: Rows, sizes: Floats) -> "LawRows":
+        if not rows.size:
+            raise LadderError("there are no rows to fit")
+        unknown = np.isnan(rows.sigma)
+        if unknown.any() and not unknown.all():
+            raise LadderError("some rows have a sigma and others have none: give it for all or for none")
+        table = np.column_stack([sizes, rows.x, rows.y, np.nan_to_num(rows.sigma)])
+        rows = rows[np.lexsort(table.T[::-1])].merged()
+        copies = rows.copies()
+        count = copies if rows.are_tallies() else rows.count
+        return cls(rows.x.reshape(rows.size, -1), rows.y, copies, count, None if unknown.all() else rows.sigma)
 
-    def __getitem__(self, which: np.ndarray) -> "Rows":
-        return Rows(self.x[which], self.y[which], self.weight[which], None if self.sigma is None else self.sigma[which])
+    def __getitem__(self, which: np.ndarray) -> "LawRows":
+        sigma = None if self.sigma is None else self.sigma[which]
+        return LawRows(self.x[which], self.y[which], self.weight[which], self.count[which], sigma)
 
     def errors(self, axis: Transform) -> Floats:
         """The known sigma on y's axis, or 1."""
         return np.ones(self.y.size) if self.sigma is None else self.sigma / np.abs(axis.stretch(axis(self.y)))
 
     def on(self, axis: Transform) -> Observations:
-        return Observations(self.x, axis(self.y), self.weight / self.errors(axis) ** 2, self.sigma is not None)
+        precision = self.weight / self.errors(axis) ** 2
+        return Observations(self.x, axis(self.y), precision, self.sigma is not None, self.count)
 
 
 def cells_of(inputs: InputAxes, x: Floats) -> Integers:

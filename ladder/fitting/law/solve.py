@@ -11,22 +11,26 @@ from ladder.errors import LadderError
 from ladder.fitting.axes import InputAxes, linear_axis, natural_axis
 from ladder.fitting.law.correction import Correction, Process
 from ladder.fitting.law.estimation import Estimate, Observations, estimate, linearised
+from ladder.fitting.law.forms import BuiltInLaw
 from ladder.fitting.law.formulas import Formula
 from ladder.fitting.law.law import Law
-from ladder.fitting.law.mixture import LawFit, in_blocks
+from ladder.fitting.law.mixture import WeightedLaws, in_blocks
 from ladder.fitting.law.noise import left_out_residuals, robust_weights
-from ladder.fitting.law.plan import Hints, Plan
+from ladder.fitting.law.plan import Hints, LawPlan
 from ladder.fitting.law.posterior import Component, Points
-from ladder.fitting.law.rows import MOST_CELLS, Rows, cells_of
+from ladder.fitting.law.rows import MOST_CELLS, LawRows, cells_of
+from ladder.fitting.law.solution import LawSolution
 from ladder.fitting.law.starts import first_estimate
-from ladder.fitting.law.surfaces import Frame, Surface, surfaces
+from ladder.fitting.law.surfaces import Frame, surfaces
+from ladder.fitting.options import Options
+from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import Kind, Transform, sums
 
 _RATIOS = (0.3, 3.0, 30.0, 300.0, 3e3, 3e4, 3e5)
 _PILOT_RATIOS = _RATIOS[1::2]
 _TILT_SHARES = {0.0: 0.5, 0.4: 0.25, -0.4: 0.25}  # the prior
 _PAST_THE_PEAK = 4.0  # the fall in the log evidence at which no larger correction is tried
-# The prior probability that a law needs no correction. Rows never refute a small one, which blurs an optimum.
+# The prior probability that a law needs no correction. LawRows never refute a small one, which blurs an optimum.
 _FORMULA_HOLDS, _BUILT_IN_HOLDS = 0.8, 0.5
 _POWER = 0.5  # of a built-in law's evidence, as none of them is quite true
 _LOG_AXIS_ODDS = 3.0  # the logarithm of the prior odds that noise is in proportion to y, and not of one size
@@ -92,13 +96,14 @@ def _formula_start(formula: Formula, axis: Transform, seen: Observations, hints:
     return found
 
 
-def _built_in(inputs: InputAxes, plan: Plan, axis: Transform, seen: Observations) -> list[Start]:
+def _built_in(inputs: InputAxes, plan: LawPlan, axis: Transform, seen: Observations) -> list[Start]:
     """The plane, and the others if there are rows to spare for them."""
     plane, *others = surfaces(Frame(inputs, plan.inputs, axis, seen))
-    return [(law, law.start) for law in (plane, *(law for law in others if len(law.names) + 2 <= seen.z.size))]
+    offers = [plane, *(offer for offer in others if len(offer.law.names) + 2 <= seen.z.size)]
+    return [(offer.law, offer.start) for offer in offers]
 
 
-def _pilot(rows: Rows, inputs: InputAxes, plan: Plan) -> _Pilot:
+def _pilot(rows: LawRows, inputs: InputAxes, plan: LawPlan) -> _Pilot:
     axes = [natural_axis(rows.y)]
     if plan.laws and axes[0].kind == Kind.LOG:
         axes.append(linear_axis(rows.y))
@@ -123,7 +128,8 @@ def _robust(best: Component) -> tuple[Component, float]:
     given = best.process.seen
     for _ in range(_ROBUST_ROUNDS):
         seen = best.process.seen
-        tails, weights = robust_weights(left_out_residuals(best.estimate, seen, best.covariance, given.precision))
+        residuals = left_out_residuals(best.estimate, seen, best.covariance, given.precision / given.count)
+        tails, weights = robust_weights(residuals)
         if math.isinf(tails) and seen is given:
             break
         process = Process(best.process.inputs, replace(given, precision=given.precision * weights))
@@ -132,7 +138,7 @@ def _robust(best: Component) -> tuple[Component, float]:
     return best, tails
 
 
-def _summarised(rows: Rows, cells: np.ndarray, axis: Transform, pilot: Component) -> tuple[Observations, float]:
+def _summarised(rows: LawRows, cells: np.ndarray, axis: Transform, pilot: Component) -> tuple[Observations, float]:
     """Each cell as one observation, and the degrees of freedom of the noise.
 
     The residuals from the pilot are averaged, and not y, so that the law's curvature within a cell leaves no bias.
@@ -145,7 +151,7 @@ def _summarised(rows: Rows, cells: np.ndarray, axis: Transform, pilot: Component
     residuals = seen.z - fitted(seen.x)
     if np.isnan(residuals).any():
         raise LadderError(f"the law {pilot.estimate.law.text!r} is undefined at {rows.x[np.isnan(residuals)][0]}")
-    tails, weights = robust_weights(residuals * np.sqrt(seen.precision))
+    tails, weights = robust_weights(residuals * np.sqrt(seen.precision / seen.count))
     precisions = seen.precision * weights
     precision = sums(cells, precisions)
 
@@ -155,10 +161,10 @@ def _summarised(rows: Rows, cells: np.ndarray, axis: Transform, pilot: Component
     x = inputs.invert(np.column_stack([mean(column) for column in inputs.standard(seen.x).T]))
     x, middle = x.clip(seen.x.min(axis=0), seen.x.max(axis=0)), mean(residuals)
     scatter = sums(cells, precisions * (residuals - middle[cells]) ** 2)
-    return Observations(x, fitted(x) + middle, precision, seen.known, np.bincount(cells).astype(float), scatter), tails
+    return Observations(x, fitted(x) + middle, precision, seen.known, sums(cells, rows.count), scatter), tails
 
 
-def _log_weights(components: list[Component], plan: Plan) -> Floats:
+def _log_weights(components: list[Component], plan: LawPlan) -> Floats:
     """The user's formulas may be true, and Bayes's rule weighs them.
 
     The built-in laws are approximations, and are weighed by how well the smaller half of the rows forecasts the larger.
@@ -173,7 +179,7 @@ def _log_weights(components: list[Component], plan: Plan) -> Floats:
             pairs = ((each.estimate, each.covariance) for each in components)
             early = [linearised(found.law, found.point, seen, rows, half).log_evidence for found, rows in pairs]
             evidence -= np.maximum(early, max(early) - _FORGIVEN * np.sum((seen.count * np.ones(seen.z.size))[:half]))
-        evidence = _POWER * evidence + [law.log_odds for law in laws if isinstance(law, Surface)]
+        evidence = _POWER * evidence + [law.log_odds for law in laws if isinstance(law, BuiltInLaw)]
     holding = _FORMULA_HOLDS if plan.laws else _BUILT_IN_HOLDS
     sizes = [(1 - holding) / len(_RATIOS) if each.correction.ratio else holding for each in components]
     return evidence + np.log(sizes) + np.log([_TILT_SHARES[each.correction.tilt] for each in components])
@@ -189,7 +195,7 @@ def _kept(components: list[Component], log_weights: Floats) -> list[int]:
     return sorted(kept, key=lambda index: -log_weights[index])
 
 
-def fit_laws(rows: Rows, plan: Plan) -> LawFit:
+def fit_laws(rows: LawRows, plan: LawPlan) -> WeightedLaws:
     if not plan.laws and rows.y.size < (least := len(plan.inputs) + 2):
         given = "one sample" if rows.y.size == 1 else rows.y.size
         raise LadderError(f"{len(plan.inputs)} inputs need at least {least} different rows, not {given}")
@@ -209,10 +215,17 @@ def fit_laws(rows: Rows, plan: Plan) -> LawFit:
         log_weights = _log_weights(components, plan)
     kept = _kept(components, log_weights)
     log_weights = log_weights[kept] - np.logaddexp.reduce(log_weights[kept])
-    return LawFit(rows, pilot.axis, tuple(components[index] for index in kept), log_weights, tails, pilot.left_out)
+    return WeightedLaws(
+        rows, pilot.axis, tuple(components[index] for index in kept), log_weights, tails, pilot.left_out
+    )
 
 
-def _representatives(rows: Rows, cells: np.ndarray) -> np.ndarray:
+def solve_laws(rows: Rows, options: Options) -> LawSolution:
+    sizes = replace(options.ruler, centre=0.0).sizes(rows.x)  # the rows are measured from the origin already
+    return LawSolution(fit_laws(LawRows.of(rows, sizes), LawPlan.of(options)), options.correction)
+
+
+def _representatives(rows: LawRows, cells: np.ndarray) -> np.ndarray:
     """Rows for the pilot: one from each cell, and others at random where the cells are few."""
     order = np.random.default_rng(0).permutation(rows.y.size)
     is_first = np.zeros(order.size, bool)

@@ -14,7 +14,7 @@ import sympy
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
 from ladder.fitting.law.formulas import Formula
-from ladder.fitting.law.law import numbered, symbols_of
+from ladder.fitting.names import numbered, symbols_of
 from ladder.problem.formula import FUNCTIONS, compiled, expression_in
 from ladder.problem.formula_text import tree
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.experiment.measuring.held_out import COVERAGE
-from ladder.learning.predictor import Predictor
+from ladder.fitting.solution import COVERAGE
+from ladder.fitting.trial import Forecaster
 
 
-def band_of(model: Predictor, x: Floats, of: str = "label") -> Floats:
+def band_of(model: Forecaster, x: Floats, of: str = "label") -> Floats:
     """The lower limits and the upper, of a "label", the "curve" or its "exponent"."""
     if not model.has_intervals:
         return np.full((2, len(x)), np.nan)

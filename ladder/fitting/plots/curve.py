@@ -11,10 +11,10 @@ from matplotlib.scale import LinearScale, LogScale, ScaleBase, SymmetricalLogSca
 from matplotlib.ticker import PercentFormatter
 
 from ladder.arrays import Floats
-from ladder.experiment.measuring.exponents import spans_scales
+from ladder.fitting.measures import spans_scales
 from ladder.fitting.plots.bands import band_of
 from ladder.fitting.plots.style import COLOURS, GREY, Plot, fits_log, folded, legend, literal, panels
-from ladder.learning.predictor import Predictor
+from ladder.fitting.trial import Forecaster
 from ladder.problem.samples import Samples
 
 MOST_GROUPS = 96  # in one figure, which takes about a quarter of a second a panel
@@ -78,7 +78,7 @@ class _Places:
 class FittedCurve:
     """A model with the samples that it was fitted to. Each method draws one panel."""
 
-    model: Predictor
+    model: Forecaster
     x: Floats
     y: Floats
     held_out: Samples | None = None

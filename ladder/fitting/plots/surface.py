@@ -12,16 +12,15 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import PercentFormatter
 
 from ladder.arrays import Floats
-from ladder.experiment.measuring.held_out import Assessment
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.fit import Fit
 from ladder.fitting.law.formulas import spaced_rows
 from ladder.fitting.optimum.search import Lies
+from ladder.fitting.optimum.table import Optima
 from ladder.fitting.plots.bands import band_of
 from ladder.fitting.plots.curve import scale_for
 from ladder.fitting.plots.style import COLOURS, GREY, Plot, fits_log, folded, legend, panels
-from ladder.fitting.transforms import Kind
-from ladder.learning.methods.laws.model import LawModel
-from ladder.learning.optima import Optima
-from ladder.learning.predictor import Predictor
+from ladder.fitting.trial import Trial
 from ladder.problem.samples import Samples
 
 MOST_SURFACES = 8  # groups in one figure
@@ -37,21 +36,20 @@ _DOTS: Any = {"linewidths": 0, "rasterized": True}
 
 @dataclass(frozen=True, eq=False)
 class FittedSurface:
-    """A model with the rows that it was fitted to, and a fit like it tested on others. Each method draws one panel."""
+    """A fit with the rows that it was fitted to, and a fit like it tested on others. Each method draws one panel."""
 
-    model: LawModel
+    fit: Fit
     rows: Samples
-    trial: Assessment | None = None
+    trial: Trial | None = None
     is_backtest: bool = True  # whether the trial's rows are the largest
-
-    @classmethod
-    def of(cls, model: Predictor, rows: Samples, trial: Assessment | None, is_backtest: bool = True) -> "FittedSurface":
-        assert isinstance(model, LawModel)
-        return cls(model, rows, trial, is_backtest)
 
     @cached_property
     def _shown(self) -> Samples:
         return self.rows[spaced_rows(self.rows.size, _MOST_POINTS)]
+
+    @property
+    def _axes(self) -> InputAxes:
+        return self.fit.solution.region.inputs
 
     @property
     def _dot_size(self) -> int:
@@ -59,7 +57,7 @@ class FittedSurface:
 
     @property
     def panel_count(self) -> int:
-        return len(self.model.inputs) + 1 + (self.trial is not None) + (len(self.model.inputs) == 2)
+        return len(self.fit.options.inputs) + 1 + (self.trial is not None) + (len(self.fit.options.inputs) == 2)
 
     def _along(self, index: int, count: int, margin: float = 0.0) -> Floats:
         """Evenly along an input's axis in the figure."""
@@ -72,15 +70,15 @@ class FittedSurface:
 
     def against(self, axes: Axes, index: int) -> None:
         """The rows, and the fit with the other inputs held at three values: solid where there are data."""
-        others = np.arange(len(self.model.inputs)) != index
-        places = self.model.fit.inputs.standard(self.rows.x)
+        others = np.arange(len(self.fit.options.inputs)) != index
+        places = self._axes.standard(self.rows.x)
         # The others move together in the direction in which they raise y or lower it, so that the slices span the rows.
-        slopes = self.model.fit.inputs.slopes(self.rows.x, self.rows.y)[others]
+        slopes = self._axes.slopes(self.rows.x, self.rows.y)[others]
         signs = np.where(slopes * slopes[0] < 0, -1.0, 1.0)
         by = places[:, others] @ signs
         shades = Normalize(by.min(), by.max())
         dots = self._shown
-        colours = self.model.fit.inputs.standard(dots.x)[:, others] @ signs
+        colours = self._axes.standard(dots.x)[:, others] @ signs
         axes.scatter(dots.x[:, index], dots.y, self._dot_size, colours, norm=shades, cmap=_SHADES, alpha=0.7, **_DOTS)
         axes.set(xscale=scale_for(self.rows.x[:, index]), yscale=scale_for(self.rows.y))
         axes.set_ylim(axes.get_ylim())
@@ -90,18 +88,22 @@ class FittedSurface:
                 for each, sign in zip(self.rows.x.T[others], signs, strict=True)
             ]
             x = np.insert(np.tile(held, (_LINE_POINTS, 1)), index, self._along(index, _LINE_POINTS), axis=1)
-            y = self.model.predict(x, "extrapolate")
-            colour = axes.collections[0].to_rgba(self.model.fit.inputs.standard(x[:1])[0, others] @ signs)
-            name = f"{np.array(self.model.inputs)[others][0]} = {held[0]:.3g}" if len(held) == 1 else f"others {word}"
+            y = self.fit.predict(x)
+            colour = axes.collections[0].to_rgba(self._axes.standard(x[:1])[0, others] @ signs)
+            name = (
+                f"{np.array(self.fit.options.inputs)[others][0]} = {held[0]:.3g}"
+                if len(held) == 1
+                else f"others {word}"
+            )
             axes.plot(x[:, index], y, color=colour, linewidth=0.8, linestyle=":")
             axes.plot(
-                x[:, index], np.where(self.model.extrapolates(x), np.nan, y), color=colour, label=f"_{folded(name, 30)}"
+                x[:, index], np.where(self.fit.extrapolates(x), np.nan, y), color=colour, label=f"_{folded(name, 30)}"
             )
         lines = axes.lines[1::2]
         axes.legend(lines, [str(line.get_label())[1:] for line in lines], fontsize=7, handlelength=1.2)
 
     def _left_over(self, axes: Axes, y: Floats, fitted: Floats, name: str, of: str) -> Floats:
-        if self.model.fit.axis.kind != Kind.LOG:
+        if not self.fit.solution.has_relative_errors:
             axes.set_ylabel(f"{name} − {of}")
             return y - fitted
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -109,18 +111,18 @@ class FittedSurface:
         return y / fitted - 1
 
     def _by_size(self, axes: Axes, x: Floats) -> Floats:
-        sizes = self.model.ruler.sizes(x)
-        axes.set(xscale=scale_for(sizes), xlabel=folded(f"size, {self.model.ruler.text}", 45))
+        sizes = self.fit.options.ruler.sizes(x)
+        axes.set(xscale=scale_for(sizes), xlabel=folded(f"size, {self.fit.options.ruler.text}", 45))
         axes.axhline(0, color=COLOURS[0], linewidth=1)
         return sizes
 
     def residuals(self, axes: Axes, name: str) -> None:
         dots = self._shown
-        left_over = self._left_over(axes, dots.y, self.model.predict(dots.x, "extrapolate"), name, "fit")
+        left_over = self._left_over(axes, dots.y, self.fit.predict(dots.x), name, "fit")
         axes.scatter(self._by_size(axes, dots.x), left_over, self._dot_size, GREY, alpha=0.7, label="data", **_DOTS)
         axes.set_title("Residuals")
 
-    def held_out(self, axes: Axes, trial: Assessment, name: str) -> None:
+    def held_out(self, axes: Axes, trial: Trial, name: str) -> None:
         some = spaced_rows(trial.held_out.size, _MOST_BARS)
         rows, predicted = trial.held_out[some], trial.predictions[some]
         sizes, word = self._by_size(axes, rows.x), "forecast" if self.is_backtest else "prediction"
@@ -133,12 +135,12 @@ class FittedSurface:
 
     def _optima(self, axes: Axes) -> None:
         """The lowest point at each size, or where there are none the highest, and the same freely."""
-        if self.model.fit.region.together():  # the rows cannot tell where they are
+        if self.fit.solution.region.together():  # the rows cannot tell where they are
             return
-        sizes = self.model.ruler.sizes(self.rows.x)
-        formula = self.model.ruler.text
+        sizes = self.fit.options.ruler.sizes(self.rows.x)
+        formula = self.fit.options.ruler.text
         for maximum, word in ((False, "lowest"), (True, "highest")):
-            optima = Optima(self.model, self.model.inputs, maximum)
+            optima = Optima(self.fit, self.fit.options.inputs, maximum)
             if (free := optima.search()).turns_among_data:
                 axes.plot(*free.point, "*", color=COLOURS[1], markersize=12, label=f"the {word} point")
             if not (fits_log(sizes) and (self.rows.x > 0).all()):
@@ -152,11 +154,14 @@ class FittedSurface:
 
     def map(self, axes: Axes, name: str) -> None:
         grid = np.stack(np.meshgrid(*(self._along(index, _MAP_POINTS, _MARGIN) for index in (0, 1))), axis=-1)
-        heights, dots = self.model.predict(grid, "extrapolate"), self._shown
+        points, dots = grid.reshape(-1, 2), self._shown
+        heights = self.fit.predict(points).reshape(grid.shape[:2])
         levels = np.unique([float(f"{each:.3g}") for each in np.quantile(dots.y, np.linspace(0.02, 0.98, _CONTOURS))])
         shades = (LogNorm if fits_log(dots.y) else Normalize)(dots.y.min(), dots.y.max())
         axes.set(xscale=scale_for(self.rows.x[:, 0]), yscale=scale_for(self.rows.x[:, 1]))
-        axes.contourf(*grid.T.mT, self.model.extrapolates(grid), [0.5, 1.5], colors="black", alpha=0.05)
+        axes.contourf(
+            *grid.T.mT, self.fit.extrapolates(points).reshape(heights.shape), [0.5, 1.5], colors="black", alpha=0.05
+        )
         if np.nanmin(heights) < np.nanmax(heights):
             contours = axes.contour(*grid.T.mT, heights, levels, norm=shades, cmap=_SHADES, linewidths=0.8)
             axes.clabel(contours, fmt="%g", fontsize=7)

@@ -11,6 +11,7 @@ from ladder.experiment.report.labels import Labels
 from ladder.experiment.sheet import RunFiles
 from ladder.fitting.plots.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
 from ladder.fitting.plots.style import Plot
+from ladder.learning.fit_model import fit_of
 from ladder.storage.samples import read_split
 
 
@@ -28,7 +29,7 @@ def _surfaces(groups: Mapping[str, RunFiles], names: list[str]) -> Plot:
     for name, each in list(groups.items())[: surface.MOST_SURFACES]:
         model, split = load_model(each.model, each.run.task), read_split(each.samples)
         trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
-        fitted[name] = surface.FittedSurface.of(model, split.training, trial, each.run.settings.split == "largest")
+        fitted[name] = surface.FittedSurface(fit_of(model), split.training, trial, each.run.settings.split == "largest")
     return surface.surface_fits(fitted, names, len(groups))
 
 

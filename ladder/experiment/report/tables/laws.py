@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ladder.experiment.job import load_model
-from ladder.experiment.measuring.held_out import Assessment
-from ladder.experiment.report import laws
+from ladder.experiment.measuring.held_out import Assessment, errors_by_law
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.tables.runs import swept_columns
 from ladder.experiment.report.tables.table import Table, View, key_columns, value_columns
 from ladder.experiment.sheet import Sheet
-from ladder.learning.methods.laws.model import LawModel
+from ladder.fitting import constants as laws
+from ladder.learning.fit_model import FitModel
 from ladder.storage.samples import read_split
-from ladder.wording import counted, listed
+from ladder.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +26,24 @@ class RunLaws:
     grid: Grid
 
     @cached_property
-    def _models(self) -> dict[int, LawModel]:
+    def _models(self) -> dict[int, FitModel]:
         """By the index of their runs."""
         runs = {index: self.sheet.runs[index] for index in self.grid.one_of_each_setting()}
         models = {
             i: load_model(each.model, each.run.task) for i, each in runs.items() if each.run.recipe.method.fits_laws
         }
-        return {index: model for index, model in models.items() if isinstance(model, LawModel)}
+        return {index: model for index, model in models.items() if isinstance(model, FitModel)}
 
     @cached_property
     def _constants(self) -> dict[int, pd.DataFrame]:
-        return {index: laws.constants(model) for index, model in self._models.items()}
+        return {index: laws.constants(model.law) for index, model in self._models.items() if model.law}
 
     def _ranking(self, index: int) -> pd.DataFrame:
         model, each = self._models[index], self.sheet.runs[index]
         split = read_split(each.samples)
         trial = None if split.held_out is None else Assessment(model, split.training, split.held_out)
         error = "backtest" if each.run.settings.split == "largest" else "held-out error"
-        return laws.ranking(model, trial).rename(columns={"backtest": error})
+        return laws.ranking(model.fit, errors_by_law(trial)).rename(columns={"backtest": error})
 
     def _joined(self, parts: dict[int, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]]]:
         """The runs' own rows, the same after their swept values, and those values in words."""
@@ -72,21 +72,11 @@ class RunLaws:
     def findings(self) -> list[str]:
         if len(self._models) == 1:
             ((index, model),) = self._models.items()
-            words = laws.in_words(table := self._constants[index])
-            values = [f"{name} = {value} ({interval})" for name, value, interval in zip(*words.values(), strict=True)]
-            stated = f", with {listed(values)}" if values else ""
-            return list(
-                filter(
-                    None,
-                    [
-                        f"The best law is {model.fit.best.estimate.law.text}{stated}.",
-                        laws.doubts(table),
-                        laws.verdict(model),
-                    ],
-                )
-            )
-        corrected = [model for model in self._models.values() if model.state.plan.correction]
-        holding = sum(map(laws.holds, corrected))
+            assert model.law is not None
+            best = f"The best law is {laws.in_a_line(model.law)}."
+            return list(filter(None, [best, laws.doubts(self._constants[index]), model.fit.solution.verdict()]))
+        corrected = [holds for model in self._models.values() if (holds := model.fit.solution.holds()) is not None]
+        holding = sum(corrected)
         return (
             [f"The best law holds with no correction in {holding} of {counted(len(corrected), 'fit')}."]
             if corrected

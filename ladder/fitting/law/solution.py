@@ -1,0 +1,160 @@
+"""Fitted laws as a `Solution`: their answers at any point, and the verdict on the best of them."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ladder.arrays import Floats, Variable
+from ladder.fitting.inverse import Inverse
+from ladder.fitting.law import stored
+from ladder.fitting.law.mixture import WeightedLaws
+from ladder.fitting.region import Region
+from ladder.fitting.solution import COVERAGE, FoundLaw, Interval, RankedLaw, Solution
+from ladder.fitting.transforms import Kind
+
+if TYPE_CHECKING:
+    from ladder.fitting.optimum.search import Search
+
+_AMONG, _BEYOND = 512, 96  # the places at which a crossing is looked for, among the data and on each side of them
+_FURTHEST = 64.0  # from the data, in their widths on the axis
+_DOUBTED = 0.5  # the probability that a law holds, below which it is said not to
+_ROUNDING = 1e-6  # on y's axis; a correction this small mends only the digits of rows that have no noise
+
+
+@dataclass(frozen=True, eq=False)
+class LawSolution(Solution):
+    mixture: WeightedLaws
+    corrected: bool  # whether a correction was allowed
+
+    kind = "law"
+
+    @property
+    def _input_count(self) -> int:
+        return len(self.mixture.inputs.axes)
+
+    def _where_finite(self, x: Floats, ask: Callable[[Floats], Floats], *shape: int) -> Floats:
+        """What `ask` gives for a table, with the points along its first axis; NaN for a point that is not finite."""
+        table = x.reshape(-1, self._input_count)
+        finite = np.isfinite(table).all(axis=1)
+        answers = np.full((len(table), *shape), np.nan)
+        if finite.any():
+            answers[finite] = ask(table[finite])
+        return answers
+
+    def predict(self, x: Floats) -> Floats:
+        return self._where_finite(x, self.mixture.predict)
+
+    def interval(self, x: Floats, coverage: float, of: str) -> Interval:
+        lower, upper = self._where_finite(x, lambda at: self.mixture.interval(at, coverage, of == "label").T, 2).T
+        return lower, upper
+
+    def derivative(self, x: Floats) -> Floats:
+        return self._where_finite(x, self.mixture.derivative, self._input_count).reshape(x.shape)
+
+    def _x_over_y(self, x: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (x.T / self.predict(x)).T
+
+    def exponent(self, x: Floats) -> Floats:
+        return self.derivative(x) * self._x_over_y(x)
+
+    def exponent_interval(self, x: Floats, coverage: float) -> Interval:
+        def slopes(table: Floats) -> Floats:
+            return self.mixture.derivative_interval(table, coverage).swapaxes(0, 1)
+
+        ends = self._where_finite(x, slopes, 2, self._input_count).swapaxes(0, 1)
+        lower, upper = np.sort(ends.reshape(2, *x.shape) * self._x_over_y(x), axis=0)
+        return lower, upper
+
+    def extrapolates(self, x: Floats) -> np.ndarray:
+        return self._where_finite(x, self.region.holds) == 0
+
+    @cached_property
+    def _inverse(self) -> Inverse:
+        inputs, x = self.mixture.inputs, self.mixture.rows.x
+        least, most = np.sort(inputs.standard(np.array([x.min(axis=0), x.max(axis=0)]))[:, 0])
+        away = (most - least) * np.geomspace(1 / _AMONG, _FURTHEST, _BEYOND)
+        places = np.concatenate([least - away, np.linspace(least, most, _AMONG), most + away])
+        grid = np.unique(np.append(inputs.invert(places[:, None]), np.quantile(x, np.linspace(0, 1, _BEYOND))))
+        grid = grid[np.isfinite(self.predict(grid))]
+        return Inverse(self.predict, grid, range(*np.searchsorted(grid, [x.min(), x.max()])))
+
+    def invert(self, y: Floats) -> Floats:
+        return self._inverse.places(y)
+
+    def invert_interval(self, y: Floats, coverage: float, of: str) -> Interval:
+        lower, upper = self._inverse.interval(y, lambda x: self.interval(x, coverage, of))
+        (axis,) = self.mixture.inputs.axes
+        if axis.kind != Kind.LOG:
+            return lower, upper
+        least, most = sorted((0, axis.unit * np.inf))  # the data's own side of 0
+        return lower.clip(least, most), upper.clip(least, most)
+
+    @property
+    def region(self) -> Region:
+        return self.mixture.region
+
+    def optimum_limits(self, search: "Search", coverage: float, maximum: bool) -> Floats:
+        sign = np.sign(self.mixture.axis.unit) * (-1 if maximum else 1)
+        return search.drawn_limits(lambda x, count, rng: sign * self.mixture.draws(x, count, rng), coverage)
+
+    @property
+    def has_relative_errors(self) -> bool:
+        return self.mixture.axis.kind == Kind.LOG
+
+    @property
+    def remarks(self) -> list[str]:
+        return [f"the law {text!r} is left out: {why}" for text, why in self.mixture.left_out.items()]
+
+    @cached_property
+    def law(self) -> FoundLaw:
+        best = self.mixture.best.estimate
+        values = np.column_stack([best.constants, self.mixture.constant_limits(COVERAGE)])
+        constants = dict(zip(best.law.names, values.tolist(), strict=True))
+        return FoundLaw(best.law.text, constants, self.mixture.laws[best.law], lawful=1.0)
+
+    @property
+    def laws(self) -> list[RankedLaw]:
+        return [RankedLaw(law.text, weight, law.family) for law, weight in self.mixture.laws.items()]
+
+    def only(self, law: RankedLaw) -> Self:
+        chosen = next(candidate for candidate in self.mixture.laws if candidate.family == law.family)
+        return replace(self, mixture=self.mixture.only(chosen))
+
+    def headline(self) -> str:
+        return "The best law" if len(self.mixture.laws) + len(self.mixture.left_out) > 1 else "The law"
+
+    def holds(self) -> bool | None:
+        if not self.corrected:
+            return None
+        return self.mixture.holding >= _DOUBTED or self.mixture.correction_size() < _ROUNDING
+
+    def _amount(self, size: float) -> str:
+        """A distance on y's axis, in words."""
+        if not self.has_relative_errors:
+            return f"{size * self.mixture.axis.unit:.3g}"
+        return f"{100 * math.expm1(size):.2g}%" if size < math.log(2) else f"a factor of {math.exp(size):.3g}"
+
+    def verdict(self) -> str:
+        scatter = self._amount(self.mixture.scatter())
+        if not self.corrected:
+            return f"With no correction, the law is taken to hold. The rows scatter about it by {scatter}."
+        if self.holds():
+            return f"The law holds: the rows scatter about it by {scatter}, and need no correction."
+        correction = self._amount(self.mixture.correction_size())
+        return (
+            f"The law does not hold exactly: the correction had to make up for it by {correction}. "
+            "The constants' intervals allow for that."
+        )
+
+    def variables(self) -> dict[str, Variable]:
+        corrected = Variable((), self.corrected, "1 if a correction was allowed")
+        return {"corrected": corrected, **stored.variables(self.mixture)}
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, np.ndarray], inputs: tuple[str, ...]) -> Self:
+        return cls(stored.restored(arrays, inputs), bool(arrays["corrected"]))

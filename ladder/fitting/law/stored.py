@@ -1,0 +1,130 @@
+"""Fitted laws as a file's variables, and back. Nothing is fitted or chosen again when they are read."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ladder.arrays import Floats, Variable
+from ladder.fitting.axes import InputAxes
+from ladder.fitting.law.correction import Correction, Process
+from ladder.fitting.law.estimation import Estimate, Observations
+from ladder.fitting.law.forms import BuiltInLaw, Constant, Definition
+from ladder.fitting.law.formulas import FormulaLaw
+from ladder.fitting.law.law import Law
+from ladder.fitting.law.mixture import WeightedLaws
+from ladder.fitting.law.posterior import Component
+from ladder.fitting.law.rows import LawRows
+from ladder.fitting.transforms import Kind, Transform
+
+_AXIS = "kind (0 linear, 1 logarithmic, 2 asinh), unit and shift"
+_CELL_PARTS = {
+    "z": "y of a row or cell that was fitted, on y's axis",
+    "precision": "its precision, with its robust weight",
+    "count": "the observations that it stands for",
+    "scatter": "their sum of squares about it",
+}
+
+
+def _axis_numbers(axis: Transform) -> list[float]:
+    return [float(axis.kind), axis.unit, axis.shift]
+
+
+def _axis(numbers: Floats) -> Transform:
+    kind, unit, shift = numbers.tolist()
+    return Transform(Kind(int(kind)), unit, shift)
+
+
+def _description(law: Law) -> dict[str, Any]:
+    if isinstance(law, BuiltInLaw):
+        return asdict(law.definition)
+    assert isinstance(law, FormulaLaw)
+    limits = law.limits and [end.tolist() for end in law.limits]
+    return {"text": law.text, "names": law.names, "units": law.units.tolist(), "limits": limits}
+
+
+def _law(description: dict[str, Any], names: tuple[str, ...], inputs: InputAxes, axis: Transform) -> Law:
+    if "form" in description:
+        description["constants"] = [Constant(**constant) for constant in description["constants"]]
+        return BuiltInLaw(Definition(**description), inputs)
+    from ladder.fitting.law.written import Written  # SymPy is slow to load
+
+    limits = description["limits"] and (np.array(description["limits"][0]), np.array(description["limits"][1]))
+    return FormulaLaw(Written(description["text"], names).formula(), axis, np.array(description["units"]), limits)
+
+
+def _component_variables(mixture: WeightedLaws, laws: list[Law]) -> dict[str, Variable]:
+    estimates = [component.estimate for component in mixture.components]
+    corrections = [component.correction for component in mixture.components]
+    most = max(estimate.point.size for estimate in estimates)
+
+    def column(values: Any, long_name: str, *dims: str) -> Variable:
+        return Variable(("component", *dims), np.array(values), long_name)
+
+    def padded(array: Floats) -> Floats:
+        return np.pad(array, (0, most - len(array)))
+
+    return {
+        "law_index": column([laws.index(e.law) for e in estimates], "which of the laws the component has, from 0"),
+        "log_weight": column(mixture.log_weights, "logarithm of its weight"),
+        "ratio": column([c.ratio for c in corrections], "variance of its correction, over that of the noise"),
+        "tilt": column([c.tilt for c in corrections], "growth of log(noise) for a standard deviation of y's trend"),
+        "variance": column([e.variance for e in estimates], "variance of the noise at precision 1"),
+        "freedom": column([e.freedom for e in estimates], "degrees of freedom of that variance"),
+        "log_evidence": column([e.log_evidence for e in estimates], "log evidence of the rows"),
+        "point": column([padded(e.point) for e in estimates], "coordinates of its constants", "constant"),
+        "spread": column([padded(e.spread) for e in estimates], "a root of their covariance", "constant", "direction"),
+    }
+
+
+def variables(mixture: WeightedLaws) -> dict[str, Variable]:
+    laws, inputs, rows, seen = list(mixture.laws), mixture.inputs, mixture.rows, mixture.process.seen
+    sigma = np.empty(0) if rows.sigma is None else rows.sigma
+    cells = {
+        f"cell_{name}": Variable(("cell",), np.broadcast_to(getattr(seen, name), seen.z.size), long_name)
+        for name, long_name in _CELL_PARTS.items()
+    }
+    return {
+        "laws": Variable(("law",), [json.dumps(_description(law)) for law in laws], "each law, in JSON"),
+        "y_axis": Variable(("axis_part",), _axis_numbers(mixture.axis), f"{_AXIS} of y's axis"),
+        "x_axes": Variable(
+            ("input", "axis_part"), list(map(_axis_numbers, inputs.axes)), f"{_AXIS} of an input's axis"
+        ),
+        "x_centre": Variable(("input",), inputs.centre, "mean of the rows along that axis"),
+        "x_deviation": Variable(("input",), inputs.deviation, "their standard deviation"),
+        "tails": Variable((), mixture.tails, "degrees of freedom of Student's noise; infinite for normal noise"),
+        "row_x": Variable(("row", "input"), rows.x, "the inputs of each different row"),
+        "row_y": Variable(("row",), rows.y, "its y"),
+        "row_weight": Variable(("row",), rows.weight, "its weight"),
+        "row_count": Variable(("row",), rows.count, "the observations that it stands for"),
+        "row_sigma": Variable(("row",), sigma, "the known standard deviation of its y"),
+        "cell_x": Variable(("cell", "input"), seen.x, "the inputs of a row or cell that was fitted"),
+        **cells,
+        **_component_variables(mixture, laws),
+    }
+
+
+def _estimate(arrays: Mapping[str, np.ndarray], index: int, law: Law) -> Estimate:
+    count = len(law.names)
+    point, spread = np.empty(0), np.empty((0, 0))
+    if count:
+        point, spread = arrays["point"][index, :count], arrays["spread"][index, :count, :count]
+    variance, freedom, log_evidence = (float(arrays[name][index]) for name in ("variance", "freedom", "log_evidence"))
+    return Estimate(law, point, spread, variance, freedom, log_evidence)
+
+
+def restored(arrays: Mapping[str, np.ndarray], names: tuple[str, ...]) -> WeightedLaws:
+    """`names` are those of the inputs."""
+    axis = _axis(arrays["y_axis"])
+    inputs = InputAxes(tuple(map(_axis, arrays["x_axes"])), arrays["x_centre"], arrays["x_deviation"])
+    rows = LawRows(arrays["row_x"], arrays["row_y"], arrays["row_weight"], arrays["row_count"], arrays.get("row_sigma"))
+    cells = {name: arrays[f"cell_{name}"] for name in _CELL_PARTS}
+    process = Process(inputs, Observations(arrays["cell_x"], known=rows.sigma is not None, **cells))
+    laws = [_law(json.loads(text), names, inputs, axis) for text in arrays["laws"]]
+    components = []
+    for index, law_index in enumerate(arrays["law_index"]):
+        correction = Correction(float(arrays["ratio"][index]), float(arrays["tilt"][index]))
+        components.append(Component(process, correction, _estimate(arrays, index, laws[law_index])))
+    return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], float(arrays["tails"]), {})

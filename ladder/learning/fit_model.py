@@ -1,0 +1,240 @@
+"""The model of `auto` and `laws`: what was kept of each scale's samples, and the `Fit` to them all."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ladder.arrays import Floats, Variable, apart, end_to_end
+from ladder.errors import LadderError
+from ladder.fitting.fit import Fit
+from ladder.fitting.options import Options
+from ladder.fitting.rows import Batch, Rows
+from ladder.fitting.size import SizeRuler
+from ladder.fitting.solution import FoundLaw, Interval, NoSolution
+from ladder.fitting.solve import solve
+from ladder.learning.level import Level
+from ladder.learning.model import Model
+from ladder.learning.predictor import Dilations, Predictor
+from ladder.learning.questions import Outside, check_interval, unmasked
+from ladder.problem.samples import Samples
+from ladder.problem.scales import Scales
+
+_FIT, _SIZES = "fit_", "_sizes"  # in the names of a file's variables
+_ROW_MEANINGS = {
+    "x": "the inputs of a row, from the origin",
+    "y": "its y, from the origin",
+    "weight": "sum of the weights of the row's samples",
+    "count": "number of different samples that it stands for",
+    "sigma": "known standard deviation of one of them, or NaN",
+}
+
+
+@dataclass(eq=False)
+class FitOnDemand:
+    """In memory only the last level's fit is needed, so the others are made if they are asked for."""
+
+    batches: Sequence[Batch]
+    options: Options
+    made: Fit | None = None
+
+    def __call__(self) -> Fit:
+        if self.made is None:
+            try:
+                self.made = solve(self.batches, self.options)
+            except LadderError as error:  # the lowest scales may have too few rows
+                self.made = Fit(NoSolution(str(error)), self.options)
+        return self.made
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What h_0 or one level added, and the fit to all the samples so far."""
+
+    batch: Batch
+    fit: FitOnDemand
+    level: Level
+    is_recorded: bool = False  # whether `level` has what only the fit can tell
+
+
+def _recorded(below: Stage, stage: Stage) -> Level:
+    if stage.is_recorded or not stage.fit.options.is_quick:
+        return stage.level
+    solution, rows = stage.fit().solution, stage.batch.rows
+    effort, earlier = solution.effort, below.fit().solution.effort
+    if effort is None or earlier is None:
+        return stage.level
+    log_partition = effort.log_evidence - earlier.log_evidence  # Z_k is the density of these labels given those below
+    record = replace(stage.level.record, log_partition=log_partition, log_evidence=log_partition)
+    if not rows.size:
+        return Level(record=record)
+    loss = float(np.average(np.abs(solution.predict(rows.x) - rows.y), weights=rows.weight))
+    return Level(width=effort.pieces, radius=effort.push, record=replace(record, training_loss=loss))
+
+
+@Model.register  # every trained thing passes `isinstance(…, ladder.Model)`
+@dataclass(frozen=True, eq=False)
+class FitModel(Predictor):
+    """Its `state` has a stage for h_0 and one for each level. h_k is the dilation at γ_k of the last stage's fit."""
+
+    scales: Scales
+    state: tuple[Stage, ...] = field(repr=False)
+    origin: tuple[float, float] = (0.0, 0.0)
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def fit(self) -> Fit:
+        return self.state[-1].fit()
+
+    @property
+    def law(self) -> FoundLaw | None:
+        """The best law with its constants, unless this is a curve that follows none."""
+        return self.fit.law
+
+    @property
+    def options(self) -> Options:
+        return self.state[-1].fit.options
+
+    @property
+    def ruler(self) -> SizeRuler:
+        return self.options.ruler
+
+    @property
+    def depth(self) -> int:
+        return len(self.state) - 1
+
+    @property
+    def base_record(self) -> Level:  # type: ignore[override]
+        return self.state[0].level
+
+    @cached_property
+    def levels(self) -> tuple[Level, ...]:  # type: ignore[override]
+        return tuple(map(_recorded, self.state, self.state[1:]))
+
+    @property
+    def counts(self) -> list[int]:
+        return [stage.level.count for stage in self.state[1:]]
+
+    def with_count(self, count: int) -> Self:
+        return self
+
+    def samples(self) -> Samples:
+        """Its rows, to be fitted again."""
+        rows = Rows.joined([stage.batch.rows for stage in self.state])
+        weight = None if (rows.weight == 1).all() else rows.weight
+        sigma = None if np.isnan(rows.sigma).any() else rows.sigma
+        return Samples(rows.x + self.origin[0], rows.y + self.origin[1], weight, sigma)
+
+    def advanced(self, batch: Batch, options: Options, level: Level) -> Self:
+        """With one more stage. Without new rows, the fit stays as it is."""
+        fit = FitOnDemand([*(stage.batch for stage in self.state), batch], options)
+        if self.state and not batch.rows.size:
+            fit = self.state[-1].fit
+        return replace(self, state=(*self.state, Stage(batch, fit, level)))
+
+    def truncated(self, depth: int) -> Self:
+        return replace(self, state=self.state[: len(self.state[1:][:depth]) + 1])
+
+    def on_scales(self, scales: Scales) -> Self:
+        return replace(self, scales=scales)
+
+    @property
+    def dilations(self) -> Dilations | None:
+        return self if self.ruler.is_plain else None
+
+    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
+        return (self.output(position, k) for k in range(min(depth, self.depth) + 1))
+
+    def output(self, position: Floats, depth: int) -> Floats:
+        gamma = self.scales.gammas[min(depth, self.depth)]
+        return self.fit.solution.predict(gamma * np.ravel(position)).reshape(np.shape(position)) / gamma
+
+    def _asked(self, x: ArrayLike, outside: Outside) -> tuple[Floats, tuple[int, ...], tuple[int, ...]]:
+        """The points in a list; the shape of one answer for each point; and that of one for each of its inputs."""
+        given = unmasked(x)
+        return self.served(given, outside), self.ruler.arrangement(given), given.shape
+
+    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
+        points, by_point, _ = self._asked(x, outside)
+        return self.fit.predict(points).reshape(by_point)
+
+    def predict_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
+    ) -> Interval:
+        check_interval(coverage, of)
+        points, by_point, _ = self._asked(x, outside)
+        return _shaped(self.fit.interval(points, coverage, of), by_point)
+
+    def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        points, _, by_input = self._asked(x, outside)
+        return self.fit.derivative(points).reshape(by_input)
+
+    def exponent(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
+        points, _, by_input = self._asked(x, outside)
+        return self.fit.exponent(points).reshape(by_input)
+
+    def exponent_interval(self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise") -> Interval:
+        check_interval(coverage)
+        points, _, by_input = self._asked(x, outside)
+        return _shaped(self.fit.exponent_interval(points, coverage), by_input)
+
+    def extrapolates(self, x: ArrayLike) -> np.ndarray:
+        points, by_point, _ = self._asked(x, "extrapolate")
+        return self.fit.extrapolates(points).reshape(by_point)[()]
+
+    def invert(self, y: ArrayLike) -> Floats:
+        return self.fit.invert(unmasked(y).ravel()).reshape(np.shape(y))
+
+    def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> Interval:
+        check_interval(coverage, of)
+        return _shaped(self.fit.invert_interval(unmasked(y).ravel(), coverage, of), np.shape(y))
+
+    def state_variables(self) -> dict[str, Variable]:
+        """Every stage's rows; and every stage's fit if fits are quick, or else the last one's."""
+        batches = [stage.batch for stage in self.state]
+        rows, inputs = Rows.joined([batch.rows for batch in batches]), ("input",) * (self.ruler.columns > 1)
+        kept = list(range(len(self.state))) if self.options.is_quick else [self.depth]
+        fits = [{_FIT + name: value for name, value in self.state[k].fit().variables().items()} for k in kept]
+        variables = {
+            "rows": Variable(("stage",), [batch.rows.size for batch in batches], "rows that h_0 or the level added"),
+            "least_x": Variable(("stage", *inputs), [batch.least_x for batch in batches], "its samples' least x"),
+            "greatest_x": Variable(("stage", *inputs), [batch.greatest_x for batch in batches], "and their greatest"),
+            "fitted": Variable(("fit",), kept, "the stage of each fit; stage 0 is h_0"),
+        }
+        for name, meaning in _ROW_MEANINGS.items():
+            variables[name] = Variable(("row", *inputs) if name == "x" else ("row",), getattr(rows, name), meaning)
+        return variables | end_to_end(fits, "fit", _SIZES)
+
+    @classmethod
+    def restored(cls, model: Predictor, state: Mapping[str, np.ndarray], options: Options) -> Self:
+        """The reverse of `state_variables`, with the scales, records and settings of `model`."""
+        no_rows = {name: np.empty(0) for name in _ROW_MEANINGS} | {"x": np.empty((0, *state["least_x"].shape[1:]))}
+        rows = Rows(*(state.get(part.name, no_rows[part.name]) for part in fields(Rows)))
+        edges = np.append(0, np.cumsum(state["rows"]))
+        of_fits = {name.removeprefix(_FIT): values for name, values in state.items() if name.startswith(_FIT)}
+        fits = dict(zip(state["fitted"].tolist(), apart(of_fits, state["fitted"].size, _SIZES), strict=True))
+        batches, stages = [], []
+        for k, level in enumerate(model.records):
+            batches.append(Batch(rows[edges[k] : edges[k + 1]], state["least_x"][k], state["greatest_x"][k]))
+            made = Fit.restored(fits[k], options) if k in fits else None
+            stages.append(Stage(batches[-1], FitOnDemand(tuple(batches), options, made), level, is_recorded=True))
+        return cls(model.scales, tuple(stages), model.origin, model.settings)
+
+
+def fit_of(model: Predictor) -> Fit:
+    """That of a model from `auto` or `laws`."""
+    if not isinstance(model, FitModel):
+        raise LadderError("this needs a smooth curve or a law, as `ladder fit` and preset auto give")
+    return model.fit
+
+
+def law_of(model: Predictor) -> FoundLaw | None:
+    """The best law of any model that has one."""
+    return model.law if isinstance(model, FitModel) else None
+
+
+def _shaped(interval: Interval, shape: tuple[int, ...]) -> Interval:
+    return interval[0].reshape(shape), interval[1].reshape(shape)
