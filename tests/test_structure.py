@@ -66,7 +66,7 @@ def test_a_fingerprint_covers_all_that_its_stage_loads(stage):
 @pytest.mark.parametrize("stage", ["samples", "decompose", "train"])
 def test_training_depends_on_no_figure_setting_evaluation_or_other_method(stage):
     files = {*sources(stage_module(stage)), *sources("ladder.learning.methods.tight")}
-    others = {"report", "engine", "config", "theory", "refit.py", "paper.py", "evaluation.py"}
+    others = {"report", "engine", "config", "theory", "auto.py", "paper.py", "evaluation.py"}
     assert not [path for path in files if others & set(path.relative_to(ROOT).parts)]
 
 

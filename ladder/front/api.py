@@ -16,7 +16,7 @@ from ladder.front.inputs import checked_samples, has_several_inputs
 from ladder.learning.fit_model import FitModel
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import FOR_DATA, find_method
-from ladder.learning.methods.refit import fit_model
+from ladder.learning.methods.auto import fit_model
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start

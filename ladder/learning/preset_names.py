@@ -11,8 +11,8 @@ BUILT_IN = {
     "paper": "ladder.learning.methods.paper:Paper",
     "tight": "ladder.learning.methods.tight:Tight",
     "gaussian": "ladder.learning.methods.gaussian:Gaussian",
-    "auto": "ladder.learning.methods.refit:Auto",
-    "laws": "ladder.learning.methods.refit:Laws",
+    "auto": "ladder.learning.methods.auto:Auto",
+    "laws": "ladder.learning.methods.auto:Laws",
 }
 ENTRY_POINT_GROUP = "ladder.methods"
 

@@ -296,14 +296,15 @@ def test_a_fit_solves_one_curve_and_a_lower_level_is_solved_once_when_asked(monk
         fitting, "solve_curve", lambda batch, *rest: solved.append(batch.rows.size) or solve(batch, *rest)
     )
     x = np.geomspace(1, 1e3, 40)
-    model = ladder.LadderRegressor(depth=4).fit(x, noisy(np.log1p(x), 0.02)).model_
+    fitted = ladder.LadderRegressor(depth=4).fit(x, noisy(np.log1p(x), 0.02))
+    model = fitted.model_
     model.predict_interval(x)
     assert solved == [40] and model.counts == [10] * 4
     model.truncated(2).predict(x, ON), model.truncated(2).invert(1.0)
     assert solved == [40, 20]
-    copy = pickle.loads(pickle.dumps(model))
-    assert sorted(solved) == [10, 20, 30, 40]
-    assert np.array_equal(copy.truncated(1).predict(x, ON), model.truncated(1).predict(x, ON)) and len(solved) == 4
+    copy = pickle.loads(pickle.dumps(fitted)).model_
+    assert sorted(solved) == [0, 10, 20, 30, 40]
+    assert np.array_equal(copy.truncated(1).predict(x, ON), model.truncated(1).predict(x, ON)) and len(solved) == 5
     assert [level.record.log_partition for level in copy.levels] == [level.log_partition for level in model.levels]
 
 

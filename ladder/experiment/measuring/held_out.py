@@ -68,11 +68,6 @@ class Assessment(Trial[Predictor]):
         return HeldOut(absolute, self.coverage, self.held_out.size, self.error_by_scale(False), counts, relative)
 
 
-def assess(model: Predictor, rows: Samples) -> HeldOut:
-    """What can be said without the training rows."""
-    return Assessment(model, rows[:0], rows).stored()
-
-
 def errors_by_law(trial: Assessment | None) -> dict[Hashable, float]:
     """Each law's own error on the held-out rows, under the law's family."""
     if trial is None:

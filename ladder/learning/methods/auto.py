@@ -37,7 +37,7 @@ def _options(settings: Mapping[str, Any], columns: int) -> Options:
     least, greatest = settings.get("limits") or (None, None)
     return Options(
         inputs=tuple(settings.get("inputs") or numbered(columns)),
-        origin=tuple(settings["origin"]),
+        origin=tuple(settings.get("origin", (0.0, 0.0))),
         limits=(-math.inf if least is None else least, math.inf if greatest is None else greatest),
         laws=tuple(settings.get("law") or ()),
         correction=settings.get("correction", True),
@@ -143,7 +143,7 @@ class Auto(Refit):
 
     defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
     ignores = ("base", "norm", "draws", "M1", "M2")
-    revision = 1
+    revision = 2
 
     def check(self, task: Task) -> None:
         recipe = task.recipe
@@ -185,6 +185,7 @@ class Laws(Refit):
     """A law with unknown constants, and a smooth correction (docs/laws.md)."""
 
     fits_laws = True
+    revision = 1
     ignores = ("base", "knots", "precision", "budget", "norm", "draws", "M1", "M2")
 
     def check(self, task: Task) -> None:
