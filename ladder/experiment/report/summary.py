@@ -13,7 +13,6 @@ from ladder.experiment.config import Experiment
 from ladder.experiment.sheet import RunFiles, Sheet
 from ladder.files import replacing
 from ladder.storage import netcdf
-from ladder.storage.netcdf import Variable
 from ladder.wording import giving_way
 
 # Values have the runs as their first dimension, which `dims` leaves out. LABELS name the other dimensions' entries.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ladder.arrays import Variable
 from ladder.experiment.job import Job, load_model
 from ladder.experiment.measuring.so_far import measure_so_far
 from ladder.experiment.report.figures.risk import risk
@@ -19,7 +20,6 @@ from ladder.experiment.report.summary import gather, identity
 from ladder.experiment.report.tables import mean_table, summary_table
 from ladder.experiment.sheet import Page, Partial, RunFiles, Sheet
 from ladder.fitting.plots.style import NotDrawn
-from ladder.storage.netcdf import Variable
 from ladder.storage.samples import read_split
 
 
