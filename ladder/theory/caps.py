@@ -1,4 +1,18 @@
-"""B_k: the largest loss, anywhere in one scale, of any layer in a set that was fixed without the drawn layer."""
+"""B_k: the largest loss, anywhere in one scale, of any layer in a set that was fixed without the drawn layer.
+
+A layer adds at most ρ_k, so γ_k(ρ_k + sup|h_(k−1) − f_[γ_k]|) is a cap for all of W_k. That is hundreds of times the
+mean loss of a trained layer. A narrower cap takes three steps:
+
+1. Fit a rough layer C to the samples that the prior has seen (`rough_fit`).
+2. Round the drawn layer's distance from C up to r, which is ρ_k times a power of two (`Band.tube_radius`).
+3. Any layer within r of C has a loss of at most γ_k(r + sup|h_(k−1) + C(h_(k−1)) − f_[γ_k]|) (`Band.cap`).
+
+It depends on the drawn layer, yet costs no share of δ. Once the prior's samples are fixed, these steps give every layer
+of W_k a cap of its own without a look at the other samples, and Maurer's inequality is applied to one layer at a time.
+
+Each supremum is taken on a grid, with a margin of the largest change between neighbours. That is not interval
+arithmetic; the tests compare the caps with the losses on a finer grid.
+"""
 
 import math
 from collections.abc import Callable

@@ -12,7 +12,14 @@ _MARGINS = np.geomspace(1e-8, 1, 2000, endpoint=False)  # the limits that are tr
 
 
 def betting_lower(values: Floats, delta: float) -> float:
-    """A lower limit on the mean of independent values that cannot be negative. docs/guarantees.md derives it."""
+    """A lower limit on the mean of independent values that cannot be negative.
+
+    For a candidate mean μ, stake the share λ of a wealth on each value X in turn, so that it ends as
+    W(μ) = Π(1 − λ + λX/μ), and average that over the stakes. At the true mean W has a mean of 1, so by Markov's
+    inequality it reaches 1/δ with probability at most δ. W falls as μ rises, so any μ at which it does is a lower
+    limit. With ξ = X/μ − 1, each log(1 + λξ) is replaced by λξ + (log(1 − λ) + λ)ξ², which is no more and needs only
+    the values' mean and variance.
+    """
     if not values.any():
         return 0.0
     mean, shares = values.mean(), 1 - _MARGINS[:, None]
