@@ -3,8 +3,9 @@
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ladder.front.fit_report import group_name
 from ladder.front.options import point
 from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
+from ladder.problem.inputs import Inputs, dates_after, days_since
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
@@ -33,15 +35,22 @@ def _warn(message: str) -> None:
     warnings.warn(message, LadderWarning, stacklevel=2)
 
 
-def _recorded(groups: Groups) -> dict[str, list[str]]:
-    """The names of the columns of x and of y, where the model holds them."""
-    settings = next(iter(groups.values())).settings
-    columns = settings.get("columns", [])
-    return {"x": columns[:-1] or list(settings.get("inputs") or ()), "y": columns[-1:]}
+def _inputs(groups: Groups) -> Inputs:
+    """With the names x1, x2, … if the model has none."""
+    model = next(iter(groups.values()))
+    inputs = Inputs.of(model.settings)
+    return replace(inputs, names=inputs.names or tuple(numbered(model.ruler.columns)))
 
 
-def _inputs(groups: Groups) -> list[str]:
-    return _recorded(groups)["x"] or numbered(next(iter(groups.values())).ruler.columns)
+def _shown(values: Floats, first_date: str | None) -> np.ndarray:
+    """An input's values as the user gave them: numbers, or dates, with their times if any has one."""
+    if first_date is None:
+        return values
+    dates = dates_after(first_date, values)
+    known = ~np.isnat(dates)
+    unit: Any = "D" if (dates == dates.astype("datetime64[D]"))[known].all() else "s"
+    unbounded = np.where(np.isnan(values), "", np.where(values > 0, "inf", "-inf"))
+    return np.where(known, np.datetime_as_string(dates, unit), unbounded)
 
 
 def _by_input(name: str, values: Floats, inputs: Sequence[str], end: str = "") -> Answers:
@@ -57,7 +66,7 @@ class Asked:
 
     axis: str  # "x" or "y"
     data: Path | None
-    column: str | Sequence[str] | None  # one for each input
+    columns: Sequence[str]  # one for each input, or y's replicates; if empty, those that the model was fitted to
     at: Sequence[float | str]
     dialect: Dialect
 
@@ -68,36 +77,51 @@ class Asked:
             raise LadderError(f"give either a file of {self.axis} values or --at {self.axis.upper()}{both}")
         if self.data is not None:
             return self._read(self.data, groups)
-        if self.column:
+        if self.columns:
             raise LadderError(f"--{self.axis} names a column of a file, and has no use with --at")
         if self.dialect.where is not None:
             raise LadderError("--where chooses rows of a file, and has no use with --at")
-        points = np.array([point(each, self._names(groups)) for each in self.at])
-        if not np.isfinite(points).all():
-            raise LadderError("--at takes finite numbers")
+        inputs = _inputs(groups) if self.axis == "x" else Inputs(self._recorded(groups) or ("y",))
+        points = np.array([point(str(text), inputs, self.dialect.date_order) for text in self.at])
         labels = pd.DataFrame(
             [each for each in groups for _ in self.at], range(len(groups) * len(self.at)), list(groups.by)
         )
         return _as_x(np.tile(points, (len(groups), 1))), labels
 
-    def _names(self, groups: Groups) -> list[str]:
-        return _inputs(groups) if self.axis == "x" else _recorded(groups)["y"] or ["y"]
+    def _recorded(self, groups: Groups) -> tuple[str, ...]:
+        """The names of the columns that the model was fitted to, if it holds them."""
+        settings = next(iter(groups.values())).settings
+        return Inputs.of(settings).names if self.axis == "x" else tuple(settings.get("columns", [])[-1:])
 
     def _read(self, data: Path, groups: Groups) -> tuple[Floats, pd.DataFrame]:
-        columns = [self.column] if isinstance(self.column, str) else list(self.column or _recorded(groups)[self.axis])
+        columns = list(self.columns or self._recorded(groups))
         if not columns:
             raise LadderError(f"this model does not record its columns: name the one of {self.axis} with --{self.axis}")
-        if len(columns) != len(names := self._names(groups)):
-            raise LadderError(
-                f"give --{self.axis} once for each of the model's inputs, in their order: {', '.join(names)}"
-            )
         if shared := [column for column in columns if column in groups.by]:
             raise LadderError(f"the column {shared[0]!r} tells the groups apart, so it cannot be {self.axis} too")
-        table = read_table(data, list(dict.fromkeys(columns)), groups.by, self.dialect)
-        for column in columns:
+        if self.axis == "x":
+            values, table = self._read_inputs(data, groups, columns)
+        elif len(columns) > 1 and not self.dialect.replicates:
+            raise LadderError(f"--y is given {len(columns)} times. If the columns are replicates, give --replicates")
+        else:
+            table = read_table(data, columns, groups.by, self.dialect, readings=columns, every_row=True)
+            values = table[columns[0]].to_numpy(float)
+        for column in table.drop(columns=list(groups.by)):
             if missing := int(table[column].isna().sum()):
                 _warn(f"there is no {column!r} in {counted(missing, 'row')}, so their answers are empty")
-        return _as_x(table[columns].to_numpy(float)), table[list(groups.by)]
+        return values, table[list(groups.by)]
+
+    def _read_inputs(self, data: Path, groups: Groups, columns: Sequence[str]) -> tuple[Floats, pd.DataFrame]:
+        inputs = _inputs(groups)
+        if len(columns) != len(inputs.names):
+            raise LadderError(f"give --x once for each of the model's inputs: {', '.join(inputs.names)}")
+        columns = inputs.in_order(columns)
+        dates = {column: True for place, column in enumerate(columns) if inputs.first_date(place)}
+        table = read_table(data, list(dict.fromkeys(columns)), groups.by, self.dialect, dates=dates, every_row=True)
+        for column, first_date in zip(columns, inputs.first_dates, strict=False):
+            if first_date:
+                table[column] = days_since(first_date, table[column].to_numpy())
+        return _as_x(table[columns].to_numpy(float)), table
 
 
 def _as_x(table: Floats) -> Floats:
@@ -164,10 +188,13 @@ def predict(
         return found
 
     groups = as_groups(models.load(path, allow))
-    inputs, (x, labels) = _inputs(groups), asked.rows(groups)
+    known, (x, labels) = _inputs(groups), asked.rows(groups)
+    inputs = known.names
     answers = _answers(groups, x, labels, ask)
     if with_x:
-        answers = pd.concat([pd.DataFrame(x, columns=inputs if x.ndim > 1 else ["x"]), answers], axis=1)
+        columns = zip(inputs, x.T, strict=True) if x.ndim > 1 else [("x", x)]
+        shown = {name: _shown(values, known.first_date(place)) for place, (name, values) in enumerate(columns)}
+        answers = pd.concat([pd.DataFrame(shown), answers], axis=1)
     _write(labels, answers)
 
 
@@ -207,6 +234,8 @@ def invert(
         _warn(
             f"x is empty in {counted(len(unreached), 'row')}, as the curve never reaches y = {unreached[0]:g}{others}"
         )
+    for name in answers.columns.intersection(["x", "lower", "upper"]):
+        answers[name] = _shown(answers[name].to_numpy(float), _inputs(groups).first_date())
     if with_y:
         answers.insert(0, "y", y)
     _write(labels, answers)
@@ -220,8 +249,13 @@ def optimum(
     from ladder.fitting.optimum.table import Optima  # SciPy's optimisers are slow to load
 
     groups, parts, labels = as_groups(models.load(path, allow)), [], []
+    inputs = _inputs(groups)
     for key, model in groups.items():
         where = f"in the group {group_name(key)}, " if key else ""
-        parts.append(Optima(fit_of(model), _inputs(groups), maximum).table(given, at, coverage, where))
+        parts.append(Optima(fit_of(model), inputs.names, maximum).table(given, at, coverage, where))
         labels += [key] * len(parts[-1])
-    _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), pd.concat(parts, ignore_index=True))
+    answers = pd.concat(parts, ignore_index=True)
+    for name, first_date in zip(inputs.names, inputs.first_dates, strict=False):
+        for column in answers.columns.intersection([name, f"{name}_lower", f"{name}_upper"]):
+            answers[column] = _shown(answers[column].to_numpy(float), first_date)
+    _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), answers)

@@ -14,6 +14,7 @@ from typer import Argument, Option
 from ladder import __version__
 from ladder.errors import LadderError, LadderWarning
 from ladder.front import curve_commands, launch
+from ladder.front.command import Command
 
 if TYPE_CHECKING:
     from ladder.experiment.engine.plan import Plan
@@ -35,7 +36,7 @@ def about(version: Annotated[bool, Option("--version", help="Print the version."
         print(__version__)
 
 
-@app.command()
+@app.command(cls=Command)
 def init(
     force: Annotated[bool, Option("--force", help="Overwrite an existing config.yaml.")] = False,
 ) -> None:
@@ -46,7 +47,7 @@ def init(
     print("Wrote config.yaml. Edit it, or go on with: ladder run")
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@app.command(cls=Command, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
     overrides: Overrides = None,
@@ -84,7 +85,7 @@ def _plan(
     return plan
 
 
-@app.command()
+@app.command(cls=Command)
 def status(
     config: ConfigFile = Path("config.yaml"),
     overrides: Overrides = None,
@@ -97,7 +98,7 @@ def status(
     print("\n".join(status_lines(_plan(config, overrides, only), runs)))
 
 
-@app.command()
+@app.command(cls=Command)
 def clean(
     config: ConfigFile = Path("config.yaml"),
     overrides: Overrides = None,
@@ -125,7 +126,7 @@ def clean(
 
 
 for command in curve_commands.COMMANDS:
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def main() -> None:

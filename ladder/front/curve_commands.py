@@ -1,12 +1,11 @@
 """The commands for a user's own curve. Heavy libraries load inside them, so that --help is quick."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_FILE = "A CSV, TSV, text, xlsx, JSON or netCDF file."
+_FILE = "A CSV, TSV, text, xlsx, JSON, Parquet or netCDF file."
 ModelPath = Annotated[Path, Argument(metavar="MODEL.nc", help="From `ladder fit`, or any level_k.nc.")]
 Questions = Annotated[Path | None, Argument(metavar="[DATA]", help=f"{_FILE} Or give --at.")]
 Interval = Annotated[
@@ -25,6 +24,13 @@ Missing = Annotated[
 Where = Annotated[
     str | None, Option(metavar="CONDITION", help="Keep only the rows that meet it, such as 'step > 500'.")
 ]
+DateOrder = Annotated[
+    str | None, Option(metavar="dmy|mdy|ymd", help="The order of day, month and year, if dates leave it open.")
+]
+Replicates = Annotated[
+    bool | None,
+    Option("--replicates/--no-replicates", help="Whether several --y, or columns under one heading, all hold y."),
+]
 
 
 def fit(
@@ -33,7 +39,7 @@ def fit(
         list[str],
         Option("--x", metavar="COL", help="An input's column: its name, or with no header 1, 2, …; may be repeated."),
     ],
-    y: Annotated[list[str], Option("--y", metavar="COL", help="The column of y.")],
+    y: Annotated[list[str], Option("--y", metavar="COL", help="The column of y; with --replicates, may be repeated.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL.nc", help="Where to save the model.")],
     plot: Annotated[Path | None, Option(help="Save a plot of the fit: .png, .pdf or .svg.")] = None,
     to: Annotated[
@@ -66,6 +72,11 @@ def fit(
     encoding: Encoding = None,
     missing: Missing = None,
     where: Where = None,
+    date_order: DateOrder = None,
+    totals: Annotated[
+        str | None, Option(metavar="keep|drop", help="What to do with a row that is the sum of the others.")
+    ] = None,
+    replicates: Replicates = None,
     law: Annotated[
         list[str] | None, Option(metavar="FORMULA", help="A formula with unknown constants; may be repeated.")
     ] = None,
@@ -84,14 +95,16 @@ def fit(
 
     The errors are measured on rows held out; the saved model is then trained on all rows.
     """
-    from ladder.errors import LadderWarning
+    from ladder.errors import LadderError
     from ladder.front.files import fit_file
     from ladder.front.options import named_values
     from ladder.storage.tables import Dialect
 
-    if len(set(y)) > 1:
-        advice = "fit each by itself, or learn a map with preset gaussian in a config"
-        warnings.warn(f"a fit has one y, so only {y[-1]!r} is fitted: {advice}", LadderWarning, stacklevel=1)
+    if len(y) > 1 and not replicates:
+        raise LadderError(
+            f"--y is given {len(y)} times, but a fit has one y. If the columns are replicates, give --replicates. "
+            "If not, fit each by itself, or learn a map with preset gaussian in a config"
+        )
     settings: dict[str, Any] = {
         "origin": origin,
         "depth": depth,
@@ -107,8 +120,8 @@ def fit(
     settings["start"] = named_values(starts, "--start alpha=0.3") or None
     fit_file(
         data,
-        (x, y[-1]),
-        Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where),
+        (x, y),
+        Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where, date_order, totals, replicates),
         settings | {"holdout": holdout, "split": split},
         output,
         plot,
@@ -125,11 +138,11 @@ def predict(
     model: ModelPath,
     data: Questions = None,
     x: Annotated[
-        list[str] | None, Option("--x", metavar="COL", help="DATA's column of each input, if not the one fitted on.")
+        list[str] | None, Option("--x", metavar="COL", help="DATA's column of each input, if it has another name.")
     ] = None,
     at: Annotated[
         list[str] | None,
-        Option(metavar="X", help="Predict at this x, or at a=1,b=2 for several inputs; may be repeated."),
+        Option(metavar="X", help="Predict at this x or date, or at a=1,b=2 for several inputs; may be repeated."),
     ] = None,
     interval: Interval = None,
     of: Annotated[
@@ -145,6 +158,7 @@ def predict(
     encoding: Encoding = None,
     missing: Missing = None,
     where: Where = None,
+    date_order: DateOrder = None,
 ) -> None:
     """Write the curve's y at each x, as CSV.
 
@@ -153,9 +167,8 @@ def predict(
     from ladder.front import answers
     from ladder.storage.tables import Dialect
 
-    asked = answers.Asked(
-        "x", data, x, at or (), Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where)
-    )
+    dialect = Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where, date_order)
+    asked = answers.Asked("x", data, x or (), at or (), dialect)
     answers.predict(
         model, asked, allow or (), coverage=interval, of=of, exponent=exponent, derivative=derivative, with_x=with_x
     )
@@ -164,13 +177,16 @@ def predict(
 def invert(
     model: ModelPath,
     data: Questions = None,
-    y: Annotated[str | None, Option("--y", metavar="COL", help="DATA's column of y, if not the one fitted on.")] = None,
+    y: Annotated[
+        list[str] | None, Option("--y", metavar="COL", help="DATA's column of y, if not the one fitted on.")
+    ] = None,
     at: Annotated[list[float] | None, Option(metavar="Y", help="Find the x of this y; may be repeated.")] = None,
     interval: Interval = None,
     of: Annotated[
         str | None, Option(metavar="curve|label", help="What y is: the curve's value (the default), or one reading.")
     ] = None,
     with_y: Annotated[bool, Option("--with-y", help="Start each row's answers with its y.")] = False,
+    replicates: Replicates = None,
     allow: Allow = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
@@ -178,6 +194,7 @@ def invert(
     encoding: Encoding = None,
     missing: Missing = None,
     where: Where = None,
+    date_order: DateOrder = None,
 ) -> None:
     """Write the x at which the curve reaches each y, as CSV.
 
@@ -186,9 +203,8 @@ def invert(
     from ladder.front import answers
     from ladder.storage.tables import Dialect
 
-    asked = answers.Asked(
-        "y", data, y, at or (), Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where)
-    )
+    dialect = Dialect(sheet, decimal, delimiter, encoding, tuple(missing or ()), where, date_order, None, replicates)
+    asked = answers.Asked("y", data, y or (), at or (), dialect)
     answers.invert(model, asked, allow or (), coverage=interval, of=of, with_y=with_y)
 
 

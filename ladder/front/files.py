@@ -17,6 +17,7 @@ from ladder.front.growth import extend
 from ladder.front.trust import Fitted, trial
 from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
+from ladder.problem.inputs import FIRST_DATES, Inputs
 from ladder.problem.samples import Samples
 from ladder.storage import models, netcdf
 from ladder.storage.file_source import Columns, read_groups
@@ -141,7 +142,7 @@ def _check_end(to: float, samples: Iterable[Samples]) -> None:
 
 def fit_file(
     data: Path,
-    columns: tuple[str | Sequence[str], str],
+    columns: tuple[Sequence[str], Sequence[str]],
     dialect: Dialect,
     settings: Mapping[str, Any],
     output: Path,
@@ -155,7 +156,7 @@ def fit_file(
     to: float | None = None,
 ) -> None:
     """A setting of None is left to its default, or to the model in `start`."""
-    inputs, label = (columns[0],) if isinstance(columns[0], str) else tuple(columns[0]), columns[1]
+    inputs, readings, label = tuple(columns[0]), tuple(columns[1]), columns[1][0]
     given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs}
     if to is not None and len(inputs) > 1:
         raise LadderError("--to is for one input: forecast several with ladder predict")
@@ -165,13 +166,16 @@ def fit_file(
     if by and tuple(by) != earlier.by:
         held = f"a curve for each {', '.join(earlier.by)}" if earlier.by else "one curve"
         raise LadderError(f"{start} holds {held}, and its groups cannot change: omit --by")
-    read = read_groups(Columns(str(data), inputs, label, **asdict(dialect), sigma=sigma, weight=weight, by=earlier.by))
+    first_dates = Inputs.of(next(iter(earlier.values())).settings).first_dates if start else None
+    roles: dict[str, Any] = {"sigma": sigma, "weight": weight, "by": earlier.by, FIRST_DATES: first_dates}
+    read = read_groups(Columns(str(data), inputs, readings, **asdict(dialect), **roles))
+    first_dates = next(iter(read.values())).rows.first_dates
     if to is not None:
         _check_end(to, (each.samples for each in read.values()))
     fitters = {labels: _Fitter(given, checked, earlier.get(labels)) for labels in read}
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
 
-    record = {"columns": [*inputs, label]}
+    record = {"columns": [*inputs, label]} | ({FIRST_DATES: first_dates} if first_dates else {})
     curves = {key: each.model.changed(settings={**each.model.settings, **record}) for key, each in fitted.items()}
     if earlier.by:
         save_groups(Groups(earlier.by, {**earlier, **curves}), output)

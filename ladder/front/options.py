@@ -1,8 +1,13 @@
 """Options of the command line that hold named values."""
 
+import math
 from collections.abc import Sequence
 
+import pandas as pd
+
+from ladder.dates import is_date, read_dates
 from ladder.errors import LadderError, suggestion
+from ladder.problem.inputs import Inputs, days_since
 
 
 def named_values(texts: Sequence[str] | None, example: str) -> dict[str, str]:
@@ -18,15 +23,27 @@ def named_values(texts: Sequence[str] | None, example: str) -> dict[str, str]:
     return found
 
 
-def point(text: str | float, names: Sequence[str]) -> list[float]:
+def input_value(text: str, first_date: str | None, date_order: str | None, option: str) -> float:
+    """A finite number, or for an input that holds dates, a date as its days since the first."""
+    if first_date is not None:
+        return float(days_since(first_date, read_dates(pd.Series([text.strip()], [option]), date_order))[0])
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        cause = ": the model was fitted to numbers, not dates" if is_date(text) else ""
+        raise LadderError(f"{option} takes finite numbers, not {text!r}{cause}")
+    return value
+
+
+def point(text: str, inputs: Inputs, date_order: str | None = None) -> list[float]:
     """The value of each input in one --at. One input needs no name."""
-    example = "--at " + ",".join(f"{name}=1" for name in names)
-    given = {names[0]: text} if len(names) == 1 and "=" not in str(text) else named_values([str(text)], example)
+    names = inputs.names
+    example = "--at " + ",".join(f"{name}={inputs.first_date(place) or 1}" for place, name in enumerate(names))
+    given = {names[0]: text} if len(names) == 1 and "=" not in text else named_values([text], example)
     if unknown := [name for name in given if name not in names]:
         raise LadderError(f"the model has no input {unknown[0]!r}. {suggestion(unknown[0], names)}")
     if missing := [name for name in names if name not in given]:
         raise LadderError(f"--at {text} has no value for {missing[0]}: give every input, as in {example}")
-    try:
-        return [float(given[name]) for name in names]
-    except ValueError:
-        raise LadderError(f"--at takes finite numbers, not {text!r}") from None
+    return [input_value(given[name], inputs.first_date(place), date_order, "--at") for place, name in enumerate(names)]

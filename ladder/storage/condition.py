@@ -2,24 +2,30 @@
 
 import ast
 import itertools
+import operator
 import re
-from collections.abc import Callable
-from typing import Any
+import sys
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
+from ladder.dates import is_date, read_dates
 from ladder.errors import LadderError
 
 LONGEST = 2000  # characters
 _TOKEN = re.compile(
-    r"""(?P<text>"[^"]*"|'[^']*'|“[^”]*”)|`(?P<quoted>[^`]+)`|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"""
+    r"""(?P<text>"[^"]*"|'[^']*'|“[^”]*”)|`(?P<quoted>[^`]+)`"""
+    r"|(?P<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:]+)?)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
     r"|(?P<word>[^\W\d][\w.]*)|(?P<other>[<>=!]=|\*\*|&&|\|\||\S)"
 )
 _KEYWORDS = ("and", "or", "not", "in")
+_TRUTHS = {"true": True, "false": False}
+_STORED_TRUTHS = _TRUTHS | {"1": True, "0": False, "1.0": True, "0.0": False, "yes": True, "no": False}
 _SPELLINGS = {"&": "and", "&&": "and", "|": "or", "||": "or", "~": "not", "!": "not", "=": "==", "^": "**"}
 _SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}
 _SYMBOLS = {*"<>+-*/%()[],", "<=", ">=", "==", "!=", "**"}
-_SIGNS = {ast.USub: np.negative, ast.UAdd: np.positive}
+_SIGNS: dict[type, Any] = {ast.USub: operator.neg, ast.UAdd: operator.pos}
 _ARITHMETIC = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -32,36 +38,60 @@ _EQUALITY = {ast.Eq: np.equal, ast.NotEq: np.not_equal}
 _ORDER = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal}
 _EXAMPLE = """write comparisons, such as step > 500 and site == "north", with `backticks` around a name with spaces"""
 
-Column = Callable[[str], np.ndarray]
+
+class Table(Protocol):
+    """The columns that a condition is about. Only the rows that are `kept` must be readable."""
+
+    def stored_numbers(self, column: str, kept: Any) -> np.ndarray: ...
+
+    def dates(self, column: str, kept: Any) -> np.ndarray | None: ...
+
+    def labels(self, column: str) -> np.ndarray: ...
+
+
+class _NoRows:
+    """A table for a trial, which finds whatever a condition may not hold before any file is read."""
+
+    def stored_numbers(self, column: str, kept: Any) -> np.ndarray:
+        return np.empty(0)
+
+    def dates(self, column: str, kept: Any) -> np.ndarray:
+        return np.empty(0, "datetime64[us]")
+
+    def labels(self, column: str) -> np.ndarray:
+        return np.empty(0, object)
 
 
 class Condition:
-    """A column that is compared with quoted text is in `labels`, and any other in `numbers`.
+    """Comparisons of columns with numbers, text, dates and truth values.
 
-    >>> condition = Condition("1 < `body mass` <= 3 and site != 'b'")
-    >>> condition.numbers, condition.labels
-    (['body mass'], ['site'])
-    >>> condition.holds(lambda name: np.array([1, 2, 3]), lambda name: np.array(["a", "a", "b"])).tolist()
-    [False, True, False]
+    >>> Condition("1 < `body mass` <= 3 and site != 'b' and done == True").names
+    ['body mass', 'site', 'done']
     """
 
     def __init__(self, text: str) -> None:
         if len(text) > LONGEST:
             raise LadderError(f"where has {len(text):,} characters; the limit is {LONGEST:,}")
         self._columns: dict[str, str] = {}  # by the names that stand for them in the tree
-        self.numbers: list[str] = []
-        self.labels: list[str] = []
         try:
             self._tree = ast.parse(" ".join(map(self._as_python, _TOKEN.finditer(text))), mode="eval").body
-            # A trial on no rows finds whatever is not allowed, and how each column is used.
-            self.holds(_noting(self.numbers, float), _noting(self.labels, object))
+            self.holds(_NoRows())
         except (SyntaxError, RecursionError, MemoryError):
             raise LadderError(f"where cannot be read from {text[:200]!r}: {_EXAMPLE}") from None
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that it uses."""
+        return list(dict.fromkeys(self._columns.values()))
 
     def _as_python(self, token: re.Match[str]) -> str:
         word = token[0]
         if token["text"]:
             return repr(word[1:-1].strip())
+        if token["date"]:
+            return repr(word)
+        if word.lower() in _TRUTHS:
+            return str(_TRUTHS[word.lower()])
         if token["number"]:
             return word.lstrip("0").rjust(1, "0") if word.isdigit() else word
         if word.lower() in _KEYWORDS:
@@ -74,8 +104,8 @@ class Condition:
         self._columns[name] = token["quoted"] or word
         return name
 
-    def holds(self, number: Column, label: Column) -> Any:
-        """For each row. The two functions give a column by its name, as numbers and as text."""
+    def holds(self, table: Table, kept: Any = True) -> Any:
+        """For each row. Those that are not `kept` may hold text where a number belongs."""
 
         def truth(node: ast.expr) -> Any:
             match node:
@@ -96,36 +126,67 @@ class Condition:
             raise SyntaxError
 
         def compared(left: ast.expr, kind: ast.cmpop, right: ast.expr) -> Any:
-            for one, other in ((left, right), (right, left)):
-                match one, other:
-                    case ast.Name(name), ast.Constant(str(text)):
-                        if type(kind) not in _EQUALITY:
-                            raise LadderError(f"where can compare the text {text!r} only by ==, != or in […]")
-                        return _EQUALITY[type(kind)](label(self._columns[name]), text)
-            if (relation := (_EQUALITY | _ORDER).get(type(kind))) is None:
+            relation = (_EQUALITY | _ORDER).get(type(kind))
+            if relation is None:
                 raise SyntaxError
-            return relation(value(left), value(right))
+            match left, right:
+                case ast.Name(name), ast.Constant(str() | bool() as constant):
+                    return relation(*_with_constant(table, self._columns[name], constant, kind, kept))
+                case ast.Constant(str() | bool() as constant), ast.Name(name):
+                    return relation(*_with_constant(table, self._columns[name], constant, kind, kept)[::-1])
+            types: list[np.dtype] = []
+            sides = value(left, types), value(right, types)
+            if np.float32 in types:
+                return relation(*map(_in_single_precision, sides))
+            if any(isinstance(side, float) for side in sides):
+                return relation(*map(_floats, sides))
+            return relation(*sides)
 
-        def value(node: ast.expr) -> Any:
+        def value(node: ast.expr, types: list[np.dtype]) -> Any:
+            """Whole numbers stay exact, and so do their remainders. `types` gets those of the columns used."""
             match node:
                 case ast.Name(name):
-                    return number(self._columns[name])
-                case ast.Constant(int(constant) | float(constant)):
-                    return float(str(constant))
+                    column = table.stored_numbers(self._columns[name], kept)
+                    types.append(column.dtype)
+                    return column
+                case ast.Constant(int(constant) | float(constant)) if not isinstance(constant, bool):
+                    return constant if abs(constant) <= sys.float_info.max else np.inf
                 case ast.UnaryOp(sign, part) if type(sign) in _SIGNS:
-                    return _SIGNS[type(sign)](value(part))
+                    return _SIGNS[type(sign)](value(part, types))
+                case ast.BinOp(left, ast.Mod(), ast.Constant(int(divisor))) if 0 < divisor <= sys.maxsize:
+                    return value(left, types) % divisor
                 case ast.BinOp(left, operation, right) if type(operation) in _ARITHMETIC:
-                    return _ARITHMETIC[type(operation)](value(left), value(right))
+                    return _ARITHMETIC[type(operation)](_floats(value(left, types)), _floats(value(right, types)))
             raise SyntaxError
 
         with np.errstate(all="ignore"):
             return truth(self._tree)
 
 
-def _noting(names: list[str], kind: type) -> Column:
-    def empty_column(name: str) -> np.ndarray:
-        if name not in names:
-            names.append(name)
-        return np.empty(0, kind)
+def _floats(values: Any) -> np.ndarray:
+    return np.asarray(values, float)
 
-    return empty_column
+
+def _in_single_precision(values: Any) -> np.ndarray:
+    """A file's float32 for 0.1 is not the double 0.1, but both round to one. What float32 cannot hold stays."""
+    values = _floats(values)
+    rounded = values.astype(np.float32)
+    return np.where(np.isfinite(rounded) & (rounded != 0), rounded, values)
+
+
+def _with_constant(table: Table, name: str, constant: str | bool, kind: ast.cmpop, kept: Any) -> tuple[Any, Any]:
+    """A column and the text or truth value that it is compared with, in the form in which they compare."""
+    dates = table.dates(name, kept) if isinstance(constant, str) and is_date(constant) else None
+    if dates is not None:
+        return dates, read_dates(pd.Series([constant], ["where"]))[0]
+    if type(kind) not in _EQUALITY:
+        unless = f", as {name!r} holds no dates" if is_date(str(constant)) else ""
+        raise LadderError(f"where can compare {constant!r} only by ==, != or in […]{unless}")
+    labels = table.labels(name)
+    if isinstance(constant, str) and constant.lower() not in _TRUTHS:
+        return labels, constant
+    # Programs spell truth values in their own ways: JSON has true, pandas True, a spreadsheet TRUE and netCDF 1.
+    truths = np.array([_STORED_TRUTHS.get(label.lower()) for label in labels], object)
+    if isinstance(constant, bool) and len(labels) and all(truth is None for truth in truths):
+        raise LadderError(f"where compares {name!r} with {constant}, but it holds such values as {labels[0]!r}")
+    return truths, _TRUTHS[str(constant).lower()]

@@ -5,14 +5,19 @@ import warnings
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ladder.errors import MAX_SAMPLES, LadderError, LadderWarning
+from ladder.problem.inputs import days_since, earliest
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
 from ladder.problem.streams import Stream, stream
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MIN_ROWS = 5
 
@@ -33,6 +38,10 @@ class Columns:
     by: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     where: str | None = None
+    date_order: str | None = None
+    totals: str | None = None
+    replicates: bool | None = None
+    first_dates: tuple[str | None, ...] | None = None  # those of a model that is to grow; None takes the file's
 
     def of(self, role: str) -> list[str]:
         """The names of the columns of x, y, weight or sigma."""
@@ -41,12 +50,13 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Rows:
+class FileRows:
     """What a data file held when the config was loaded."""
 
     content: str  # a hash of the values
     used: int
     skipped: int
+    first_dates: tuple[str | None, ...] = ()  # the day 0 of each x, if any holds dates
 
 
 def held_out_count(rows: int, share: float) -> int:
@@ -72,7 +82,7 @@ def hold_out(samples: Samples, share: float, seed: int, split: str = "random", r
 @dataclass(frozen=True)
 class Group:
     samples: Samples
-    rows: Rows
+    rows: FileRows
 
 
 def read_groups(columns: Columns) -> dict[tuple[str, ...], Group]:
@@ -80,6 +90,25 @@ def read_groups(columns: Columns) -> dict[tuple[str, ...], Group]:
     path = Path(columns.file).expanduser()
     status = path.stat() if path.is_file() else None
     return _read_groups(columns, path.resolve(), status and (status.st_ctime_ns, status.st_size))
+
+
+def _may_be_dates(columns: Columns) -> dict[str, bool]:
+    """The inputs that may hold dates, each with whether it must."""
+    if columns.first_dates is None:
+        return dict.fromkeys(columns.of("x"), False)
+    return {name: True for name, first in zip(columns.of("x"), columns.first_dates, strict=False) if first}
+
+
+def _count_days(table: "pd.DataFrame", columns: Columns, whole: "pd.Series") -> tuple[str | None, ...]:
+    """Puts days in place of dates, and gives each input's day 0: the earliest in the `whole` rows of all groups."""
+    first_dates = columns.first_dates
+    if first_dates is None:
+        inputs = [table[name][whole].to_numpy() for name in columns.of("x")]
+        first_dates = tuple(earliest(values) if values.dtype.kind == "M" else None for values in inputs)
+    for name, first in zip(columns.of("x"), first_dates, strict=False):
+        if first:
+            table[name] = days_since(first, table[name].to_numpy())
+    return first_dates if any(first_dates) else ()
 
 
 @lru_cache(maxsize=4)
@@ -91,11 +120,15 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
     if len({*names, *columns.by}) < len(names) + len(columns.by):
         raise LadderError("x, y, sigma, weight and by must each name another column")
     dialect = Dialect(**{field.name: getattr(columns, field.name) for field in fields(Dialect)})
-    table = read_table(path, names, columns.by, dialect)
+    table = read_table(path, names, columns.by, dialect, dates=_may_be_dates(columns), readings=roles["y"])
+    if columns.replicates:  # the first column of y now holds them all
+        roles["y"] = roles["y"][:1]
+        names = [name for name in names if name in table]
     if len(table) > MAX_SAMPLES:
         raise LadderError(f"{columns.file} has {len(table):,} rows; the limit is {MAX_SAMPLES:,}")
     if table[names].dropna().empty:
         raise LadderError(f"{columns.file}: no row has all of {', '.join(map(repr, names))}")
+    first_dates = _count_days(table, columns, table[names].notna().all(axis=1))
     if columns.sigma and (table[columns.sigma] <= 0).any():
         raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
     if columns.weight and (table[columns.weight] < 0).any():
@@ -113,7 +146,9 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
         content = hashlib.sha256(samples.x.tobytes() + samples.y.tobytes())
         for role in list(roles)[2:]:
             content.update(role.encode() + getattr(samples, role).tobytes())
-        groups[name] = Group(samples, Rows(content.hexdigest(), samples.size, len(part) - samples.size))
+        groups[name] = Group(
+            samples, FileRows(content.hexdigest(), samples.size, len(part) - samples.size, first_dates)
+        )
     return groups
 
 
@@ -121,7 +156,7 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
 class FileSource:
     columns: Columns
     group: tuple[str, ...]
-    rows: Rows
+    rows: FileRows
     holdout: float
     seed: int
     split: str = "random"

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from ladder.errors import LadderError
 from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
 from ladder.storage.migrations.models import migrated
-from ladder.storage.model_layout import base_formula, model_from, model_variables
+from ladder.storage.model_layout import base_formula, code_names, model_from, model_variables
 
 Labels = tuple[str, ...]  # a group's text in each of the columns that tell the groups apart
 _SHAPE = "_shape"
@@ -50,13 +51,14 @@ def save_groups(groups: Groups, path: str | os.PathLike[str]) -> None:
         "exact_base": Variable(("group",), np.array(exact_bases), "the formula of h_0, if it has one"),
     }
     variables |= end_to_end([model_variables(model) for model in models], "group", _SHAPE)
-    netcdf.write(Path(path), "model", variables, {}, by=json.dumps(groups.by))
+    read_back = partial(groups_from, allow=code_names(models))
+    netcdf.write(Path(path), "model", variables, {}, read_back=read_back, by=json.dumps(groups.by))
 
 
-def groups_from(
-    stored: Mapping[str, np.ndarray], by: Sequence[str], version: int, allow: Collection[str] = ()
-) -> Groups:
-    """The reverse of `save_groups`, from the file's variables."""
+def groups_from(file: netcdf.Reader, allow: Collection[str] = ()) -> Groups:
+    """The reverse of `save_groups`."""
+    stored = {name: variable.values for name, variable in file.variables().items()}
+    by, version = json.loads(file.text("by")), int(file.text("format_version"))
     models = {}
     for arrays in apart(stored, len(stored["labels"]), _SHAPE):
         settings = json.loads(str(arrays["settings"]))

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ladder.dates import is_date
 from ladder.errors import LadderError
 from ladder.storage.numbers import SURE_MARK, is_number, is_word
 
@@ -29,12 +30,17 @@ class Header:
         return cls(names, matches=matches, rank=(matches,))
 
     def position(self, name: str) -> int:
+        first, *others = self.positions(name)
+        if others:
+            raise LadderError(f"columns {first + 1} and {others[0] + 1} are both named {name!r}: rename one")
+        return first
+
+    def positions(self, name: str) -> list[int]:
+        """Of all the columns that have this name, of which there must be one."""
         exact = [i for i, cell in enumerate(self.names) if cell == name.strip()]
-        found = exact or [i for i, cell in enumerate(self.names) if _key(cell) == _key(name)]
-        if len(found) > 1:
-            raise LadderError(f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}: rename one")
-        if found:
-            return found[0]
+        alike = [i for i, cell in enumerate(self.names) if _key(cell) == _key(name)]
+        if alike:
+            return exact or alike
         known = "the columns are " + (", ".join(repr(cell[:60]) for cell in self.names[:200] if cell) or "none")
         if self.numbered:
             known = f"there is no header, so choose among the {len(self.names)} columns by position, as in --x 1 --y 2"
@@ -66,7 +72,7 @@ def find_header(rows: list[list[str]], names: Sequence[str]) -> Header:
 
     def is_data(index: int, cells: list[str]) -> bool:
         x = [cell for name, cell in zip(cells, rows[index], strict=False) if _key(name) == _key(names[0])]
-        return (index in words or any(x)) and not any(map(is_word, x))
+        return (index in words or any(x)) and not any(is_word(cell) and not is_date(cell) for cell in x)
 
     best = Header([])
     for index, row in enumerate(rows):
@@ -75,6 +81,8 @@ def find_header(rows: list[list[str]], names: Sequence[str]) -> Header:
         options = [rated(row, index + 1)] if any(row) and not words.get(index) == words.get(index - 1) == 0 else []
         if options and row[0].startswith("#"):  # numpy.savetxt and gnuplot put a comment mark before the header
             options.append(rated(row[1:] if row[0] == "#" else [row[0][1:].strip(' "'), *row[1:]], index + 1))
+        if options and row[0].endswith(":"):  # `Data:  y  x`
+            options.append(rated(row[1:], index + 1))
         positions = [str(place + 1) for place in range(len(row))]
         # The rows `id,1,2`, pandas' `0,1,2` and `1,2,sum` above bare numbers name their columns. `1,2,a` holds values.
         counts = list(filter(is_number, row))[:2] == (["1", "2"] if row and is_word(row[0]) else ["0", "1"])

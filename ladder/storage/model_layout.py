@@ -1,6 +1,6 @@
 """A model as the variables of a file, and back. docs/results.md describes them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -49,6 +49,11 @@ def base_formula(model: Predictor) -> str:
     """That of h_0, if it has one."""
     target = _as_stack(model).exact_base
     return "" if target is None else target.text
+
+
+def code_names(models: Iterable[Predictor]) -> set[str]:
+    """The methods and layer families of models in memory, whose code has therefore been allowed already."""
+    return {name for model in models for name in [model.settings.get("preset", ""), *(k.layer for k in model.levels)]}
 
 
 def model_variables(model: Predictor) -> dict[str, Variable]:

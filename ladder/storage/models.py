@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,14 +14,26 @@ from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
 from ladder.storage.groups import groups_from
 from ladder.storage.migrations.models import migrated
-from ladder.storage.model_layout import base_formula, model_from, model_variables
+from ladder.storage.model_layout import base_formula, code_names, model_from, model_variables
 
 
 def save(model: Predictor, path: str | os.PathLike[str]) -> None:
-    """Write a model to a netCDF file, in the format of the workflow's ``level_k.nc``. The file holds no code."""
+    """Write a model to a netCDF file, in the format of the workflow's ``level_k.nc``. The file holds no code.
+
+    It is loaded again before it replaces anything, so an error leaves an earlier file as it was.
+    """
     if not isinstance(model, Predictor):
         raise LadderError(f"save takes a Model, such as a fitted regressor's model_, not a {type(model).__name__}")
-    netcdf.write(Path(path), "model", model_variables(model), model.settings, exact_base=base_formula(model))
+    variables, read_back = model_variables(model), partial(_read, allowed=code_names([model]))
+    netcdf.write(Path(path), "model", variables, model.settings, read_back=read_back, exact_base=base_formula(model))
+
+
+def _read(file: netcdf.Reader, allowed: Collection[str]) -> Any:
+    if file.text("by"):
+        return groups_from(file, allowed)
+    stored = {name: variable.values for name, variable in file.variables().items()}
+    settings, version = json.loads(file.text("settings")), int(file.text("format_version"))
+    return model_from(migrated(stored, settings, version), settings, file.text("exact_base"), allowed)
 
 
 def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
@@ -34,15 +47,10 @@ def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:
         Names written ``module:Class`` that the file may import, as its layer family or its method. Importing runs
         the module's code, so any other such name raises `LadderError`.
     """
-    with netcdf.opened(Path(path), "model") as file:
-        stored = {name: variable.values for name, variable in file.variables().items()}
-        settings, exact_base, by = json.loads(file.text("settings")), file.text("exact_base"), file.text("by")
-        version = int(file.text("format_version"))
     allowed = [allow] if isinstance(allow, str) else allow
-    trust(allowed)
-    if by:
-        return groups_from(stored, json.loads(by), version, allowed)
-    return model_from(migrated(stored, settings, version), settings, exact_base, allowed)
+    with netcdf.opened(Path(path), "model") as file:
+        trust(allowed)
+        return _read(file, allowed)
 
 
 def to_bytes(model: Predictor) -> bytes:

@@ -5,7 +5,7 @@ xarray and HDF5, whose locks also fail on NFS.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -42,14 +42,34 @@ def _classic(name: str, variable: Variable) -> tuple[tuple[str, ...], np.ndarray
     return variable.dims, array.astype(np.int32 if small else float, copy=False)
 
 
-def write(path: Path, kind: str, variables: Mapping[str, Variable], settings: Mapping[str, Any], **more: str) -> None:
-    """Variables with no values are left out."""
+def write(
+    path: Path,
+    kind: str,
+    variables: Mapping[str, Variable],
+    settings: Mapping[str, Any],
+    *,
+    read_back: Callable[["Reader"], object] | None = None,
+    **more: str,
+) -> None:
+    """Variables with no values are left out. If `read_back` fails on the new file, `path` stays as it was."""
+    with replacing(path) as temporary:
+        _write(temporary, variables, attributes(kind, settings) | more)
+        if read_back is None:
+            return
+        try:
+            with opened(temporary, kind) as file:
+                read_back(file)
+        except Exception as error:  # a user's own method may raise anything
+            raise LadderError(f"{path} is not saved, as the new file would not load: {error}") from error
+
+
+def _write(path: Path, variables: Mapping[str, Variable], described: Mapping[str, Any]) -> None:
     variables = {name: each for name, each in variables.items() if np.size(each.values)}
     sizes = {dim: n for each in variables.values() for dim, n in zip(each.dims, np.shape(each.values), strict=True)}
     if "level" in sizes:
         variables["level"] = Variable(("level",), np.arange(1, sizes["level"] + 1), "level k")
-    with replacing(path) as temporary, netcdf_file(temporary, "w", version=2) as file:
-        for name, value in (attributes(kind, settings) | more | {"order": " ".join(variables)}).items():
+    with netcdf_file(path, "w", version=2) as file:
+        for name, value in {**described, "order": " ".join(variables)}.items():
             setattr(file, name, value.encode() if isinstance(value, str) else value)
         for name, variable in variables.items():
             dims, array = _classic(name, variable)

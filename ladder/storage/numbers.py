@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ladder.arrays import Floats
+from ladder.dates import is_date
 from ladder.errors import LadderError, LadderWarning
 
 SURE_MARK = "\u2396"  # the decimal key's symbol stands for the mark in a workbook's own numbers, which is not in doubt
@@ -17,7 +18,7 @@ _PATTERNS = {mark: _FORM.format(mark + SURE_MARK, grouping) for mark, grouping i
 # Words for a missing value, dashes, and spreadsheets' error values in any language.
 _PATTERNS["missing"] = r"(?i:|n/?a|nan|null|none|#n/?[adv]|<na>)|[-\u2010-\u2015−]+|#[^\sa-z]+[!?]|Err:\d+"
 is_number = re.compile(f"{_PATTERNS['.']}|{_PATTERNS[',']}").fullmatch
-_is_date = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{1,2}:\d\d").match
+_is_time = re.compile(r"\d{1,3}:\d\d").match
 is_word = re.compile(rf"(?!(?:{'|'.join(_PATTERNS.values())})(?<!,)\Z)").match  # `1,` is half of `1, 2`
 
 
@@ -53,6 +54,21 @@ def are_missing(text: pd.Series) -> np.ndarray:
     return _readable(text)["missing"].to_numpy()
 
 
+def _advice(cell: str, mark: str, has_numbers: bool) -> str:
+    """The end of the sentence that refuses this cell."""
+    if is_number(cell):
+        return f" with {mark!r} as the decimal mark (see --decimal)"
+    if is_date(cell):
+        return ". Only x may be a date, in every row, and a model takes dates only if it was fitted to dates"
+    if _is_time(cell):
+        return ". Give a time with its date, or a duration as a number, such as the minutes since a start"
+    if has_numbers:
+        return ". If it stands for a missing value, name it with --missing (in a config, data.missing)"
+    if re.match(r"\W*\d", cell):
+        return ". Write the numbers alone, and their unit in the heading"
+    return ". If the column holds labels, fit a curve for each with --by (in a config, data.by)"
+
+
 def column_of_numbers(
     text: pd.Series, table: pd.DataFrame, decimal: str | None, delimiter: str | None, unused: np.ndarray
 ) -> Floats:
@@ -64,11 +80,7 @@ def column_of_numbers(
     mark = decimal or _decimal_mark(text, readable, table, delimiter)
     if (wrong := ~readable[mark] & ~readable["missing"] & ~unused).any():
         row = wrong.idxmax()
-        hint = ". If it stands for a missing value, name it with --missing (in a config, data.missing)"
-        if is_number(text[row]):
-            hint = f" with {mark!r} as the decimal mark (see --decimal)"
-        if _is_date(text[row]):
-            hint = ". Give dates and times as numbers, such as the days since a start"
+        hint = _advice(text[row], mark, has_numbers=readable[[".", ","]].any(axis=None))
         raise LadderError(f"row {row}, column {text.name!r} holds {text[row][:60]!r}, which is not a number{hint}")
     plain = "\0".join(text.tolist()).translate(str.maketrans(f"{mark}{SURE_MARK}−", "..-", _GROUPING[mark]))
     return np.where(readable[mark], np.fromiter(plain.split("\0"), object), np.nan).astype(float)

@@ -1,268 +1,184 @@
-"""Columns of users' files: delimited text, xlsx, JSON and netCDF."""
+"""A user's table: the named columns of delimited text, a workbook, JSON, Parquet or netCDF."""
 
-import csv
-import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
+from ladder.storage import totals
+from ladder.storage.cells import Dialect as Dialect
+from ladder.storage.columns import Column, FileColumns
 from ladder.storage.condition import Condition
-from ladder.storage.header import HEADER_ROWS, Header, UnknownColumn, find_header
-from ladder.storage.numbers import SURE_MARK, are_missing, column_of_numbers, is_number, is_word, without_values
-from ladder.storage.sheets import as_text, json_sheets, workbook_sheets
+from ladder.storage.header import UnknownColumn
 
-_HEADING_LINES = 20  # a quoted heading may take this many
-_UNIT_ROWS = 2  # data loggers write the units, and below them how each value was taken
-_VALUE = re.compile(r"[^\w(\[]*\d(?!/|0\^)")  # how `<1` and `3 mg` start, but not the units `1/s` and `10^3 kg`
-_RDB_FORMAT = re.compile(r"\d*[sdnSDN]")  # the USGS puts each column's width and type below the header, such as `12s`
-_GIVE_DELIMITER = "give --delimiter (in a config, data.delimiter)"
+_REPLICATES = "--replicates (in a config, data.replicates)"
+_is_unnamed = re.compile(r"|Unnamed: \d+").fullmatch  # the second is what pandas writes for the first
 _note = partial(warnings.warn, category=LadderWarning, stacklevel=2)
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What settles an ambiguous file, where None is worked out from the file, and which of its values to use."""
-
-    sheet: str | None = None
-    decimal: str | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
-    missing: tuple[str, ...] = ()  # further words or numbers that stand for a missing value
-    where: str | None = None  # a condition on the rows to keep
-
-
 def read_table(
-    path: Path, numbers: Sequence[str], labels: Sequence[str] = (), dialect: Dialect | None = None
+    path: Path,
+    numbers: Sequence[str],
+    labels: Sequence[str] = (),
+    dialect: Dialect | None = None,
+    *,
+    dates: Mapping[str, bool] | None = None,
+    readings: Sequence[str] = (),
+    every_row: bool = False,
 ) -> pd.DataFrame:
-    """The columns named: `numbers` as floats, NaN where missing, and `labels` as text. Empty rows are left out."""
-    dialect, suffix = dialect or Dialect(), path.suffix.lower()
+    """The columns named. Empty rows and rows of totals are left out.
+
+    Parameters
+    ----------
+    numbers : sequence of str
+        The columns to give as floats, with NaN where a value is missing.
+    labels : sequence of str
+        The columns to give as text.
+    dialect : Dialect, optional
+        What settles an ambiguous file, and which rows to keep.
+    dates : mapping, optional
+        Those of `numbers` that may hold dates, each with whether it must. Dates are given as datetime64.
+    readings : sequence of str
+        Those of `numbers` that hold y. With ``dialect.replicates``, each of their values gets a row of its own, in the
+        column of the first.
+    every_row : bool
+        Whether to give rows of totals too, as when each row is to get an answer.
+    """
+    dialect = dialect or Dialect()
     if not path.is_file():
         raise LadderError(f"there is no file {str(path)!r}")
     try:
         if dialect.decimal not in (None, ".", ","):
             raise LadderError(f"the decimal mark must be '.' or ',', not {dialect.decimal!r}")
-        if suffix in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
-            raise LadderError(f"{suffix} files are not read; save the table as CSV or xlsx")
-        table = _read(path, numbers, labels, dialect)
-        if infinite := [name for name in numbers if np.isinf(table[name]).any()]:
-            raise LadderError(f"row {table[infinite[0]].abs().idxmax()}, column {infinite[0]!r} is not finite")
+        if dialect.totals not in (None, *totals.CHOICES):
+            raise LadderError(f"totals must be 'keep' or 'drop', not {dialect.totals!r}")
+        return _read(path, numbers, labels, dialect, dates or {}, readings, every_row).reset_index(drop=True)
     except Exception as error:  # on a damaged file zip, zlib, XML, HDF5 and their callers each raise their own
         cause = "" if isinstance(error, LadderError) else " cannot be read, and may be damaged"
         raise LadderError(f"{path}{cause}: {str(error).strip()}") from error
-    pair = table[list(numbers[:2])].to_numpy()
-    if len(numbers) > 1 and len(pair) > 3 and np.allclose(np.nansum(pair[:-1], axis=0), pair[-1], rtol=1e-3, atol=0):
-        _note(f"the last row of {path.name} is the sum of the others: if it is a total, remove it")
-    return table.reset_index(drop=True)
 
 
-def _read(path: Path, numbers: Sequence[str], labels: Sequence[str], dialect: Dialect) -> pd.DataFrame:
+def _read(
+    path: Path,
+    numbers: Sequence[str],
+    labels: Sequence[str],
+    dialect: Dialect,
+    dates: Mapping[str, bool],
+    readings: Sequence[str],
+    every_row: bool,
+) -> pd.DataFrame:
     condition = Condition(dialect.where) if dialect.where else None
-    names = [*numbers, *labels, *(condition.numbers + condition.labels if condition else ())]
-    kind = _Variables if path.suffix.lower() in (".nc", ".nc4", ".netcdf", ".cdf") else _Cells
+    names = list(dict.fromkeys([*numbers, *labels, *(condition.names if condition else ())]))
     try:
-        file = kind(path, numbers, list(dict.fromkeys(names)), dialect)
+        file = FileColumns(path, numbers, names, dialect)
     except UnknownColumn as error:
         if error.name in (*numbers, *labels):
             raise
         raise LadderError(f'{error}. In where, text goes in quotes, as in site == "north"') from None
-    kept = np.broadcast_to(condition.holds(file.number, file.label) if condition else True, len(file.rows))
+    replicates = _replicates(file, readings, dialect.replicates)
+    columns: list[Column] = [*(name for name in numbers if not (replicates and name in readings)), *replicates]
+
+    is_total = np.any([file.says_total(column) for column in columns], axis=0)
+    kept = np.broadcast_to(condition.holds(file, ~is_total) if condition else True, len(file.rows))
     if condition and not kept.any():
         raise LadderError(f"none of its {len(kept):,} rows meets the condition {dialect.where}")
-    columns = {name: file.label(name) for name in labels} | {name: file.number(name, kept) for name in numbers}
-    return pd.DataFrame({name: columns[name] for name in (*numbers, *labels)}, file.rows)[kept]
+    table = pd.DataFrame({column: _values(file, column, kept & ~is_total, dates) for column in columns}, file.rows)
+    if not every_row:
+        kept = kept & ~_totals(file, table, kept, is_total, labels, dialect.totals)
+    for name in labels:
+        table[name] = file.labels(name)
+    table = table[kept]
+    if replicates:
+        values = table[replicates].to_numpy().ravel()
+        table = table.loc[table.index.repeat(len(replicates))].assign(**{readings[0]: values})
+    return table[[name for name in (*numbers, *labels) if name in table]]
 
 
-def read_columns(path: Path, names: Sequence[str], dialect: Dialect | None = None) -> Floats:
-    """The named columns, of shape (rows, len(names)), NaN where a value is missing. Empty rows are left out."""
-    return read_table(path, names, (), dialect)[list(names)].to_numpy(float, copy=True)
+def _values(file: FileColumns, column: Column, kept: np.ndarray, dates: Mapping[str, bool]) -> np.ndarray:
+    if isinstance(column, str) and column in dates:
+        times = file.dates(column, kept, expected=dates[column])
+        if times is not None:
+            return times
+        if dates[column]:
+            raise LadderError(f"the column {column!r} holds numbers, but the model was fitted to dates")
+    values = file.numbers(column, kept)
+    if (np.isinf(values) & kept).any():
+        raise LadderError(f"row {file.rows[np.isinf(values) & kept][0]}, column {column!r} is not finite")
+    return values
 
 
-def read_pairs(path: Path, x: str, y: str, dialect: Dialect | None = None) -> tuple[Floats, Floats, int]:
-    """x and y from the rows that have both, and the number of rows skipped."""
-    if x == y:
-        raise LadderError(f"x and y are both the column {x!r}")
-    columns = read_columns(path, [x, y], dialect)
-    whole = ~np.isnan(columns).any(axis=1)
-    if not whole.any():
-        raise LadderError(f"{path}: no row has both {x!r} and {y!r}")
-    return columns[whole, 0], columns[whole, 1], int((~whole).sum())
+def _totals(
+    file: FileColumns,
+    table: pd.DataFrame,
+    kept: np.ndarray,
+    is_total: np.ndarray,
+    groups: Sequence[str],
+    choice: str | None,
+) -> np.ndarray:
+    """Which of the rows that are `kept` to leave out. `is_total` marks those that say so in place of a number."""
+    numbers, marked = table.select_dtypes(float), is_total.copy()
+    if choice != "keep" and numbers.shape[1]:
+        texts = {position: column[kept] for position, column in file.label_columns().items()}
+        positions = [file.header.position(name) for name in groups]
+        marked[kept] |= totals.labelled_totals(numbers[kept].to_numpy(), texts, positions)
+        if numbers.shape[1] == table.shape[1]:  # dates have no sum
+            # A total may be that of the whole table, or of the part that the condition keeps.
+            for summed in [kept] if kept.all() or not kept[-1] else [kept, np.ones_like(kept)]:
+                marked |= file.rows.isin(totals.unlabelled_total(numbers[summed & ~marked], choice))
+    rows = file.rows[marked & kept]
+    if len(rows):
+        others = f", as are {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        _note(f"row {rows[0]} is a total, and is left out{others}")
+    return marked
 
 
-def _section_end(cells: pd.DataFrame, header: Header, positions: list[int]) -> int | None:
-    """The empty row, below some data, after which another table's header comes before any number does."""
-    rows, width = cells.to_numpy(), len(header.names)
-    first = next((index for index, row in enumerate(rows) if any(map(is_number, row))), len(rows))
-    own_headings = [header.names, *rows[:first, :width].tolist()]
-    for gap in first + np.flatnonzero((rows[first:] == "").all(axis=1)):
-        for row in rows[gap + 1 : gap + _HEADING_LINES].tolist():
-            if not any(row) or any(map(is_number, row)) or row[:width] in own_headings:
+def _under_one_heading(file: FileColumns, name: str) -> list[int]:
+    """The columns of this name, and those of numbers that follow them with no name, as under a merged cell."""
+    positions, names = file.header.positions(name), file.header.names
+    if file.has_layout:
+        for position in range(positions[-1] + 1, len(names)):
+            renamed = names[position] == f"{names[positions[0]]}.{len(positions)}"  # how pandas tells equal names apart
+            if not ((_is_unnamed(names[position]) or renamed) and file.has_numbers(position)):
                 break
-            words = {at: cell for at, cell in enumerate(row) if is_word(cell)}
-            if len(set(words.values())) > 1 and words.keys() >= set(positions) and not row[0].startswith("#"):
-                return int(cells.index[gap])
-    return None
+            positions.append(position)
+    return positions
 
 
-def _data_rows(cells: pd.DataFrame, header: Header, positions: list[int], delimiter: str | None) -> pd.DataFrame:
-    """The rows below the header, less empty ones, comments, units, repeats of the header and later sections."""
-    if (end := _section_end(cells, header, positions)) is not None:
-        _note(f"the table ends at row {end - 1}, as another section starts below it; the rest is left out")
-        cells = cells.loc[:end]
-    cells, width = cells[(cells.to_numpy() != "").any(axis=1)], len(header.names)
-    marked = cells.loc[[cell[:1] == "#" and bool(is_word(cell)) for cell in cells[0].tolist()]]
-    comments = [row for row, *texts in marked.itertuples() if 0 in positions or not any(map(is_number, texts))]
-    if len(comments) < len(marked) < len(cells):
-        _note(f"row {marked.drop(comments).index[0]} starts with # but is read as data; a comment starts with '# '")
-    cells, headings = cells.drop(comments), [header.names] if any(map(is_word, header.names)) else []
-    numeric = [position for position in cells if any(map(is_number, cells[position].head(HEADER_ROWS)))]
-    for row, *texts in cells.head(_UNIT_ROWS).itertuples():
-        dashes = sum(map(bool, texts)) > 1 and not "".join(texts).strip("-")  # an underline, or no dimensions
-        units = any(is_word(texts[at]) and not _VALUE.match(texts[at]) for at in numeric)
-        formats = width > 1 and all(map(_RDB_FORMAT.fullmatch, texts[:width]))
-        if any(map(is_number, texts)) or not (units or dashes or formats):
-            break
-        _note(f"row {row} is taken for units, not data: {', '.join(filter(None, texts))[:100]}")
-        cells, headings = cells.drop(row), [*headings, texts[:width]]
-    named = cells.to_numpy()[:, :width]
-    if repeats := [row for each in headings for row in cells.index[(named == np.array(each, object)).all(axis=1)]]:
-        _note(f"row {min(repeats)} repeats the header; such rows are left out ({len(repeats):,} in all)")
-        cells = cells.drop(repeats)
-    short = (cells[width - 1] == "") & (delimiter == " ")  # spaces cannot show which value is missing
-    ragged = short | (cells.iloc[:, width:] != "").any(axis=1)
-    if ragged.any():
-        split = f"row {ragged.idxmax()} does not have {width} columns when split at {delimiter!r}"
-        raise LadderError(f"{split}: quote values that contain it, or {_GIVE_DELIMITER}")
-    return cells
+def _numbered_alike(file: FileColumns, name: str) -> list[str]:
+    """`rep1`, `rep2` and so on, if `name` is one of such a series of columns."""
+    names = file.header.names
+    name = names[file.header.position(name)]
+    stem = name.rstrip("0123456789")
+    series: list[str] = []
+    while stem and f"{stem}{len(series) + 1}" in names:
+        series.append(f"{stem}{len(series) + 1}")
+    return series if len(series) > 1 and name in series else []
 
 
-def _split(text: str, delimiter: str) -> list[str]:
-    """The cells of the first row of `text`, which takes several lines if a quoted cell does."""
-    text = "\n".join(" ".join(line.split()) for line in text.split("\n")) if delimiter == " " else text
-    row = next(csv.reader(io.StringIO(text[:100_000]), delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip(" \t\u00a0") for cell in row]  # line breaks stay, to be counted
-
-
-def _read_text(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame, str | None]:
-    text = path.read_text(encoding=dialect.encoding or "utf-8", errors="replace")
-    lines = text.replace("\ufeff", "").replace("\0", "\ufffd").split("\n", HEADER_ROWS)
-    given = {"tab": "\t", "\\t": "\t", "space": " "}.get(dialect.delimiter or "", dialect.delimiter)
-    if given is not None and len(given) != 1:
-        raise LadderError(f"the delimiter must be one character, 'tab' or 'space', not {given!r}")
-    starts = ["\n".join(lines[:HEADER_ROWS][index : index + _HEADING_LINES]) for index in range(len(lines))]
-    heads = {each: [_split(start, each) for start in starts] for each in given or "\t;,| "}
-    headers = {each: find_header(rows, names) for each, rows in heads.items()}
-    delimiter, header = max(headers.items(), key=lambda item: item[1].rank)
-    header.position(names[0])  # what cannot be a table is refused before it is parsed
-    if header.numbered and any(each.rank == header.rank and each.names != header.names for each in headers.values()):
-        raise LadderError(f"with no header, row {header.start + 1} can be split in two ways: {_GIVE_DELIMITER}")
-    start = header.start + "".join(header.names).count("\n")
-    # Comments go first, as their quotes and delimiters mean nothing. Their lines stay, for the rows' numbers.
-    body = re.sub(r"\n[ \t]*(#([ \t].*)?|```)(?=\n|$)", "\n", "\n".join(["", *lines[start:]]))
-    columns = range(max(map(len, [header.names, *heads[delimiter][start:]])) + 1)  # one more shows a row too long
-    source, sep = io.StringIO(delimiter.join(map(str, columns)) + body), r"\s+" if delimiter == " " else delimiter
-    options = {"index_col": False, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-    cells = pd.read_csv(source, sep=sep, usecols=columns, converters=dict.fromkeys(columns, str.strip), **options)
-    if len(cells) < body.rstrip("\n").count("\n"):  # two ditto marks would hide a row's worth of cells between them
-        for row, texts in enumerate(csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True), start):
-            hidden = [part for cell in texts if "\n" in cell for part in cell.replace("\n", delimiter).split(delimiter)]
-            if len(hidden) > len(header.names) and sum(bool(is_number(part.strip())) for part in hidden) > 1:
-                raise LadderError(f"row {row} opens a quotation that takes in rows below it: remove the stray quote")
-    return header, pd.DataFrame(cells.to_numpy(object), cells.index + start + 1, dtype=object), delimiter
-
-
-def _choose_sheet(sheets: Mapping[str, Header], names: Sequence[str], asked: str | None, noun: str) -> str:
-    if asked is not None:
-        if asked not in sheets:
-            raise LadderError(f"no {noun} is named {asked!r}; the {noun}s are {', '.join(map(repr, sheets))}")
-        return asked
-    if len(complete := [repr(name) for name, header in sheets.items() if header.matches == len(set(names))]) > 1:
-        raise LadderError(f"the {noun}s {', '.join(complete)} all have these columns: give --sheet (or data.sheet)")
-    return max(sheets, key=lambda name: sheets[name].rank)
-
-
-def _read_workbook(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame, str | None]:
-    sheets = workbook_sheets(path)
-    headers = {name: find_header(sheet.head(HEADER_ROWS).to_numpy().tolist(), names) for name, sheet in sheets.items()}
-    chosen = _choose_sheet(headers, names, dialect.sheet, "sheet")
-    return headers[chosen], sheets[chosen].rename(lambda index: index + 1).iloc[headers[chosen].start :], None
-
-
-def _read_json(path: Path, names: Sequence[str], dialect: Dialect) -> tuple[Header, pd.DataFrame]:
-    sheets = json_sheets(path, dialect.encoding)
-    headers = {name: Header.known(list(map(str, sheet)), names) for name, sheet in sheets.items()}
-    chosen = _choose_sheet(headers, names, dialect.sheet, "list")
-    return headers[chosen], pd.DataFrame(sheets[chosen].to_numpy(), range(1, len(sheets[chosen]) + 1), dtype=object)
-
-
-def _label(text: str) -> str:
-    """An accented letter can be stored in two ways, which look alike."""
-    return unicodedata.normalize("NFC", text.replace(SURE_MARK, "."))
-
-
-class _Cells:
-    """The columns of a file of text, a workbook or JSON. `names` are all that will be asked for."""
-
-    def __init__(self, path: Path, numbers: Sequence[str], names: Sequence[str], dialect: Dialect) -> None:
-        suffix, self._dialect, self._delimiter = path.suffix.lower(), dialect, None
-        is_json = suffix in (".json", ".jsonl", ".ndjson")
-        if is_json:
-            header, cells = _read_json(path, names, dialect)
-        else:
-            read = _read_workbook if suffix in (".xlsx", ".xlsm") else _read_text
-            header, cells, self._delimiter = read(path, names, dialect)
-        self._positions = {name: header.position(name) for name in names}
-        needed = [self._positions[name] for name in numbers]
-        # Before the rows are told apart, as a row of these words would pass for units or a header.
-        self._cells = cells.copy()
-        for at in needed if dialect.missing else ():
-            self._cells[at] = self._without_missing(cells[at])
-        if not is_json:
-            self._cells = _data_rows(self._cells, header, needed, self._delimiter)
-        if header.start and all(map(str.isdigit, numbers)):
-            _note(f"from row {header.start + 1} on, columns go by {'position' if header.numbered else 'name'}")
-        self.rows = self._cells.index
-        self._lacking = np.any([are_missing(self._cells[at]) for at in needed], axis=0)
-
-    def _without_missing(self, text: pd.Series) -> pd.Series:
-        words = {word.strip().casefold() for word in self._dialect.missing}
-        return text.mask(text.str.casefold().isin(words), "NA") if words else text
-
-    def number(self, name: str, kept: np.ndarray | bool = True) -> Floats:
-        """Other text is an error, except in the rows that are not `kept` or that lack a value anyway."""
-        text = self._without_missing(self._cells[self._positions[name]]).rename(name)
-        # What starts as a number may be a whole row with the wrong delimiter.
-        unused = np.array(~np.broadcast_to(kept, len(text)))
-        unused[self._lacking] |= ~text[self._lacking].str.match(r"[-+.]?\d").to_numpy(bool)
-        values = column_of_numbers(text, self._cells, self._dialect.decimal, self._delimiter, unused)
-        return without_values(values, self._dialect.missing)
-
-    def label(self, name: str) -> np.ndarray:
-        return np.array([_label(cell) for cell in self._cells[self._positions[name]].tolist()], object)
-
-
-class _Variables:
-    """The columns of a netCDF file."""
-
-    def __init__(self, path: Path, numbers: Sequence[str], names: Sequence[str], dialect: Dialect) -> None:
-        from ladder.storage.variables import read_variables  # most files do without xarray, which is slow to load
-
-        self._columns, self._dialect = read_variables(path, names), dialect
-        self.rows = self._columns[numbers[0]].index
-
-    def number(self, name: str, kept: np.ndarray | bool = True) -> Floats:
-        if self._columns[name].dtype == object:
-            raise LadderError(f"the variable {name!r} does not hold numbers")
-        return without_values(self._columns[name].to_numpy(float), self._dialect.missing)
-
-    def label(self, name: str) -> np.ndarray:
-        cells = self._columns[name].to_numpy()
-        return np.array(["" if pd.isna(cell) else _label(as_text(cell)) for cell in cells], object)
+def _replicates(file: FileColumns, readings: Sequence[str], wanted: bool | None) -> list[int]:
+    """The positions of y's replicates, if they are `wanted`. If nobody has said, none is passed over in silence."""
+    if wanted is False or not readings:
+        return []
+    positions = list(dict.fromkeys(position for name in readings for position in _under_one_heading(file, name)))
+    if wanted and len(positions) > 1:
+        return positions
+    if wanted:
+        example = " ".join(f"--y {name}" for name in _numbered_alike(file, readings[0]) or ["rep1", "rep2"])
+        raise LadderError(f"{readings[0]!r} is one column, so it has no replicates: name each, as in {example}")
+    if len(readings) == 1 and len(positions) > 1:
+        raise LadderError(
+            f"{len(positions)} columns of numbers stand under the heading {readings[0]!r}. If they are replicates, "
+            f"give {_REPLICATES}; if not, give each column a name of its own"
+        )
+    series = _numbered_alike(file, readings[0])
+    if len(readings) == 1 and series:
+        _note(
+            f"of the columns {series[0]!r} to {series[-1]!r}, only {readings[0]!r} is used. If they are replicates, "
+            f"name each with --y, and give {_REPLICATES}"
+        )
+    return []

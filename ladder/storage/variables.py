@@ -1,7 +1,7 @@
 """A user's netCDF file as a table: each variable is a column, with NaN where the conventions say that it is missing."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from ladder.errors import LadderError
 from ladder.storage.header import Header
 
 _NOT_A_TIME = np.iinfo(np.int64).min  # how xarray writes a missing time, with no attribute to say so
+_PACKING = {"scale_factor", "add_offset"}
 _IN_STORED_VALUES = ("_FillValue", "missing_value", "valid_range", "valid_min", "valid_max")
 
 
@@ -28,7 +29,7 @@ def _is_unsigned(stored: xarray.Variable) -> bool:
 def _as_unsigned(stored: xarray.Variable) -> xarray.Variable:
     """A classic file has no unsigned types, so it writes 250 as the byte −6, in the values and in their attributes."""
     unsigned, attributes = np.dtype(f"u{stored.dtype.itemsize}"), dict(stored.attrs)
-    packed = "scale_factor" in attributes or "add_offset" in attributes
+    packed = attributes.keys() & _PACKING
     del attributes["_Unsigned"]
     for key in attributes.keys() & _IN_STORED_VALUES:
         given = np.asarray(attributes[key])
@@ -54,8 +55,32 @@ def _masked(stored: xarray.Variable, decoded: xarray.Variable) -> xarray.Variabl
     return decoded.where(~missing)
 
 
-def read_variables(path: Path, names: Sequence[str]) -> dict[str, pd.Series]:
-    """Flattened in the order of the first one's dimensions, and with the rows counted from 1."""
+def _exact(stored: xarray.Variable, masked: np.ndarray, dims: Sequence[Hashable]) -> Any:
+    """Whole numbers as they are stored, as floats would round the long ones."""
+    if stored.dtype.kind not in "iu" or stored.attrs.keys() & _PACKING:
+        return masked
+    values = stored.transpose(*dims).to_numpy().ravel()
+    return pd.arrays.IntegerArray(values.astype(values.dtype.newbyteorder("=")), np.isnan(masked))
+
+
+def _dates(values: np.ndarray, attributes: Mapping[str, Any]) -> np.ndarray | None:
+    """None unless they count from a date in the usual calendar, in a unit of one length."""
+    if " since " not in str(attributes.get("units")):
+        return None
+    coding = {key: attributes[key] for key in ("units", "calendar") if key in attributes}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            times = xarray.decode_cf(xarray.Dataset({"time": ("row", values, coding)}))["time"].to_numpy()
+    except (ValueError, OverflowError):
+        return None
+    return times.astype("datetime64[us]") if times.dtype.kind == "M" else None
+
+
+def read_variables(path: Path, names: Sequence[str]) -> tuple[Header, pd.DataFrame, dict[int, np.ndarray]]:
+    """The variables' names; those asked for, by their positions; and the dates of those that count time.
+
+    They are flattened in the order of the first one's dimensions, and the rows are counted from 1.
+    """
     with path.open("rb") as source:  # the netCDF library reads zeros where a classic file is cut short; SciPy refuses
         classic = source.read(4) in (b"CDF\x01", b"CDF\x02")
     with xarray.open_dataset(path, engine="scipy" if classic else "netcdf4", decode_cf=False) as raw:
@@ -65,13 +90,17 @@ def read_variables(path: Path, names: Sequence[str]) -> dict[str, pd.Series]:
         stored |= {key: _as_unsigned(stored[key]) for key in keys.values() if _is_unsigned(stored[key])}
         with warnings.catch_warnings(action="ignore", category=xarray.SerializationWarning):  # of two fill values
             file = xarray.decode_cf(xarray.Dataset(stored), decode_times=False, decode_timedelta=False)
-        first, columns = file[keys[names[0]]], {}
+        first, columns, times = file[keys[names[0]]], {}, {}
         for name, key in keys.items():
-            column = file[key].variable
+            column, position = file[key].variable, header.position(name)
             if set(column.dims) != set(first.dims):
                 raise LadderError(f"{first.name!r} lies along {first.dims}, but {key!r} along {column.dims}")
-            if column.dtype.kind in "iuf":
-                column = _masked(stored[key], column)
-            flat = column.transpose(*first.dims).to_numpy().ravel()
-            columns[name] = pd.Series(flat, range(1, flat.size + 1), flat.dtype if flat.dtype.kind in "iuf" else object)
-    return columns
+            if column.dtype.kind not in "iuf":
+                columns[position] = column.transpose(*first.dims).to_numpy().ravel().astype(object)
+                continue
+            flat = _masked(stored[key], column).transpose(*first.dims).to_numpy().ravel()
+            columns[position] = _exact(stored[key], flat, first.dims)
+            dates = _dates(flat, column.attrs)
+            if dates is not None:
+                times[position] = dates
+    return header, pd.DataFrame(columns, range(1, first.size + 1)), times

@@ -141,7 +141,7 @@ def test_invert_gives_the_interval_of_a_reading_and_says_which_it_gives(square, 
     assert "needs --interval" in run("invert m.nc --at 300 --of label", status=2)
     for of, said in ((None, "the curve itself"), ("label", "a label's noise")):
         answers.invert(
-            Path("m.nc"), answers.Asked("y", None, None, [300], Dialect()), (), coverage=0.9, of=of, with_y=False
+            Path("m.nc"), answers.Asked("y", None, (), [300], Dialect()), (), coverage=0.9, of=of, with_y=False
         )
         assert said in capsys.readouterr().err
 

@@ -46,6 +46,11 @@ def test_a_negative_origin(run):
         ("fit d.csv --x in --y out -o m.nc --weight in", "another column"),
         ("fit d.csv --x in --y out -o m.nc --from none.nc", "no file"),
         ("status", "ladder init"),
+        ("fit d.csv --x in --y out --y in -o m.nc", "--replicates"),
+        ("fit d.csv --x in --y out -o m.nc --output n.nc", "--output takes one value, but is given 2 times"),
+        ("fit d.csv --x in --y out -o m.nc --where in>0 --where=in<1", "--where takes one value"),
+        ("optimum m.nc --given a --given b", "--given takes one value"),
+        ("run --until-level 1 --until-level 2", "--until-level takes one value"),
     ],
 )
 def test_misuse_is_named_and_changes_nothing(run, tmp_path, line, cause):

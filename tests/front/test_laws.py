@@ -67,10 +67,12 @@ def test_groups_get_a_law_each_with_weights_and_sigma(run, ask, write, tmp_path)
     assert ask("predict m.nc --at params=1e9,tokens=2e10")["data"].tolist() == ["web", "code"]
 
 
-def test_a_second_y_is_not_passed_over_in_silence(run, write):
-    write(**RUNS)
-    with pytest.warns(LadderWarning, match="only 'loss' is fitted"):
-        run("fit t.csv --x params --y tokens --y loss -o m.nc")
+def test_predict_matches_the_columns_given_to_the_inputs_by_name(run, write, ask):
+    write(**RUNS, size=RUNS["params"])
+    run(f"{FIT} --law {LAW} --no-correction")
+    expected = ask("predict m.nc t.csv")
+    for columns in ("--x tokens --x params", "--x TOKENS --x size", "--x size --x tokens"):
+        assert ask(f"predict m.nc t.csv {columns}").equals(expected)
 
 
 def drawn_surface(x, y):

@@ -9,10 +9,11 @@ import openpyxl
 import pandas as pd
 import pytest
 import xarray as xr
+from table_reading import read_columns, read_pairs
 
 from ladder import LadderError, LadderWarning
 from ladder.storage.file_source import Columns, read_groups
-from ladder.storage.tables import Dialect, read_columns, read_pairs, read_table
+from ladder.storage.tables import Dialect, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ladder
+from ladder.storage.groups import Groups, save_groups
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -77,3 +78,16 @@ def test_a_model_file_cannot_run_code(tmp_path):
     with pytest.raises(ladder.LadderError):
         ladder.load(tmp_path / "format_1_tight.nc")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_no_save_replaces_a_file_by_one_that_does_not_load(tmp_path, grouped):
+    def save(model):
+        save_groups(Groups(["site"], {("a",): model}), path) if grouped else ladder.save(model, path)
+
+    path, model = tmp_path / "m.nc", ladder.train(*sample(size=100, depth=2), depth=2, width=3)
+    save(model)
+    before = path.read_bytes()
+    with pytest.raises(ladder.LadderError, match=r"m\.nc is not saved, as the new file would not load"):
+        save(model.changed(settings={**model.settings, "target": "tanh("}))
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
+from table_reading import read_columns
 
 from ladder import LadderError
-from ladder.storage.tables import Dialect, read_columns, read_table
+from ladder.storage.tables import Dialect, read_table
 
 VALUES = st.one_of(
     st.integers(-2000, 2_000_000).map(float),

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from table_reading import read_columns, read_pairs
 
 from ladder import LadderError, LadderWarning
-from ladder.storage.tables import Dialect, read_columns, read_pairs, read_table
+from ladder.storage.tables import Dialect, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::ladder.LadderWarning")
 
@@ -170,22 +171,18 @@ def test_a_column_that_alone_could_have_thousands_is_pointed_out(tmp_path):
         ('"body mass" rate other\n1 2 3\n4 5\n', "row 3.*--delimiter"),
         (CLEAN + "4,5,6\n", "row 5.*--delimiter"),
         (CLEAN.replace("rate", "speed"), "the columns are 'body mass', 'speed'"),
-        ("body mass,rate,Rate ,rate\n1,2,3,4\n", "both named 'rate'"),
+        ("body mass,rate,Rate ,rate\n1,2,3,4\n", "2 columns of numbers stand under the heading 'rate'"),
+        ("body mass,rate,body mass\n1,2,3\n", "both named 'body mass'"),
         ("body mass;rate\n1.250;2\n", "--decimal"),
         ('body mass,rate\n"1,250",2\n', "--decimal"),
         (CLEAN.encode("utf-16"), "--encoding"),
-        ("body mass,rate\n", "no row has both"),
+        ("body mass,rate\n", "no row has all of"),
         ("", "no column is named"),
     ],
 )
 def test_what_cannot_be_read_names_its_cause(tmp_path, text, cause):
     with pytest.raises(LadderError, match=cause):
         read(tmp_path, text)
-
-
-def test_a_row_of_totals_is_pointed_out(tmp_path):
-    with pytest.warns(LadderWarning, match="total"):
-        read(tmp_path, CLEAN + "1247.5,3.25\n")
 
 
 def test_a_row_that_may_be_commented_out_is_pointed_out(tmp_path):
@@ -262,10 +259,9 @@ def test_an_accent_stored_in_either_way_gives_one_label(tmp_path):
     assert read_table(path, ["x"], ["site"])["site"].tolist() == ["Orl\u00e9ans"] * 2
 
 
-@pytest.mark.parametrize("cell", ["2024-01-31", "31.01.2024", "1/31/24 12:00", "12:30"])
-def test_a_date_is_refused_with_what_to_do(tmp_path, cell):
-    with pytest.raises(LadderError, match="Give dates and times as numbers"):
-        read(tmp_path, f"body mass,rate\n{cell},1\n{cell},2\n")
+def test_a_date_as_y_is_refused_with_what_to_do(tmp_path):
+    with pytest.raises(LadderError, match="Only x may be a date"):
+        read(tmp_path, "body mass,rate\n1,2024-01-31\n2,2024-02-01\n")
 
 
 def test_a_workbooks_own_numbers_dates_and_errors(tmp_path):

@@ -33,13 +33,14 @@ from ladder.learning.training import start as start_model
 from ladder.problem import invertibility
 from ladder.problem.distribution import Distribution, count_steps
 from ladder.problem.formula_text import canonical
+from ladder.problem.inputs import FIRST_DATES, Inputs
 from ladder.problem.maps import BEND, RANDOM, Map, Random
 from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
 from ladder.problem.sources import Generated, Source, Truth
 from ladder.problem.target import Target
-from ladder.storage.file_source import Columns, FileSource, Rows, read_groups
+from ladder.storage.file_source import Columns, FileRows, FileSource, read_groups
 
 _DEFAULTS = dict(Settings())
 _CHECKED_POINTS = 256  # on each side of each scale
@@ -73,7 +74,7 @@ def recipe_of(filled: Settings, size: int) -> Recipe:
 class Run:
     settings: Settings
     scales: Scales
-    rows: Rows | None = None
+    rows: FileRows | None = None
     group: tuple[str, ...] = ()  # its values in the `by` columns of a data file
     start: Start | None = None
 
@@ -134,7 +135,7 @@ class Run:
                 norm=norm,
             )
             return Generated(truth, settings.samples, self.data_seed, self.inherited)
-        source = _file_source(settings, self.group, self.rows)
+        source = _file_source(settings, self.group, self.rows, self.start)
         if "target" not in settings.model_fields_set:
             return source
         counts = count_steps(self.scales, ruler_of(settings).along(source.samples().x))
@@ -194,6 +195,8 @@ class Run:
             own["data_seed"] = self.data_seed
         if method.needs_target:
             own |= self._target_settings
+        if self.rows and self.rows.first_dates:
+            own[FIRST_DATES] = self.rows.first_dates
         if method.revision:
             own["revision"] = method.revision
         return own | ({"start_from": self.start.identity} if self.start else {})
@@ -215,14 +218,15 @@ class Run:
         return {
             "settings": self.settings.model_dump(mode="json", exclude_unset=True),
             "scales": _plain(self.scales),
-            "rows": self.rows and vars(self.rows),
+            "rows": self.rows and {key: value for key, value in vars(self.rows).items() if value != ()},
             "group": self.group,
             "start": self.start and vars(self.start) | {"scales": _plain(self.start.scales)},
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Run":
-        rows, start = stored["rows"] and Rows(**stored["rows"]), stored["start"]
+        rows, start = stored["rows"], stored["start"]
+        rows = rows and FileRows(**rows | {FIRST_DATES: tuple(rows.get(FIRST_DATES, ()))})
         start = start and Start(**start | {"scales": Scales(*start["scales"])})
         return cls(Settings(**stored["settings"]), Scales(*stored["scales"]), rows, tuple(stored["group"]), start)
 
@@ -231,15 +235,16 @@ def _plain(scales: Scales) -> list[float]:
     return [scales.x_max, scales.beta, scales.depth]
 
 
-def columns_of(settings: Settings) -> Columns:
+def columns_of(settings: Settings, start: Start | None = None) -> Columns:
+    """A ladder that grows goes on counting dates as its `start` did."""
     assert settings.data is not None
-    return Columns(**dict(settings.data))
+    return Columns(**dict(settings.data), first_dates=Inputs.of(start.settings).first_dates if start else None)
 
 
-def _file_source(settings: Settings, group: tuple[str, ...], rows: Rows) -> FileSource:
+def _file_source(settings: Settings, group: tuple[str, ...], rows: FileRows, start: Start | None) -> FileSource:
     seed = settings.seed if settings.data_seed is None else settings.data_seed
     return FileSource(
-        columns_of(settings), group, rows, settings.holdout, seed, settings.split, ruler=ruler_of(settings)
+        columns_of(settings, start), group, rows, settings.holdout, seed, settings.split, ruler=ruler_of(settings)
     )
 
 
@@ -299,7 +304,7 @@ def check_combination(settings: Settings, columns: int) -> None:
         raise LadderError(
             f"preset {settings.preset} has no chain to undo: chained: false needs paper, tight or gaussian"
         )
-    if method.fits_laws and settings.data and not isinstance(settings.data.y, str):
+    if method.fits_laws and settings.data and not settings.data.has_one_y:
         raise LadderError("a law has one y, so data.y must name one column")
     if columns > method.most_dimensions and not method.fits_laws:
         advice = "use preset gaussian" if columns <= MAX_DIMENSION else f"the limit is {MAX_DIMENSION}"
@@ -309,7 +314,8 @@ def check_combination(settings: Settings, columns: int) -> None:
 
 
 def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | None) -> Run:
-    columns, method, known = columns_of(settings), find_method(settings.preset), "target" in settings.model_fields_set
+    columns, method = columns_of(settings, start), find_method(settings.preset)
+    known = "target" in settings.model_fields_set
     if misplaced := sorted(settings.model_fields_set & set(GENERATOR_KEYS) - {"target"}):
         raise LadderError(f"{misplaced[0]} describes generated samples, so it cannot go with a data file")
     if method.needs_target and not known:
@@ -327,7 +333,7 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
         found = read_groups(columns)[group]
     # A target holds only on the scales, so with one they must take in the held-out rows too.
-    x = found.samples.x if known else _file_source(settings, group, found.rows).read().training.x
+    x = found.samples.x if known else _file_source(settings, group, found.rows, start).read().training.x
     if start is None:
         return Run(settings, scales_from_data(settings, x), found.rows, group)
     largest = float(ruler_of(settings).sizes(x).max())
@@ -342,7 +348,7 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
     Without `check`, the slow checks of its formulas and levels are left out.
     """
     data = settings.data
-    settings = with_method(settings, bool(data and isinstance(data.x, tuple) and isinstance(data.y, str)))
+    settings = with_method(settings, bool(data and isinstance(data.x, tuple) and data.has_one_y))
     check_combination(settings, columns_of_x(settings))
     if settings.data is None and settings.law and columns_of_x(settings) > 1:
         raise LadderError("a law has one y, so it cannot learn a map in several dimensions: use preset gaussian")

@@ -89,6 +89,13 @@ class DataFile(Strict):
     by: ColumnNames = ()
     missing: Words = ()
     where: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    totals: Literal["keep", "drop"] | None = None
+    replicates: bool | None = None
+
+    @property
+    def has_one_y(self) -> bool:
+        return isinstance(self.y, str) or bool(self.replicates)
 
 
 class Settings(Declared):
