@@ -46,13 +46,19 @@ def test_the_workflow_trains_what_train_does_and_reports_the_law():
     )
     assert constants["estimate"].to_numpy() == pytest.approx([row[0] for row in model.law.constants.values()], rel=1e-5)
     assert laws["backtest"][0] == pytest.approx(values["error_heldout"], rel=1e-5)
-    assert backtest["x2"].max() == RUNS["tokens"].max()
+    assert backtest["tokens"].max() == RUNS["tokens"].max()
     page = html.unescape((plan.results / "report.html").read_text(encoding="utf-8"))
     assert (
-        "<th>x2: tokens</th><th>y</th><th>forecast</th>" in page
+        "<th>tokens</th><th>loss</th><th>forecast</th>" in page
         and "<td>linear interpolation</td><td>it takes only one variable" in page
     )
-    assert f"The best law is {LAW}" in page and "The law holds" in page and "could not be made" not in page
+    assert f"<p>The law: loss = {LAW}" in page and "The law holds" in page and "could not be made" not in page
+    optimum = pd.read_csv(plan.results / "a/optimum.csv")
+    _, a, alpha, b, beta = constants.set_index("constant")["estimate"][["E", "A", "alpha", "B", "beta"]]
+    params = (alpha * a / (beta * b) * (optimum["size"] / 6) ** beta) ** (1 / (alpha + beta))
+    assert optimum["params"].to_numpy() == pytest.approx(params, rel=0.02)
+    assert ((optimum["params_lower"] < params) & (params < optimum["params_upper"])).all()
+    assert optimum["size"].max() > 10 * (6.0 * RUNS["params"] * RUNS["tokens"]).max() > 10 * optimum["size"].min()
 
 
 def test_groups_named_as_a_setting_and_a_swept_constant():
@@ -68,7 +74,9 @@ def test_groups_named_as_a_setting_and_a_swept_constant():
     constants = pd.read_csv(next(plan.results.rglob("constants.csv"))).query("`parameters.b` == 0.5")
     found = constants.set_index(["size", "constant"])["estimate"].to_dict()
     assert found == pytest.approx({("s", "E"): 1, ("s", "A"): 3, ("l", "E"): 1, ("l", "A"): 6}, rel=0.02)
-    assert "holds with no correction in 2 of 4 fits" in (plan.results / "report.html").read_text(encoding="utf-8")
+    assert "does not hold exactly for parameters.b=2, size=s; parameters.b=2, size=l." in (
+        plan.results / "report.html"
+    ).read_text(encoding="utf-8")
 
 
 def test_ids_follow_what_a_law_means():

@@ -183,7 +183,7 @@ def test_the_page_alone_has_every_row(build, monkeypatch):
     report = build({"whole": {"show": [], "sweep": {"width": [2, 4], **SEEDS}}})
     links = dict(re.findall(r'download="whole-([\w.]+)" href="data:[^,]*,([^"]*)"', html.unescape(report.page)))
     files = [path for form in ("csv", "tex") for path in report.folder.glob(f"*.{form}")]
-    assert len(files) == 12 and "These are the first 4 rows" in report.page
+    assert len(files) == 12 and "The page shows 4 of them" in report.page
     for path in files:
         assert base64.b64decode(links[path.name]) == path.read_bytes()
 

@@ -10,7 +10,7 @@ import xarray as xr
 from ladder.wording import number
 
 SEEDS = {"seed": {"count": 3}}
-LEARNING = re.compile(r"(?<!not )prove|times lower|% lower|clearly lower in|falls with|[Tt]he law holds")
+LEARNING = re.compile(r"(?<!not )prove|times lower|% lower|clearly lower in|falls with|(?<!power )law")
 
 
 @pytest.mark.parametrize("level", [0, 5])
@@ -62,3 +62,26 @@ def test_a_curve_that_turns_has_a_best_point_and_no_rate(build):
     (rate,) = report.table("rates").itertuples()
     assert np.isnan(rate.rate) and rate.best == 200
     assert "turns, and so has no rate: it is least at samples=200" in report.findings
+
+
+def test_a_file_keeps_its_names_and_every_row_of_its_backtest(build):
+    """Each of its columns has one of our own names."""
+    x = np.geomspace(1, 1000, 600)
+    y = 3 * x**0.5 * np.exp(np.random.default_rng(0).normal(0, 0.02, x.size))
+    rows = pd.DataFrame({"forecast": x, "lower": y, "level": "top", "seed": ["a", "b"] * 300})
+    rows.to_csv("named.csv")
+    data = {"file": "named.csv", "x": "forecast", "y": "lower", "by": ["level", "seed"]}
+    settings = {"split": "largest", "holdout": 0.75, "forecast": 2, "peers": False, "show": [], "sweep": {"seed": [7]}}
+    report = build({"named": {"data": data, **settings}})
+    backtest = report.table("backtest")
+    assert list(backtest) == ["seed_", "level", "seed", "run_id", "forecast", "forecast_", "lower_", "upper", "lower"]
+    pd.testing.assert_frame_equal(
+        backtest.sort_values("forecast", ignore_index=True)[list(rows)], rows[150:].reset_index(drop=True)
+    )
+    for name in ("summary", "means", "levels", "bounds", "constants", "forecast"):
+        assert set(report.table(name)["seed"]) == {"a", "b"} and set(report.table(name)["level"]) == {"top"}
+    assert report.table("levels")["level_"].min() == 1
+    law, forecasts = report.headline
+    assert law.startswith("The best law is")
+    for _, end in report.table("forecast").groupby("seed").tail(1).iterrows():
+        assert re.search(rf"{number(end['forecast_'], 3)}\d* \([^)]*\) for level=top, seed={end['seed']}", forecasts)

@@ -33,19 +33,18 @@ def tables(experiment: Experiment) -> list[str]:
     return [*names, "bounds", "levels"]
 
 
-def forecast_tables(experiment: Experiment) -> list[str]:
+def fit_tables(experiment: Experiment) -> list[str]:
     """Those that it may get with its figures, as they need the models."""
     on_file = [run.settings for run in experiment.runs if run.settings.data is not None]
+    fitted = [run for run in experiment.runs if run.recipe.method.gives_fit]
     asked = {
-        "forecast": any(each.forecast for each in on_file),
-        "backtest": any(each.split == "largest" for each in on_file),
+        "forecast": any(settings.forecast for settings in on_file),
+        "backtest": any(settings.split == "largest" for settings in on_file),
+        "constants": bool(fitted),
+        "laws": bool(fitted),
+        "optimum": any(run.columns > 1 for run in fitted),
     }
     return [name for name, wanted in asked.items() if wanted]
-
-
-def law_tables(experiment: Experiment) -> list[str]:
-    """Those of its laws, which it also gets with its figures."""
-    return ["constants", "laws"] if any(run.recipe.method.fits_laws for run in experiment.runs) else []
 
 
 def figures(experiment: Experiment) -> list[str]:

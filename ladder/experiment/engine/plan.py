@@ -220,7 +220,7 @@ class Plan:
             node("table", "", _names([each], forms), each, summary=summary) for each in outputs.tables(experiment)
         ]
         pictures = _names(outputs.figures(experiment), outputs.FIGURE_FORMS)
-        beside = pictures + _names(outputs.forecast_tables(experiment) + outputs.law_tables(experiment), forms)
+        beside = pictures + _names(outputs.fit_tables(experiment), forms)
         shown = [experiment.description, experiment.show, experiment.show_is_given, experiment.labels, experiment.notes]
         return node("figures", digest(shown), beside, summary=summary, tables=tables)
 

@@ -162,7 +162,7 @@ def _against_peers(grid: Grid, measure: Measure) -> str:
         return ""
     best = means.argmin(0)[usable]
     comparison = compare(peers[best, usable], ladder[usable], grid.overlap)
-    rivals = f"the best of {counted(len(peers), 'other regressor')}"
+    rivals = f"the best of {len(peers)} other regressors" if len(peers) > 1 else "the other regressor"
     if usable.size == 1:
         sentence = (
             f"{opening(grid.setting_names()[usable[0]], 'the')} {measure.words} of {rivals}, "

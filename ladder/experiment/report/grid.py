@@ -146,6 +146,10 @@ class Grid:
         along = along or self.x
         return [setting(values) for values in combinations([along] if along else [])]
 
+    def name_of(self, run: int) -> str:
+        """That of the run's setting."""
+        return setting(self.swept(np.array([run]), self.varied).to_dict("index")[0]) if self.varied else ""
+
     def setting_names(self) -> list[str]:
         return [setting(values) for values in combinations(self.varied)]
 

@@ -1,7 +1,7 @@
 """The lowest or highest point of a fitted curve or surface, with intervals, as a table."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,10 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.fitting.fit import Fit
 from ladder.fitting.optimum.search import Constraint, Lies, Search
 from ladder.fitting.solution import check_interval
+from ladder.wording import giving_way
 
 MOST_BUDGETS = 1000
+_BUDGETS_FROM = 8  # the ratio of the largest row's size to the smallest's
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +78,32 @@ class Optima:
             inputs = np.vstack([search.point, limits]).T + shift
             y = [self.fit.predict(x), *self.fit.interval(x, coverage)]
             rows.append([*inputs.ravel(), *np.ravel(y), search.lies is not Lies.AMONG_DATA])
-        columns = [name + end for name in self.names for end in ("", "_lower", "_upper")]
-        return pd.DataFrame(rows, columns=[*columns, "prediction", "lower", "upper", "extrapolated"])
+        columns = []
+        for name in self.names:
+            columns += [name, giving_way(f"{name}_lower", self.names), giving_way(f"{name}_upper", self.names)]
+        columns += [giving_way(name, self.names) for name in ("prediction", "lower", "upper", "extrapolated")]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def evident_optima(fit: Fit, x: Floats) -> Iterator[tuple[Optima, str | None]]:
+    """The optima to show unasked, for a fit to rows of several inputs, each with the formula that is held fixed.
+
+    They are a lowest or highest point among the rows, and one at each size if the sizes span a wide range.
+    """
+    if fit.solution.region.together():  # the rows cannot tell where they are
+        return
+    ruler = fit.options.ruler
+    sizes = ruler.sizes(x)
+    has_budgets = (x > 0).all() and sizes.max() >= _BUDGETS_FROM * sizes.min() > 0
+    for maximum in (False, True):
+        optima = Optima(fit, fit.options.inputs, maximum)
+        if optima.search().turns_among_data:
+            yield optima, None
+        if has_budgets and optima.search(ruler.text, float(np.median(sizes))).lies in (
+            Lies.AMONG_DATA,
+            Lies.BEYOND_DATA,
+        ):
+            yield optima, ruler.text
 
 
 def _values(given: str | None, at: ArrayLike | None) -> Floats:

@@ -16,10 +16,10 @@ from ladder.fitting.axes import InputAxes
 from ladder.fitting.fit import Fit
 from ladder.fitting.law.formulas import spaced_rows
 from ladder.fitting.optimum.search import Lies
-from ladder.fitting.optimum.table import Optima
+from ladder.fitting.optimum.table import evident_optima
 from ladder.fitting.plots.bands import band_of
 from ladder.fitting.plots.curve import scale_for
-from ladder.fitting.plots.style import COLOURS, GREY, Plot, fits_log, folded, legend, panels
+from ladder.fitting.plots.style import COLOURS, GREY, SHADES, Plot, fits_log, folded, legend, panels
 from ladder.fitting.trial import Trial
 from ladder.problem.samples import Samples
 
@@ -30,7 +30,7 @@ _MOST_BARS = 300
 _LINE_POINTS, _MAP_POINTS, _CONTOURS, _OPTIMA = 100, 60, 9, 9
 _MARGIN = 0.12  # around the rows on the map, as a share of their span
 _SLICES = {0.1: "low", 0.5: "middle", 0.9: "high"}  # quantiles at which the other inputs are held
-_SHADES = "viridis"
+_SLICE_WIDTHS = {"low": 1.0, "middle": 1.8, "high": 2.8}  # which tell them apart in print
 _DOTS: Any = {"linewidths": 0, "rasterized": True}
 
 
@@ -79,7 +79,7 @@ class FittedSurface:
         shades = Normalize(by.min(), by.max())
         dots = self._shown
         colours = self._axes.standard(dots.x)[:, others] @ signs
-        axes.scatter(dots.x[:, index], dots.y, self._dot_size, colours, norm=shades, cmap=_SHADES, alpha=0.7, **_DOTS)
+        axes.scatter(dots.x[:, index], dots.y, self._dot_size, colours, norm=shades, cmap=SHADES, alpha=0.7, **_DOTS)
         axes.set(xscale=scale_for(self.rows.x[:, index]), yscale=scale_for(self.rows.y))
         axes.set_ylim(axes.get_ylim())
         for share, word in _SLICES.items():
@@ -97,7 +97,11 @@ class FittedSurface:
             )
             axes.plot(x[:, index], y, color=colour, linewidth=0.8, linestyle=":")
             axes.plot(
-                x[:, index], np.where(self.fit.extrapolates(x), np.nan, y), color=colour, label=f"_{folded(name, 30)}"
+                x[:, index],
+                np.where(self.fit.extrapolates(x), np.nan, y),
+                color=colour,
+                linewidth=_SLICE_WIDTHS[word],
+                label=f"_{folded(name, 30)}",
             )
         lines = axes.lines[1::2]
         axes.legend(lines, [str(line.get_label())[1:] for line in lines], fontsize=7, handlelength=1.2)
@@ -134,23 +138,15 @@ class FittedSurface:
         axes.set_title("Backtest: the largest rows, from the others" if self.is_backtest else "Rows held out")
 
     def _optima(self, axes: Axes) -> None:
-        """The lowest point at each size, or where there are none the highest, and the same freely."""
-        if self.fit.solution.region.together():  # the rows cannot tell where they are
-            return
         sizes = self.fit.options.ruler.sizes(self.rows.x)
-        formula = self.fit.options.ruler.text
-        for maximum, word in ((False, "lowest"), (True, "highest")):
-            optima = Optima(self.fit, self.fit.options.inputs, maximum)
-            if (free := optima.search()).turns_among_data:
-                axes.plot(*free.point, "*", color=COLOURS[1], markersize=12, label=f"the {word} point")
-            if not (fits_log(sizes) and (self.rows.x > 0).all()):
+        for optima, given in evident_optima(self.fit, self.rows.x):
+            label = f"the {'highest' if optima.maximum else 'lowest'} point"
+            if given is None:
+                axes.plot(*optima.search().point, "*", color="black", markersize=12, label=label)
                 continue
-            if optima.search(formula, float(np.median(sizes))).lies in (Lies.AMONG_DATA, Lies.BEYOND_DATA):
-                searches = (
-                    optima.search(formula, size) for size in np.geomspace(sizes.min(), 3 * sizes.max(), _OPTIMA)
-                )
-                line = np.array([each.point * (np.nan if each.lies is Lies.AT_EDGE else 1) for each in searches])
-                axes.plot(*line.T, color=COLOURS[1], linewidth=2, label=f"the {word} point at each size")
+            searches = [optima.search(given, size) for size in np.geomspace(sizes.min(), 3 * sizes.max(), _OPTIMA)]
+            line = np.array([search.point * (np.nan if search.lies is Lies.AT_EDGE else 1) for search in searches])
+            axes.plot(*line.T, color="black", linewidth=2, label=f"{label} at each size")
 
     def map(self, axes: Axes, name: str) -> None:
         grid = np.stack(np.meshgrid(*(self._along(index, _MAP_POINTS, _MARGIN) for index in (0, 1))), axis=-1)
@@ -163,9 +159,9 @@ class FittedSurface:
             *grid.T.mT, self.fit.extrapolates(points).reshape(heights.shape), [0.5, 1.5], colors="black", alpha=0.05
         )
         if np.nanmin(heights) < np.nanmax(heights):
-            contours = axes.contour(*grid.T.mT, heights, levels, norm=shades, cmap=_SHADES, linewidths=0.8)
+            contours = axes.contour(*grid.T.mT, heights, levels, norm=shades, cmap=SHADES, linewidths=0.8)
             axes.clabel(contours, fmt="%g", fontsize=7)
-        axes.scatter(dots.x[:, 0], dots.x[:, 1], self._dot_size, dots.y, norm=shades, cmap=_SHADES, **_DOTS)
+        axes.scatter(dots.x[:, 0], dots.x[:, 1], self._dot_size, dots.y, norm=shades, cmap=SHADES, **_DOTS)
         axes.autoscale(False)
         self._optima(axes)
         axes.grid(False)

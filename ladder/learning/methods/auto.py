@@ -96,6 +96,8 @@ def _least_size(sizes: Floats, x_max: float) -> float:
 class Refit(Method[Any]):
     """What the two presets share."""
 
+    gives_fit = True
+
     def ruler(self, recipe: Recipe, columns: int) -> Ruler:
         fitting.check_input_count(columns)
         if recipe.inputs and len(recipe.inputs) != columns:

@@ -31,6 +31,7 @@ class Method(Preset, Generic[Trained]):
     most_dimensions: ClassVar[int] = 1
     # Whether it heeds `law` and the settings that go with it, and takes x of shape (n, p) with y of shape (n,).
     fits_laws: ClassVar[bool] = False
+    gives_fit: ClassVar[bool] = False  # whether its models may hold a `Fit`, with a law or an optimum to report
     # Whether it heeds `chained: false`.
     unchains: ClassVar[bool] = False
     # What it takes for a setting that is not given. Giving the same value changes no run's id.

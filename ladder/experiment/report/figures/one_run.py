@@ -9,9 +9,8 @@ import numpy as np
 from ladder.experiment.config.run import Run
 from ladder.experiment.job import load_model
 from ladder.experiment.report.figures import levels, maps
-from ladder.experiment.report.figures.data_fit import file_fit
+from ladder.experiment.report.figures.data_fit import file_fit, peers
 from ladder.experiment.report.figures.forecast import forecast
-from ladder.experiment.report.figures.peers import peers
 from ladder.experiment.report.figures.pens import CERTIFICATE_PEN, method_pen, peer_pen
 from ladder.experiment.report.figures.risk import untrained_label
 from ladder.experiment.report.grid import Grid, is_group
@@ -71,7 +70,7 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
         made.append(forecast(run, model, split.training.x, split.training.y))
     else:
         made.append(_fit(run, model, untrained(model, run.task, split.training), values))
-    if split.held_out is not None:
+    if split.held_out is not None and "peer" in values:
         relative = main_measure(grid).column == "error_relative_heldout"
         compared = peers(model, run.settings.preset, split.held_out, values, relative, grid.labels)
         made.append(replace(compared, caption=compared.caption + told_target(grid)))

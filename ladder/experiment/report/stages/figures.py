@@ -1,13 +1,12 @@
 """An experiment's figures, tables and findings."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from ladder.experiment.config import outputs
 from ladder.experiment.job import Job
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
 from ladder.experiment.report.findings import findings
-from ladder.experiment.report.forecasts import farthest_forecast, forecast_tables
+from ladder.experiment.report.fits import Fits
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import measures
 from ladder.experiment.report.section import Section
@@ -36,16 +35,6 @@ def _plots(view: str, sheet: Sheet, grid: Grid) -> Iterable[Plot]:
     return _VIEWS[view](grid)
 
 
-def _add_laws(section: Section, sheet: Sheet, grid: Grid, folder: Path) -> None:
-    from ladder.experiment.report.tables.laws import RunLaws  # it loads the methods that fit laws
-
-    of_laws = RunLaws(sheet, grid)
-    section.findings += of_laws.findings()
-    for table in of_laws.tables():
-        table.write(folder)
-        section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
-
-
 def execute(job: Job[Sheet]) -> None:
     sheet, experiment = job.subject, job.subject.experiment
     grid = Grid(read_summary(job.inputs["summary"], experiment), experiment)
@@ -59,15 +48,16 @@ def execute(job: Job[Sheet]) -> None:
                 section.notes.append(f"“{view}” in show is not drawn, as it needs {lack}.")
     if grid.done.any():
         section.notes += grid.labels.notes()
-    place = len(section.findings) if views and views[0] in _QUESTIONS else 0
-    section.findings[place:place] = findings(grid, measures(grid))
-    for table in forecast_tables(sheet, grid):
+    fits, of_runs = Fits(sheet, grid), findings(grid, measures(grid))
+    if views and views[0] in _QUESTIONS:
+        section.findings += [*of_runs, *fits.findings()]
+    elif grid.on_file:
+        section.findings[:0] = [*fits.findings(), *of_runs]
+    else:
+        section.findings[:0] = [*of_runs, *fits.findings()]
+    for table in fits.tables():
         table.write(job.output.parent)
         section.add_table(table, unfolded=len(table.frame) <= _MOST_UNFOLDED)
-        if table.name == "forecast":
-            section.findings.insert(0, farthest_forecast(table))
-    if any(run.recipe.method.fits_laws for run in experiment.runs):
-        _add_laws(section, sheet, grid, job.output.parent)
     section.add_table(summary_table(grid))
     for name in outputs.tables(experiment):
         section.add_table(TABLES[name](grid))

@@ -83,18 +83,6 @@ def run_values(grid: Grid) -> dict[str, np.ndarray]:
     return columns
 
 
-def swept_columns(grid: Grid, runs: np.ndarray) -> dict[str, np.ndarray]:
-    """The swept keys and the id of the runs at these indices."""
-    axes = grid.experiment.axes
-    places = np.unravel_index(runs, [len(axis.points) for axis in axes]) if axes else ()
-    columns = {
-        key: np.array(labels)[place]
-        for axis, place in zip(axes, places, strict=True)
-        for key, labels in axis.columns.items()
-    }
-    return columns | {"run_id": grid.summary["run_id"].values[runs]}
-
-
 def main_columns(grid: Grid) -> list[str]:
     top = ["risk_top", "risk_top_untrained"] if "top" in grid.experiment.show else []
     return [*_MAIN_COLUMNS[:2], *top, *_MAIN_COLUMNS[2:]]

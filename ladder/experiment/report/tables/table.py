@@ -73,11 +73,6 @@ def intervals(lower: Iterable[float], upper: Iterable[float], digits: int = _DIG
     return ["" if math.isnan(low) else f"{shown(low, digits)} to {shown(high, digits)}" for low, high in pairs]
 
 
-def key_columns(frame: pd.DataFrame, keys: Iterable[str]) -> dict[str, list[str]]:
-    """Swept values as they were typed."""
-    return {key_heading(key): ["" if pd.isna(value) else text(value) for value in frame[key].tolist()] for key in keys}
-
-
 def swept_view(grid: Grid, swept: pd.DataFrame) -> dict[str, list[str]]:
     """Swept values as they were typed. A file's column gets no symbol, though a setting may share its name."""
     of_file = [key for axis in grid.axes if is_group(axis) for key in axis.columns]
