@@ -78,11 +78,11 @@ class Inverse:
         """Where each value is reached, or NaN if nowhere. Raises `SeveralCrossings`."""
         steps = np.full(values.size, -1)
         for index, value in enumerate(values):
-            found = self._steps(value)
-            if found.size > 1:
-                raise SeveralCrossings(index, self._refined(value, found))
-            if found.size:
-                steps[index] = found[0]
+            crossings = self._steps(value)
+            if crossings.size > 1:
+                raise SeveralCrossings(index, self._refined(value, crossings))
+            if crossings.size:
+                steps[index] = crossings[0]
         return np.where(steps < 0, np.nan, self._refined(values, steps))
 
     def interval(self, values: Floats, band: Band) -> tuple[Floats, Floats]:

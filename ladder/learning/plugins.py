@@ -2,11 +2,22 @@
 
 import sys
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from ladder.errors import LadderError, suggestion
+
+# Named, not imported, so that an edit to one method makes no other method's results stale.
+PRESETS = {
+    "paper": "ladder.learning.methods.paper:Paper",
+    "tight": "ladder.learning.methods.tight:Tight",
+    "gaussian": "ladder.learning.methods.gaussian:Gaussian",
+    "auto": "ladder.learning.methods.auto:Auto",
+    "laws": "ladder.learning.methods.auto:Laws",
+}
+METHODS_GROUP = "ladder.methods"
 
 # The names that the user has written in this process, in settings or as allowed.
 _trusted: set[str] = set()
@@ -56,3 +67,15 @@ def find(name: str, what: str, built_in: Mapping[str, str], group: str) -> Any:
             f"module:Class, or register it with an entry point in the group {group!r}."
         )
     return registered[name].load()
+
+
+class Preset:
+    """What a preset's name must lead to. `Method` is the subclass to build on."""
+
+
+@lru_cache
+def find_preset(name: str) -> Any:
+    method_class = find(name, "preset", PRESETS, METHODS_GROUP)
+    if not (isinstance(method_class, type) and issubclass(method_class, Preset)):
+        raise LadderError(f"the preset {name!r} is not a subclass of ladder.learning.methods.Method")
+    return method_class()

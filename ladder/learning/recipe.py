@@ -6,7 +6,7 @@ from typing import Any
 from ladder.errors import LadderError
 from ladder.learning.layers import FamilyFactory, find_family
 from ladder.learning.level import IN_MEMORY
-from ladder.learning.preset_names import find_preset
+from ladder.learning.plugins import find_preset
 from ladder.problem.scales import Scales
 
 # A number for every level, a formula in k, or one number per level.

@@ -106,11 +106,11 @@ class Reader:
 
     def variables(self) -> dict[str, Variable]:
         """In the order in which they were given, which SciPy does not keep."""
-        found = {}
+        variables = {}
         for name in self.text("order").split():
             stored, values = self._file.variables[name], self.values(name)
-            found[name] = Variable(stored.dimensions[: values.ndim], values, stored.long_name.decode())
-        return found
+            variables[name] = Variable(stored.dimensions[: values.ndim], values, stored.long_name.decode())
+        return variables
 
 
 @contextmanager

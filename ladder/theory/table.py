@@ -14,7 +14,7 @@ from ladder.theory import bounds
 
 
 @dataclass(frozen=True)
-class Kind:
+class BoundKind:
     title: str
     bounds: str  # which measured quantity it is a bound on
     conditions: tuple[str, ...]
@@ -47,12 +47,12 @@ _GIBBS = (*_PAPERS, GIBBS, EXACT)
 _OF_THE_RUN = (EXACT, ONE_SAMPLE, UNSHIFTED, CHAINED, ONE_DRAW, TRUE_CONSTANTS)
 # A bound on the mean risk of one draw also holds for a mean of draws, as the loss is convex.
 KINDS = {
-    "bound_theorem3": Kind("Theorem 3", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
-    "bound_eq23": Kind("Eq. 23", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
-    "bound_eq24": Kind("Eq. 24", "chained_risk", (*_GIBBS, ONE_DRAW, COROLLARY2)),
-    "bound_printed": Kind("Eq. 29", "risk", (*_GIBBS, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
-    "bound_eq30": Kind("Eq. 30", "risk", (*_PAPERS, JOINT), _MISPRINTED),
-    "bound_corrected": Kind("Corrected bound", "risk", (*_ALWAYS, NOISELESS, POWER_LAW, WARM, EXACT)),
+    "bound_theorem3": BoundKind("Theorem 3", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
+    "bound_eq23": BoundKind("Eq. 23", "chained_risk", (*_GIBBS, ONE_DRAW, DECREASING)),
+    "bound_eq24": BoundKind("Eq. 24", "chained_risk", (*_GIBBS, ONE_DRAW, COROLLARY2)),
+    "bound_printed": BoundKind("Eq. 29", "risk", (*_GIBBS, COROLLARY2, STEEP, FACTOR, TRUE_FACTOR), _MISPRINTED),
+    "bound_eq30": BoundKind("Eq. 30", "risk", (*_PAPERS, JOINT), _MISPRINTED),
+    "bound_corrected": BoundKind("Corrected bound", "risk", (*_ALWAYS, NOISELESS, POWER_LAW, WARM, EXACT)),
 }
 
 

@@ -1,7 +1,9 @@
 """Training methods by name. The config's `preset` chooses one, and all that differs between presets is here."""
 
 from ladder.learning.methods.protocol import Method
-from ladder.learning.preset_names import BUILT_IN, ENTRY_POINT_GROUP, find_preset
+from ladder.learning.plugins import METHODS_GROUP as ENTRY_POINT_GROUP
+from ladder.learning.plugins import PRESETS as BUILT_IN
+from ladder.learning.plugins import find_preset
 
 __all__ = ["BUILT_IN", "ENTRY_POINT_GROUP", "FOR_DATA", "Method", "find_method", "preset_for_laws"]
 

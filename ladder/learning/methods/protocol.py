@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.learning.plugins import Preset
 from ladder.learning.predictor import Predictor
-from ladder.learning.preset_names import Preset
 from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task

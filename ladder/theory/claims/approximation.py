@@ -20,7 +20,7 @@ _PRECISION = 0.1
 
 
 @dataclass(frozen=True)
-class Profile:
+class SmoothFunction:
     """A Ψ of Section 6, with its Lipschitz and smoothness constants; `reach` is M1R."""
 
     name: str
@@ -41,21 +41,21 @@ class Profile:
 
 
 @lru_cache
-def _profiles() -> list[Profile]:
+def _profiles() -> list[SmoothFunction]:
     profiles = [
-        Profile("Ψ(x) = x, M1 = R = 1", lambda x: x, np.ones_like, (-1.0, 1.0), 1.0, 1.0, 0.0),
-        Profile("sin 3x", lambda x: np.sin(3 * x), lambda x: 3 * np.cos(3 * x), (-0.7, 1.9), 2.0, 3.0, 9.0),
+        SmoothFunction("Ψ(x) = x, M1 = R = 1", lambda x: x, np.ones_like, (-1.0, 1.0), 1.0, 1.0, 0.0),
+        SmoothFunction("sin 3x", lambda x: np.sin(3 * x), lambda x: 3 * np.cos(3 * x), (-0.7, 1.9), 2.0, 3.0, 9.0),
     ]
     for text in ("tanh(x)", "exp(x)-1"):
         target, gammas = make_target(text, 1.0), [0.25, 0.5, 1.0]
-        found = measure(target, gammas)
+        measured = measure(target, gammas)
         for k, rung in enumerate(rungs(target, gammas)):
-            constants = (target.m1, found.lipschitz[k], found.smoothness[k])
-            profiles.append(Profile(f"a rung of {text}", rung, rung.derivative, rung.domain, *constants))
+            constants = (target.m1, measured.lipschitz[k], measured.smoothness[k])
+            profiles.append(SmoothFunction(f"a rung of {text}", rung, rung.derivative, rung.domain, *constants))
     return profiles
 
 
-def _errors(precision: float) -> Iterator[tuple[Profile, int, float, str]]:
+def _errors(precision: float) -> Iterator[tuple[SmoothFunction, int, float, str]]:
     profiles, rounding = _profiles(), f", η = {precision}" if precision else ""
     yield (
         profiles[0],
@@ -68,7 +68,7 @@ def _errors(precision: float) -> Iterator[tuple[Profile, int, float, str]]:
         yield psi, width, error, f"{psi.name}, τ = {width}{rounding}"
 
 
-def _corrected(psi: Profile, width: int, two: float) -> float:
+def _corrected(psi: SmoothFunction, width: int, two: float) -> float:
     return (two * psi.reach * psi.lipschitz + psi.reach**2 * psi.smoothness) / width
 
 

@@ -42,14 +42,14 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClaimCheck:
     cases: int
     worst_ratio: float
     counterexample: str
     nearest_case: str  # the case that has the worst ratio; an identity has none
 
     @classmethod
-    def of(cls, check: Check, constant: float) -> "Outcome":
+    def of(cls, check: Check, constant: float) -> "ClaimCheck":
         cases = list(check.cases(constant))
         bad = next((case for case in cases if case.violated), None)
         example = "" if bad is None else f"{bad.inputs}: left {bad.left:.6g}, right {bad.right:.6g}"
@@ -90,12 +90,12 @@ class Claim:
     second_part: Check | None = None
 
     def run(self) -> Verdict:
-        printed = Outcome.of(self.printed, self.printed.constant)
-        mended = self.corrected and Outcome.of(self.corrected, self.corrected.constant)
-        second = self.second_part and Outcome.of(self.second_part, self.second_part.constant)
+        printed = ClaimCheck.of(self.printed, self.printed.constant)
+        mended = self.corrected and ClaimCheck.of(self.corrected, self.corrected.constant)
+        second = self.second_part and ClaimCheck.of(self.second_part, self.second_part.constant)
         deciding = second if second and second.counterexample else printed
         spoiled = [
-            f"{Outcome.of(check, check.wrong).verdict} with {check.wrong:.4g} for {check.constant:.4g}"
+            f"{ClaimCheck.of(check, check.wrong).verdict} with {check.wrong:.4g} for {check.constant:.4g}"
             for check in (self.corrected or self.printed, self.second_part)
             if check is not None
         ]

@@ -22,11 +22,11 @@ _SCALES = ([1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0], [0.001, 0.3, 0.31, 1.0])
 
 @lru_cache
 def _decompositions() -> list[tuple[MapDecomposition, list[float], str]]:
-    found = []
+    maps = []
     for given, norm, gammas in itertools.product(_TARGETS, (1.0, 2.0, float("inf")), _SCALES):
         target = make_map(given, 1.0, norm)
-        found.append((measure_map(target, gammas), gammas, f"{target.text}, p = {target.dimension}, norm {norm:g}"))
-    return found
+        maps.append((measure_map(target, gammas), gammas, f"{target.text}, p = {target.dimension}, norm {norm:g}"))
+    return maps
 
 
 OUR_EXTENSION = "Theorem 1 in R^p"  # the one check that is not of a statement in the paper

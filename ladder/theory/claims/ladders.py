@@ -59,12 +59,14 @@ class SmallLadder:
                 zip(rungs(self.target, self.law.scales.gammas), constants.temperatures.tolist(), strict=True)
             )
         ]
-        found = []
+        evaluations = []
         for seed in range(trials):
             x, _ = self.law.sample(constants.samples, np.random.default_rng(seed))
             model = train_levels(self.base, x, self.target(x), Recipe("paper", layer="finite", seed=seed), plans)
-            found.append(self.measure([int(level.weights[0]) for level in model.levels]))
-        return float(np.mean([each.risk for each in found])), float(np.mean([each.chained_risk for each in found]))
+            evaluations.append(self.measure([int(level.weights[0]) for level in model.levels]))
+        return float(np.mean([each.risk for each in evaluations])), float(
+            np.mean([each.chained_risk for each in evaluations])
+        )
 
 
 def example1_rung(gamma: float, factor: float = 1.0) -> Function:

@@ -72,9 +72,9 @@ def _theorem4(power: float) -> Iterator[Case]:
     wrong = [(i, j) for i in range(5) for j in range(5) if (i, j) != (3, 3)]
     cases += [(tanh_ladder(2, 8.0), pair, f"tanh, α = 8, w = {pair}") for pair in wrong]
     for ladder, indices, inputs in cases:
-        found = ladder.measure(indices)
+        measured = ladder.measure(indices)
         factor = bounds.theorem4_factor(ladder.law.scales.beta, ladder.law.alpha, ladder.target.c1r, power)
-        yield Case(factor * found.risk, found.chained_risk, inputs)
+        yield Case(factor * measured.risk, measured.chained_risk, inputs)
 
 
 def _mean_risks() -> Iterator[tuple[SmallLadder, bounds.Ladder, float, str]]:
@@ -139,9 +139,9 @@ def _joint_minimisation() -> Iterator[Case]:
     ladder = tanh_ladder(2, 1.0)
     for samples in SAMPLE_SIZES[:3]:
         draws = (ladder.law.sample(samples, np.random.default_rng(seed))[0] for seed in range(TRIALS))
-        found = (joint_minimisers(ladder.base, ladder.families, x, ladder.target(x)) for x in draws)
+        minimisers = (joint_minimisers(ladder.base, ladder.families, x, ladder.target(x)) for x in draws)
         worst = [
-            max(ladder.measure([int(k.weights[0]) for k in model.levels]).risk for model in each) for each in found
+            max(ladder.measure([int(k.weights[0]) for k in model.levels]).risk for model in tied) for tied in minimisers
         ]
         yield Case(float(np.mean(worst)), ladder.constants(samples).eq30(), f"tanh, n = {samples}")
 

@@ -33,11 +33,13 @@ def _decompositions() -> list[tuple[Decomposition, int, str]]:
     """Each rung, as its decomposition and its place there."""
     # The last f'' swings from one extreme to the other between the two scales, which is the worst for C2.
     pairs = [*itertools.product(_targets(), _SCALES), (make_target("x + sin(100*x)/1e7", 1.0), [0.968, 1.0])]
-    found = []
+    rungs_measured = []
     for target, gammas in pairs:
         facts = measure(target, gammas)
-        found += [(facts, k, f"{target.text}, γ from {gammas[k]} to {gammas[k + 1]}") for k in range(len(gammas) - 1)]
-    return found
+        rungs_measured += [
+            (facts, k, f"{target.text}, γ from {gammas[k]} to {gammas[k + 1]}") for k in range(len(gammas) - 1)
+        ]
+    return rungs_measured
 
 
 def _theorem1_lipschitz(three: float) -> Iterator[Case]:
@@ -70,11 +72,11 @@ def _example1(factor: float) -> Iterator[Case]:
 def _suprema() -> Iterator[tuple[Target, float, float, str]]:
     """Each rung's supremum and its γ_k − γ_(k−1)."""
     for target in [make_target("x + x**2/1000", 100.0), *_targets()]:
-        found, steps = measure(target, _SCALES[0]), np.diff(_SCALES[0])
+        measured, steps = measure(target, _SCALES[0]), np.diff(_SCALES[0])
         for k in reversed(range(steps.size)):
             yield (
                 target,
-                found.supremum[k],
+                measured.supremum[k],
                 steps[k],
                 f"{target.text}, R = {target.x_max:g}, β = 2, k = {k + 1} of 5",
             )
