@@ -29,6 +29,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml requirements.lock
 	$(call environment,.venv)
 	$(call locked,.venv) '.'
+	$(RUN) compileall -q ladder  # as pip does for any other package; many short jobs import it
 	touch $@
 
 # An extra is installed by the first target that needs it.
