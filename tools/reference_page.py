@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ladder.learning.level import UNRECORDED
+
 INTRODUCTION = """# Python reference
 
 [data.md](data.md) shows these names in use, and [extending.md](extending.md) those for your own code.
@@ -63,7 +65,8 @@ def _call(name: str, function: Any) -> str:
     """Without the annotations, which the tables give in plainer words."""
     given = inspect.signature(function).parameters.values()
     parameters = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
-    text = textwrap.fill(f"{name}{inspect.Signature(parameters)}", 110, subsequent_indent="    ")
+    signature = str(inspect.Signature(parameters)).replace(repr(UNRECORDED), "UNRECORDED")
+    text = textwrap.fill(f"{name}{signature}", 110, subsequent_indent="    ")
     return f"```text\n{text}\n```"
 
 
