@@ -8,7 +8,7 @@ INTRODUCTION = """# Settings
 
 Each of these keys can stand under `defaults`, in an experiment or in a sweep, except where its table says otherwise.
 [config.md](config.md) explains the file around them, formulas and the presets' own choices. A key with two roles is
-listed under both. This page is made by `tools/settings_page.py`.
+described under the first. This page is made by `tools/settings_page.py`.
 """
 SECTIONS = {
     Role.SCALES: ("Scales", "A change gives new samples and new runs."),
@@ -31,10 +31,15 @@ def _row(model: type[Declared], key: str) -> str:
 
 
 def page() -> str:
-    lines = [INTRODUCTION]
+    lines, described = [INTRODUCTION], set()
     for role, (title, effect) in SECTIONS.items():
-        rows = [_row(model, key) for model in (Settings, Presentation) for key in model.keys_of(role)]
+        keys = {key: model for model in (Settings, Presentation) for key in model.keys_of(role)}
+        rows = [_row(model, key) for key, model in keys.items() if key not in described]
         lines += [f"## {title}", "", effect, "", "| key | symbol | default | meaning |", "|---|---|---|---|", *rows, ""]
+        above = [f"`{key}`" for key in keys if key in described]
+        if above:
+            lines += [f"Also, from above: {', '.join(above)}.", ""]
+        described.update(keys)
     return "\n".join(lines)
 
 

@@ -1,4 +1,4 @@
-"""Each row of the tables of flags in docs/workflow.md."""
+"""Each flag in docs/workflow.md."""
 
 import logging
 import os
@@ -35,10 +35,9 @@ tests_of.__test__ = False
 
 def test_every_flag_in_the_docs_has_a_test_and_is_snakemakes():
     section = (ROOT / "docs/workflow.md").read_text(encoding="utf-8").split("## Snakemake's flags")[1].split("\n## ")[0]
-    working, refused = (
-        set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"(?m)^\| (.*?) \|", part))))
-        for part in section.split("### Refused")
-    )
+    table, refusals = section.split("### Refused")
+    first_column = " ".join(re.findall(r"(?m)^\| ?(`.*?)\|", table))
+    working, refused = (set(re.findall(r"--[a-z-]+", text)) for text in (first_column, refusals))
     assert working | refused == TESTED <= {name for flag in adapter.flag_actions() for name in flag.option_strings}
     assert refused - working == REFUSED.keys()
 

@@ -46,7 +46,6 @@ class Role(Flag):
     EVALUATION = auto()  # how a trained model is measured
     CERTIFICATE = auto()  # only its certificate
     DISPLAY = auto()  # only figures and words
-    DATA = GENERATED | FILE | SCALES
 
 
 def setting(role: Role, default: Any, meaning: str, symbol: str = "", **limits: Any) -> Any:
@@ -152,7 +151,11 @@ class Settings(Declared):
     split: Literal["random", "largest"] = setting(
         Role.FILE | Role.CERTIFICATE, "random", "which rows are held out: `random`, or those of `largest` |x|"
     )
-    origin: Pair = setting(Role.FILE | Role.TRAINING, (0.0, 0.0), "a point (x, y) that a file's curve passes through")
+    origin: Pair = setting(
+        Role.FILE | Role.TRAINING,
+        (0.0, 0.0),
+        "the point (x, y) that a file's rows are measured from; a curve need not pass through it",
+    )
 
     preset: str = setting(
         Role.TRAINING, "tight", "the method: `paper`, `tight`, `gaussian`, `auto`, `laws` or your own"
@@ -219,7 +222,7 @@ class Settings(Declared):
     peers: Peers = setting(
         Role.EVALUATION,
         False,
-        "other regressors to fit: `true` for all of ours, or a list of names; a file always has some",
+        "other regressors, fitted with the rows' weights: `true` for all of ours, or a list; a file always has some",
     )
     forecast: Number | None = setting(
         Role.EVALUATION,
