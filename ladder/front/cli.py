@@ -58,7 +58,8 @@ def run(
 
     CONFIG is config.yaml unless given. `--profile slurm` submits the runs to Slurm.
     """
-    if (config := launch.plain_dry_run(context.args)) is None:
+    config = launch.plain_dry_run(context.args)
+    if config is None:
         launch.run_snakemake(context.args, overrides or [], only or [], until_level)
     from ladder.experiment.engine.status import dry_run_lines
 
@@ -110,18 +111,20 @@ def clean(
 
     plan = _plan(config, overrides, check=True)
     with lock_results(plan.results) if delete and plan.results.is_dir() else contextlib.nullcontext():
-        if not (found := housekeeping.orphans(plan)):
+        orphans = housekeeping.orphans(plan)
+        if not orphans:
             print("Nothing to remove.")
             return
-        paths = [path for each in found for path in each.paths]
+        paths = [path for unwanted in orphans for path in unwanted.paths]
         total = f"{len(paths):,} files, {sum(path.stat().st_size for path in paths) / 1e6:.1f} MB"
-        for each in found:
-            names = [path.name for path in each.paths if not path.name.startswith(".")]
-            print(f"{plan.results / each.folder}: {' '.join(names) or 'only its records'}")
-            for path in each.edited:
+        for unwanted in orphans:
+            names = [path.name for path in unwanted.paths if not path.name.startswith(".")]
+            print(f"{plan.results / unwanted.folder}: {' '.join(names) or 'only its records'}")
+            for path in unwanted.edited:
                 print(f"{path} has been edited, so it stays.")
-            for note in housekeeping.remove(plan.results, each) if delete else ():
-                print(note)
+            if delete:
+                for note in housekeeping.remove(plan.results, unwanted):
+                    print(note)
     print(f"Removed {total}." if delete else f"{total}. To remove them, add --delete.")
 
 

@@ -48,10 +48,22 @@ class OutputRecord:
     def checksum(self) -> str:
         return "".join(content.checksum for content in self.files.values())
 
+    def _path(self, name: str) -> str:
+        folder, slash, _ = self.output.rpartition("/")
+        return folder + slash + name
+
     @property
     def paths(self) -> list[str]:
-        folder = self.output[: self.output.rfind("/") + 1]
-        return [folder + name for name in (*self.files, *self.former)]
+        return [self._path(name) for name in (*self.files, *self.former)]
+
+    @property
+    def contents(self) -> dict[str, Content]:
+        """By path."""
+        return {self._path(name): content for name, content in self.files.items()}
+
+    def broken(self, results: Path) -> list[str]:
+        """Its files that are missing, or not as they were written."""
+        return [path for path, content in self.contents.items() if not is_whole(f"{results}/{path}", content)]
 
 
 @cache
@@ -82,7 +94,8 @@ def is_whole(path: str, content: Content) -> bool:
 
 
 def inputs_hash(records: Iterable[OutputRecord | None]) -> str:
-    return hashlib.sha256(" ".join(each.checksum if each else "" for each in records).encode()).hexdigest()[:20]
+    checksums = " ".join(record.checksum if record else "" for record in records)
+    return hashlib.sha256(checksums.encode()).hexdigest()[:20]
 
 
 def place(output: str) -> str:
@@ -114,7 +127,8 @@ def recorded_outputs(results: Path, folder: str) -> list[str]:
 
 
 def in_folder(results: Path, folder: str) -> list[OutputRecord]:
-    return [record for output in recorded_outputs(results, folder) if (record := read(results, output))]
+    maybe_records = (read(results, output) for output in recorded_outputs(results, folder))
+    return [record for record in maybe_records if record]
 
 
 def is_signed(results: Path, path: str) -> bool:

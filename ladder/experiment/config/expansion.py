@@ -32,7 +32,7 @@ class Expansion:
         self._earlier: dict[str, tuple[tuple[Axis, ...], tuple[Run, ...]]] = {}
 
     def add(
-        self, name: str, own: Mapping[str, Any], axes: tuple[Axis, ...]
+        self, name: str, given: Mapping[str, Any], axes: tuple[Axis, ...]
     ) -> tuple[tuple[Axis, ...], tuple[Run, ...]]:
         """The experiment's axes, with one more if its file has groups, and its runs."""
         runs: list[Run] = []
@@ -41,7 +41,7 @@ class Expansion:
         for parts in itertools.product(*(axis.points for axis in axes)):
             point = {key: value for part in parts for key, value in part.items()}
             try:
-                settings, start = self._settings(overlay(own, point))
+                settings, start = self._settings(overlay(given, point))
                 in_file = self._groups(settings, notes)
                 if groups not in (None, in_file):
                     raise LadderError("its data files have different groups, so they need an experiment each")
@@ -63,19 +63,19 @@ class Expansion:
         except LadderError as error:
             raise LadderError(f"in the group {', '.join(group)!r}, {error}" if group else str(error)) from None
 
-    def _settings(self, own: Mapping[str, Any]) -> tuple[Settings, Start | None]:
+    def _settings(self, given: Mapping[str, Any]) -> tuple[Settings, Start | None]:
         defaults = dict(self.defaults)
-        if own.get("data") is not None and defaults.get("data") is None:
-            dropped = [*GENERATOR_KEYS, *(() if own.get("target") else (*_FOUND_FROM_DATA, *_NEED_A_TARGET))]
+        if given.get("data") is not None and defaults.get("data") is None:
+            dropped = [*GENERATOR_KEYS, *(() if given.get("target") else (*_FOUND_FROM_DATA, *_NEED_A_TARGET))]
             defaults = {key: value for key, value in defaults.items() if key not in dropped}
-        merged = overlay(defaults, own)
+        merged = overlay(defaults, given)
         if merged.get("data") is not None and merged.get("target") is None:
             merged = {"preset": FOR_DATA} | merged
         settings = validate(Settings, merged)
         if settings.start_from is None:
             return settings, None
         start = self._start(settings.start_from, settings)
-        return validate(Settings, inherit(start.settings, defaults, own)), start
+        return validate(Settings, inherit(start.settings, defaults, given)), start
 
     def _start(self, source: str, settings: Settings) -> Start:
         """A level that this config makes is known before it exists, and comes first in the plan."""

@@ -89,7 +89,7 @@ class Config:
 
     def input_files(self) -> set[Path]:
         """The tables and models that it reads, apart from levels that it makes itself."""
-        runs = [run for each in self.experiments for run in each.runs]
+        runs = [run for experiment in self.experiments for run in experiment.runs]
         tables = {run.settings.data.file for run in runs if run.settings.data}
         models = {run.start.file for run in runs if run.start and run.start.content}
         return {Path(file).expanduser() for file in tables | models}
@@ -140,12 +140,12 @@ def _outline(body: Any, earlier_runs: int) -> tuple[Presentation, dict[str, Any]
     given = _mapping(body, "an experiment")
     check_keys(given, (*KEYS, *Presentation.model_fields))
     shown = validate(Presentation, {key: value for key, value in given.items() if key not in KEYS})
-    own = {key: value for key, value in given.items() if key in KEYS}
+    settings = {key: value for key, value in given.items() if key in KEYS}
     axes = parse_sweep(shown.sweep, earlier_runs)
     for axis in axes:
-        if both := own.keys() & axis.columns.keys():
+        if both := settings.keys() & axis.columns.keys():
             raise LadderError(f"the key {min(both)!r} is both set and swept")
-    return shown, own, axes
+    return shown, settings, axes
 
 
 def _check_labels(labels: Mapping[str, str | tuple[str, ...]], axes: Sequence[Axis]) -> None:
@@ -171,7 +171,7 @@ def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -
         with within(f"--set {override}"):
             raw = _apply(raw, override)
     config = config_from(raw, str(path), check)
-    experiments = {each.name: (each.axes, each.runs) for each in config.experiments}
+    experiments = {experiment.name: (experiment.axes, experiment.runs) for experiment in config.experiments}
     unreached = unreached_notes(overrides, validate(Settings, validate(Top, raw).defaults), experiments)
     return replace(config, notes=(*config.notes, *unreached))
 
@@ -183,7 +183,7 @@ def results_folder(raw: dict[Any, Any], source: str) -> Path:
             raise LadderError(f"{min(misplaced)!r} is a setting: put it under defaults or in an experiment")
         given = validate(Top, raw).results
         results = Path(os.path.normpath(Path(given).expanduser()))
-        if re.search(_PLACEHOLDER, str(results)) or any(each.is_file() for each in (results, *results.parents)):
+        if re.search(_PLACEHOLDER, str(results)) or any(path.is_file() for path in (results, *results.parents)):
             raise LadderError(f"results must name a folder, without braces or a <word>, not {given!r}")
     return results
 
@@ -200,16 +200,16 @@ def config_from(raw: dict[Any, Any], source: str, check: bool = True) -> Config:
         for name, body in top.experiments.items():
             with within(f"experiment {name!r}"):
                 _check_name(name, taken)
-                outlines[name] = shown, own, axes = _outline(body, total)
+                outlines[name] = shown, settings, axes = _outline(body, total)
                 total += count_points(axes)
                 require_few_runs(total)
-        for name, (shown, own, axes) in outlines.items():
+        for name, (shown, settings, axes) in outlines.items():
             with within(f"experiment {name!r}"):
-                axes, runs = expansion.add(name, own, axes)
+                axes, runs = expansion.add(name, settings, axes)
                 _check_labels(shown.labels, axes)
             notes, given = tuple(expansion.notes[name]), "show" in shown.model_fields_set
             experiments.append(
                 Experiment(name, shown.description, tuple(shown.show), axes, runs, shown.labels, notes, given)
             )
-    every_note = dict.fromkeys(note for each in experiments for note in each.notes)
+    every_note = dict.fromkeys(note for experiment in experiments for note in experiment.notes)
     return Config(results, top.reproduce_paper, tuple(experiments), tuple(every_note))

@@ -17,7 +17,7 @@ FORMULA_KEYS = ("target", "distribution", "noise_sd", "test_distribution", "widt
 def _formulas(settings: Settings) -> dict[str, str]:
     """Those that were given. A default that was filled in would count as given, as a target beside a file does."""
     given = (key for key in FORMULA_KEYS if key in settings.model_fields_set)
-    return {key: value for key in given if isinstance(value := getattr(settings, key), str)}
+    return {key: getattr(settings, key) for key in given if isinstance(getattr(settings, key), str)}
 
 
 def is_random(settings: Settings) -> bool:
@@ -56,8 +56,9 @@ def _filled(text: str, parameters: dict[str, float]) -> str:
 def with_parameters(settings: Settings) -> Settings:
     """A list of one formula becomes that formula, in x."""
     parameters, filled = settings.parameters or {}, dict[str, Any]()
-    for key, text in _formulas(settings).items() if parameters else ():
-        filled[key] = _number_or_text(key, _filled(text, parameters))
+    if parameters:
+        for key, text in _formulas(settings).items():
+            filled[key] = _number_or_text(key, _filled(text, parameters))
     if isinstance(settings.target, tuple):
         texts = tuple(_filled(text, parameters) for text in settings.target)
         filled["target"] = texts if len(texts) > 1 else re.sub(r"\bx1\b", "x", texts[0])
@@ -70,20 +71,21 @@ def dimension_of(settings: Settings) -> int:
     """p, for generated samples."""
     if is_random(settings):
         return settings.dimension or 1
-    found = len(settings.target) if isinstance(settings.target, tuple) else 1
-    if settings.dimension not in (None, found):
+    count = len(settings.target) if isinstance(settings.target, tuple) else 1
+    if settings.dimension not in (None, count):
         raise LadderError(
-            f"dimension is {settings.dimension}, but the target has {found} formula{'s' * (found > 1)}: "
+            f"dimension is {settings.dimension}, but the target has {count} formula{'s' * (count > 1)}: "
             f"give one for each dimension, in x1 … x{settings.dimension}, or target: {RANDOM}"
         )
-    return found
+    return count
 
 
 def target_of(filled: Settings, seed: int) -> str | tuple[str, ...] | Random:
     """As a `Truth` takes it. `seed` is that of the data."""
     if not is_random(filled):
         return canonical_target(filled.target)
-    if not (bend := (filled.parameters or {}).get(BEND, 1.0)) > 0:
+    bend = (filled.parameters or {}).get(BEND, 1.0)
+    if not bend > 0:
         raise LadderError(f"the parameter {BEND} of the target {RANDOM} must be above 0, not {bend:g}")
     member = Random(dimension_of(filled), bend, seed)
     return member if member.dimension > 1 else canonical_target(member.formula())

@@ -49,18 +49,18 @@ def _read_start(file: str, path: Path, version: int, allow: tuple[str, ...]) -> 
     if not isinstance(model, Predictor):
         raise LadderError(f"{file} holds a curve for each group, and start_from takes one model")
     require_trusted(model.settings)
-    values = (np.asarray(each.values).tobytes() for each in model_variables(model).values())
+    values = (np.asarray(variable.values).tobytes() for variable in model_variables(model).values())
     content = hashlib.sha256(b"".join(values)).hexdigest()[:12]
     named = LEVEL_FILE.fullmatch(file)
     identity = f"{named['run']}/{model.depth}" if named else content
     return Start(file, identity, content, model.scales, model.depth, model.settings)
 
 
-def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a grown run: its own, over the defaults, over those that its start was trained with."""
-    if fixed := sorted({"x_max", "x_min", "beta"} & {key for key, value in own.items() if value is not None}):
+    if fixed := sorted({"x_max", "x_min", "beta"} & {key for key, value in given.items() if value is not None}):
         raise LadderError(f"a grown ladder keeps its ε and β, and R follows from depth, so {fixed[0]} cannot be set")
-    roles = Role.TRAINING if own.get("data") or defaults.get("data") else Role.TRAINING | Role.GENERATED
+    roles = Role.TRAINING if given.get("data") or defaults.get("data") else Role.TRAINING | Role.GENERATED
     usable = {
         key: trained_with.get(key) for key in KEYS if key in ("target", "parameters") or key in Settings.keys_of(roles)
     }
@@ -71,7 +71,7 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], own: M
         usable.pop("alpha", None)
     kept = {key: usable[key] for key in _KEPT if key in usable}
     free = {key: value for key, value in defaults.items() if key not in (*kept, "x_max", "x_min", "beta")}
-    return overlay(overlay(usable, free), own)
+    return overlay(overlay(usable, free), given)
 
 
 def check_kept(trained_with: Mapping[str, Any], settings: Settings) -> None:

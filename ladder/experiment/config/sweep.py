@@ -40,7 +40,7 @@ def check_zip_name(name: str, own_keys: Collection[str], other_keys: Collection[
 def suits_groups(column: str) -> bool:
     """Whether the axis of a file's groups can be named after the column that holds them."""
     return column.isidentifier() and not any(
-        each.fullmatch(column) for each in (_RESULTS, _SETTINGS, _LATER_SETTINGS, _COLUMNS)
+        names.fullmatch(column) for names in (_RESULTS, _SETTINGS, _LATER_SETTINGS, _COLUMNS)
     )
 
 
@@ -127,7 +127,7 @@ def value_of(settings: Settings, key: str) -> Any:
 
 def _labels(key: str, typed: list[Any]) -> list[Label]:
     checked = [validate(Settings, overlay({}, {key: value})) for value in typed]
-    values = [value_of(each, key) for each in checked]
+    values = [value_of(settings, key) for settings in checked]
     if all(type(value) in (int, float) for value in values):
         return [int(v) for v in values] if key in WHOLE_KEYS and all(v == int(v) for v in values) else values
     return list(map(text, values))

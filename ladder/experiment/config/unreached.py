@@ -10,15 +10,15 @@ from ladder.experiment.config.sweep import Axis
 
 
 def _at(settings: Settings, path: Sequence[str]) -> Any:
-    found: Any = settings
+    value: Any = settings
     for part in path:
-        found = found.get(part) if isinstance(found, Mapping) else getattr(found, part, None)
-    return found
+        value = value.get(part) if isinstance(value, Mapping) else getattr(value, part, None)
+    return value
 
 
-def _has(own: Any, wanted: Any) -> bool:
+def _has(given: Any, wanted: Any) -> bool:
     """An experiment may have parameters besides those that were set."""
-    return wanted.items() <= own.items() if isinstance(own, dict) and isinstance(wanted, dict) else own == wanted
+    return wanted.items() <= given.items() if isinstance(given, dict) and isinstance(wanted, dict) else given == wanted
 
 
 def _remedy(name: str, key: str, value: str, axes: Sequence[Axis], run: Run) -> str:
@@ -36,9 +36,11 @@ def unreached_notes(
     overrides: Sequence[str], defaults: Settings, experiments: Mapping[str, tuple[Sequence[Axis], Sequence[Run]]]
 ) -> Iterator[str]:
     """`defaults` has the overrides in it. An experiment for which they set the key too was meant to differ."""
-    values = {key.strip().removeprefix("defaults."): value for key, _, value in (e.partition("=") for e in overrides)}
+    pairs = (override.partition("=") for override in overrides)
+    values = {key.strip().removeprefix("defaults."): value for key, _, value in pairs}
     for key, value in values.items():
-        if (path := key.split("."))[0] not in KEYS:
+        path = key.split(".")
+        if path[0] not in KEYS:
             continue
         remedies = [
             f"\n  {_remedy(name, key, value, axes, runs[0])}"

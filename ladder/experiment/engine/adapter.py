@@ -119,7 +119,7 @@ class Snakemake:
         given = {
             "--all-temp": storage.all_temp,
             "--default-storage-provider": storage.default_storage_provider,
-            "--export-cwl": any(each.startswith("--export-c") for each in sys.argv),  # Snakemake keeps no trace of it
+            "--export-cwl": any(word.startswith("--export-c") for word in sys.argv),  # Snakemake keeps no trace of it
             "--immediate-submit": remote is not None and remote.immediate_submit,
             "--shared-fs-usage": self.uses_cluster and SharedFSUsage.INPUT_OUTPUT not in storage.shared_fs_usage,
         }
@@ -209,7 +209,8 @@ class Snakemake:
     @contextmanager
     def _showing_only(self, is_shown: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
         """In the terminal and Snakemake's log. Logger plug-ins get every message."""
-        handlers = [each for each in self._workflow.logger_manager.logger.handlers if each.name in _OWN_HANDLERS]
+        handlers = self._workflow.logger_manager.logger.handlers
+        handlers = [handler for handler in handlers if handler.name in _OWN_HANDLERS]
         for handler in handlers:
             handler.addFilter(is_shown)
         yield
@@ -359,7 +360,8 @@ class Graph:
 
         async def with_ours(kind: Any) -> list[str]:
             jobs = [job for job in self._dag.jobs if _output(job) in ours]
-            own = {path: has_changed(_output(job), str(kind)) for job in jobs for path in job.output}
-            return [*(path for path in await changes(kind) if path not in own), *filter(own.get, own)]
+            changed = {path: has_changed(_output(job), str(kind)) for job in jobs for path in job.output}
+            of_others = [path for path in await changes(kind) if path not in changed]
+            return [*of_others, *filter(changed.get, changed)]
 
         self._dag.get_outputs_with_changes = with_ours

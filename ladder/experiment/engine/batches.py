@@ -48,8 +48,10 @@ def estimate(run: Run) -> Cost:
     """Generous guesses for one core."""
     from ladder.gibbs import recursion, tilting  # Numba is slow to load
 
-    depth, tables, plans = run.scales.depth, _TABLE_BYTES, run.task.planned().plans or ()
-    seconds = 0.1 * depth + 1e-3 * depth**2 + (1e-6 + 5e-8 * depth if plans else 3e-5) * run.size
+    depth, tables = run.scales.depth, _TABLE_BYTES
+    plans = run.task.planned().plans or ()
+    seconds_per_sample = 1e-6 + 5e-8 * depth if plans else 3e-5
+    seconds = 0.1 * depth + 1e-3 * depth**2 + seconds_per_sample * run.size
     for plan in plans:
         width, budget = plan.design.knots.size, plan.design.budget
         tables = max(tables, tilting.table_bytes(width, budget))
@@ -69,7 +71,8 @@ class Packed:
 def _describe(node: Node) -> dict[str, Any]:
     """The run that the node belongs to, and the run that it grows from if the plan makes that too."""
     run = node.subject
-    start = [each for each in upstream([node]) if each.stage == "train" and each.level == run.inherited and run.start]
+    levels = [earlier for earlier in upstream([node]) if earlier.stage == "train"] if run.start else []
+    start = [level for level in levels if level.level == run.inherited]
     return {"run": run.to_json(), "start": _describe(start[0]) if start else None}
 
 
@@ -86,12 +89,13 @@ def _entry(run: RunNodes, jobs: Sequence[Node]) -> dict[str, Any]:
 
 def _by_run(plan: Plan, jobs: Collection[Node]) -> list[tuple[RunNodes, list[Node]]]:
     """A job that runs share goes with the first. The others make it too if they come to it sooner."""
-    left, found = set(jobs), []
+    left, pending = set(jobs), []
     for run in (run for runs in plan.runs.values() for run in runs):
-        if own := [node for node in run.until(None) if node in left]:
-            left.difference_update(own)
-            found.append((run, own))
-    return found
+        nodes = [node for node in run.until(None) if node in left]
+        if nodes:
+            left.difference_update(nodes)
+            pending.append((run, nodes))
+    return pending
 
 
 def pack(plan: Plan, jobs: Collection[Node], submissions: int, urgent: Container[Node] = ()) -> Packed:
@@ -100,7 +104,7 @@ def pack(plan: Plan, jobs: Collection[Node], submissions: int, urgent: Container
     costs = [estimate(run.bounds.subject) for run, _ in pending]
     shares: list[list[int]] = [[] for _ in range(min(submissions, len(pending)))]
     loads = [0.0] * len(shares)
-    can_wait = [not any(node in urgent for node in own) for _, own in pending]
+    can_wait = [not any(node in urgent for node in nodes) for _, nodes in pending]
     for index in sorted(range(len(pending)), key=lambda index: (can_wait[index], -costs[index].seconds)):
         lightest = loads.index(min(loads))
         shares[lightest].append(index)
@@ -114,7 +118,7 @@ def pack(plan: Plan, jobs: Collection[Node], submissions: int, urgent: Container
         }
         markers.append(plan.results / MARKER.format(batch=uuid.uuid4().hex[:12]))
         write_text(markers[-1].with_suffix(".json"), json.dumps(manifest))
-    return Packed(markers, [own[-1] for _, own in pending])
+    return Packed(markers, [nodes[-1] for _, nodes in pending])
 
 
 def outdate(results: Path, nodes: Iterable[Node]) -> None:

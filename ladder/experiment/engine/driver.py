@@ -40,8 +40,10 @@ def _escaped(caption: str) -> str:
 
 def _flagged_figures(section: Path, captions: Path) -> list[Any]:
     """The section's figures, with one form flagged for the report. Their captions go to the folder `captions`."""
+    if not section.is_file():
+        return []
     flagged = []
-    for figure in json.loads(section.read_bytes())["figures"] if section.is_file() else ():
+    for figure in json.loads(section.read_bytes())["figures"]:
         caption = captions / f"{section.parent.name}.{figure['file']}.rst"
         caption.write_text(_escaped(figure["caption"]), encoding="utf-8")
         path = section.with_name(figure["file"])
@@ -104,7 +106,7 @@ class Driver:
     def figures(self, wildcards: Any) -> list[Any]:
         """Inputs that matter only to flags such as --report."""
         schedule = self._session.schedule
-        paths = [Path(schedule.path(each)) for each in schedule.finished_sections()]
+        paths = [Path(schedule.path(section)) for section in schedule.finished_sections()]
         return [figure for path in paths for figure in _flagged_figures(path, Path(self._captions.name))]
 
     def megabytes(self, stage: str) -> Any:
@@ -120,14 +122,16 @@ class Driver:
         return lambda wildcards, attempt: amount(self._cost(self._node(stage, wildcards)), attempt)
 
     def _cost(self, node: Node) -> Cost:
-        if (run_id := node.subject.run_id) not in self._costs:
+        run_id = node.subject.run_id
+        if run_id not in self._costs:
             self._costs[run_id] = estimate(node.subject)
         return self._costs[run_id]
 
     def run(self, stage: str, wildcards: Any, input: Sequence[str]) -> None:
         """Have a worker call `execute` in the stage's module."""
         _bring_to_present(input)
-        if error := self._session.run(self._node(stage, wildcards)):
+        error = self._session.run(self._node(stage, wildcards))
+        if error:
             raise job_failure(error)
 
     @staticmethod

@@ -41,7 +41,8 @@ def _strip(node: ast.AST, imports: list[str]) -> None:
         module = "." * node.level + (node.module or "")
         imports += [module, *(f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)]
     for name in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if isinstance(block := getattr(node, name, None), list):
+        block = getattr(node, name, None)
+        if isinstance(block, list):
             block[:] = [statement for statement in block if not _is_idle(statement)]
             for statement in block:
                 _strip(statement, imports)
@@ -53,7 +54,7 @@ _used: dict[str, Code] = {}
 
 @cache
 def load_cache(folder: Path) -> None:
-    """Parsing the package takes longer than looking through a large results folder, so a run keeps what it found."""
+    """Parsing the package takes longer than looking through a large results folder, so a run keeps the outcome."""
     with contextlib.suppress(OSError):
         checksum, _, content = (folder / _CACHE).read_bytes().partition(b"\n")
         if checksum == _checksum(content).encode():  # a wrong digest would pass an edit, or retrain for none
@@ -88,7 +89,7 @@ def _read(path: Path) -> Code:
 
 
 @cache
-def _own_file(dotted: str) -> Path | None:
+def _package_file(dotted: str) -> Path | None:
     """Of this package. Its own __init__ holds only the version and names."""
     base = PACKAGE.parent.joinpath(*dotted.split("."))
     paths = (base.with_suffix(".py"), base / "__init__.py") if dotted.startswith("ladder.") else ()
@@ -98,21 +99,23 @@ def _own_file(dotted: str) -> Path | None:
 @cache
 def sources(module: str) -> tuple[Path, ...]:
     """The module's file, and all that it imports from this package or from the user's own code."""
-    own = _own_file(module)
-    user = None if own else UserCode(module)
-    waiting = user.files() if user else [own] if own else []
-    seen: dict[Path, None] = {}
+    in_package = _package_file(module)
+    user = None if in_package else UserCode(module)
+    waiting: list[Path | None] = [*user.files()] if user else [in_package]
+    reached: dict[Path, None] = {}
     while waiting:
-        if (path := waiting.pop()) not in seen:
-            seen[path] = None
-            for name in _read(path).imports:
-                if name.partition(".")[0] == "ladder":
-                    waiting += filter(None, [_own_file(name)])
-                elif user and not path.is_relative_to(PACKAGE):
-                    waiting += user.imported(name, path)
+        path = waiting.pop()
+        if path is None or path in reached:
+            continue
+        reached[path] = None
+        for name in _read(path).imports:
+            if name.partition(".")[0] == "ladder":
+                waiting.append(_package_file(name))
+            elif user and not path.is_relative_to(PACKAGE):
+                waiting += user.imported(name, path)
     if module.endswith((".stages.report", ".stages.partial")):
-        seen |= {path: None for pattern in _ASSETS for path in (PACKAGE / "experiment" / "report").rglob(pattern)}
-    return tuple(seen)
+        reached |= {path: None for pattern in _ASSETS for path in (PACKAGE / "experiment" / "report").rglob(pattern)}
+    return tuple(reached)
 
 
 @cache

@@ -5,6 +5,7 @@ it was made from, and its own files are as they were written. Modification times
 """
 
 import os
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -42,22 +43,17 @@ class Survey:
         return self.record(node) is not None
 
     def _judge(self, node: Node, inputs: list[OutputRecord | None]) -> OutputRecord | None:
-        if (record := records.read(self.results, node.output)) is None:
+        record = records.read(self.results, node.output)
+        if record is None:
             if ownership.has_damaged_record(self.results, node.output):
                 self.damaged += ownership.files_of(self.results, node.output)
             return None
         if record.key == records.VOUCHED_FOR and all(inputs):
             record = replace(record, key=node.key, inputs=records.inputs_hash(inputs))
             self.adopted.append(record)
-        folder = node.output[: node.output.rfind("/") + 1]
-        broken = [
-            folder + name
-            for name, content in record.files.items()
-            if not records.is_whole(f"{self.results}/{folder}{name}", content)
-        ]
+        broken = record.broken(self.results)
         fits = all(inputs) and record.key == node.key and record.inputs == records.inputs_hash(inputs)
-        if broken:
-            self.damaged += [path for path in broken if fits or (self.results / path).exists()]
+        self.damaged += [path for path in broken if fits or (self.results / path).exists()]
         return record if fits and not broken else None
 
     def stale(self, nodes: Iterable[Node]) -> list[Node]:
@@ -88,22 +84,24 @@ class Survey:
 
     def changes(self, node: Node) -> set[str]:
         """Which of its "code", "params" and "input" differ from those that it was made with."""
-        if (record := records.read(self.results, node.output)) is None:
+        record = records.read(self.results, node.output)
+        if record is None:
             return set()
-        inputs = records.inputs_hash(records.read(self.results, each.output) for each in node.needs)
-        (old_code, _, old_settings), (code, _, settings) = record.key.partition("-"), node.key.partition("-")
+        inputs = records.inputs_hash(records.read(self.results, needed.output) for needed in node.needs)
+        old_code, _, old_settings = record.key.partition("-")
+        code, _, settings = node.key.partition("-")
         differs = {"code": old_code != code, "params": old_settings != settings, "input": record.inputs != inputs}
         return set(filter(differs.get, differs))
 
     def sheet(self, plan: Plan, name: str, command: str = "") -> Sheet:
         files = []
         for run, nodes in zip(plan.experiments[name].runs, plan.runs[name], strict=True):
-            own = (nodes.samples, nodes.model(plan.until_level), nodes.evaluation, nodes.bounds)
+            outputs = (nodes.samples, nodes.model(plan.until_level), nodes.evaluation, nodes.bounds)
             status = self.status(nodes, plan.until_level)
-            samples, model, evaluation, bounds = (self.results / node.output for node in own)
+            samples, model, evaluation, bounds = (self.results / node.output for node in outputs)
             log = self.failure_log(nodes.until(plan.until_level)) if status == "failed" else None
             files.append(RunFiles(run, status, samples, model, evaluation, bounds, log))
-        unfinished = any(each.status != "done" for each in files)
+        unfinished = any(run.status != "done" for run in files)
         return Sheet(plan.experiments[name], tuple(files), command if unfinished else "")
 
     def report(self, plan: Plan, forced: Container[Node] = ()) -> Node:
@@ -113,11 +111,9 @@ class Survey:
         }
         shown = [name for name in plan.sections if name in plan.selected or name in staying]
         page = plan.page(shown)
-        return (
-            page
-            if plan.until_level is None or (len(staying) == len(shown) and self.is_current(page))
-            else plan.partial()
-        )
+        if plan.until_level is None or (len(staying) == len(shown) and self.is_current(page)):
+            return page
+        return plan.partial()
 
     def damage_notes(self, keep_copies: bool = False) -> list[str]:
         notes = []
@@ -131,7 +127,5 @@ class Survey:
 
     def other_versions(self) -> Mapping[str, int]:
         """How many current outputs came from each other set of library versions."""
-        counts: dict[str, int] = {}
-        for record in filter(None, self._current.values()):
-            counts[record.versions] = counts.get(record.versions, 0) + 1
+        counts = Counter(record.versions for record in self._current.values() if record)
         return {versions: count for versions, count in counts.items() if versions != records.library_versions()}

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ladder.experiment.engine import ownership
@@ -13,7 +13,7 @@ from ladder.experiment.engine.locks import lock_results
 from ladder.experiment.engine.plan import PAPER, RUN_STAGES, Node, Plan
 from ladder.files import remove_leftovers
 from ladder.storage import records
-from ladder.storage.migrations import folders
+from ladder.storage.migrations import folders as old_folders
 from ladder.storage.records import STATE
 
 _LOCK = re.compile(r"\.(run|[0-9a-f]{12})\.lock")
@@ -21,10 +21,10 @@ _LOCK = re.compile(r"\.(run|[0-9a-f]{12})\.lock")
 
 def bring_up_to_date(results: Path) -> list[str]:
     """The first thing that a command does with a results folder. Returns notes for the user."""
-    if not folders.needs_migration(results):
+    if not old_folders.needs_migration(results):
         return []
     with lock_results(results):
-        return _copy_notes(results, folders.migrate(results))
+        return _copy_notes(results, old_folders.migrate(results))
 
 
 @dataclass
@@ -33,9 +33,9 @@ class Orphans:
 
     folder: str
     whole: bool  # whether the config names nothing at all there
-    paths: list[Path] = field(default_factory=list)  # each record comes after its files
-    edited: list[Path] = field(default_factory=list)  # on record but changed since, and so left to the user
-    unverified: list[str] = field(default_factory=list)  # among `paths`, but perhaps edited, and so copied first
+    paths: list[Path]  # each record comes after its files
+    edited: list[Path]  # on record but changed since, and so left to the user
+    unverified: list[str]  # among `paths`, but perhaps edited, and so copied first
 
 
 def _inputs(plan: Plan) -> set[Path]:
@@ -47,32 +47,55 @@ def _holds_any(results: Path, output: str, files: Collection[Path]) -> bool:
     return bool(files) and any((results / path).resolve() in files for path in ownership.files_of(results, output))
 
 
+def _without_record(plan: Plan, folder: str, whole: bool) -> list[str]:
+    """What its name or header shows to be ours: logs that no job will write again, runs' files and locks."""
+    if folder.partition("/")[0] not in ("runs", "data"):
+        return []
+    paths = []
+    for file in sorted((plan.results / folder).iterdir()):
+        path = f"{folder}/{file.name}"
+        is_log = file.suffix == ".log" and records.RUN_FILE.fullmatch(path)
+        is_idle_log = is_log and f"{folder}/{file.stem}.nc" not in plan.nodes
+        is_idle_lock = whole and _LOCK.fullmatch(file.name)
+        if is_idle_log or is_idle_lock or records.is_signed(plan.results, path):
+            paths.append(path)
+    return paths
+
+
 def _in_folder(plan: Plan, folder: str, whole: bool, spare: Collection[Path]) -> Orphans:
-    results, found = plan.results, Orphans(folder, whole)
-    kept = [record for record in records.in_folder(results, folder) if record.output in plan.nodes]
-    kept_paths = {path for record in kept for path in record.paths} | plan.nodes.keys()
-    paths: list[str] = []
+    results = plan.results
+    candidates = _without_record(plan, folder, whole)
+    edited: list[str] = []
     unverified: list[str] = []
     for output in records.recorded_outputs(results, folder):
         record = records.read(results, output)
         is_ours = record or ownership.has_damaged_record(results, output)
         if output in plan.nodes or not is_ours or _holds_any(results, output, spare):
             continue
-        changed = ownership.unverified(results, output)
-        # A run's file cannot be left to the user: its header would have the next clean take it for ours.
-        edited = [path for path in changed if record and not records.is_signed(results, path)]
-        found.edited += [results / path for path in edited]
-        unverified += changed
-        paths += [*(path for path in ownership.files_of(results, output) if path not in edited), records.place(output)]
-    for path in sorted((results / folder).iterdir()) if folder.partition("/")[0] in ("runs", "data") else ():
-        name = f"{folder}/{path.name}"
-        is_log = path.suffix == ".log" and records.RUN_FILE.fullmatch(name) and f"{name[:-4]}.nc" not in plan.nodes
-        if is_log or records.is_signed(results, name) or (whole and _LOCK.fullmatch(path.name)):
-            paths.insert(0, name)
-    found.paths = [results / path for path in dict.fromkeys(paths) if path not in kept_paths]
-    found.paths = [path for path in found.paths if path.is_file() and path.resolve() not in spare]
-    found.unverified = [path for path in dict.fromkeys(unverified) if results / path in found.paths]
-    return found
+        for path in ownership.unverified(results, output):
+            # A run's file cannot be left to the user: its header would have the next clean take it for ours.
+            if record and not records.is_signed(results, path):
+                edited.append(path)
+            else:
+                unverified.append(path)
+        candidates += [path for path in ownership.files_of(results, output) if path not in edited]
+        candidates.append(records.place(output))
+
+    wanted = _paths_in_use(plan, folder)
+    paths = [
+        results / path
+        for path in dict.fromkeys(candidates)
+        if path not in wanted and path not in plan.nodes and (results / path).is_file()
+    ]
+    paths = [path for path in paths if path.resolve() not in spare]
+    to_copy = [path for path in dict.fromkeys(unverified) if results / path in paths]
+    return Orphans(folder, whole, paths, [results / path for path in edited], to_copy)
+
+
+def _paths_in_use(plan: Plan, folder: str) -> set[str]:
+    """The files on the records of outputs that the config names."""
+    in_use = [record for record in records.in_folder(plan.results, folder) if record.output in plan.nodes]
+    return {path for record in in_use for path in record.paths}
 
 
 def _folders(results: Path) -> list[str]:
@@ -83,10 +106,10 @@ def _folders(results: Path) -> list[str]:
 
 
 def orphans(plan: Plan) -> list[Orphans]:
-    named = {output.rpartition("/")[0] for output in plan.nodes}
+    named = {node.folder for node in plan.nodes.values()}
     spare = _inputs(plan)
-    found = (_in_folder(plan, folder, folder not in named, spare) for folder in _folders(plan.results))
-    return [each for each in found if each.paths]
+    by_folder = [_in_folder(plan, folder, folder not in named, spare) for folder in _folders(plan.results)]
+    return [unwanted for unwanted in by_folder if unwanted.paths]
 
 
 def _copy_notes(results: Path, copies: Sequence[Path]) -> list[str]:
@@ -94,25 +117,24 @@ def _copy_notes(results: Path, copies: Sequence[Path]) -> list[str]:
     return [f"Kept under {results / records.COPIES}, in case you edited them: {' '.join(names)}"] if names else []
 
 
-def remove(results: Path, found: Orphans) -> list[str]:
+def remove(results: Path, unwanted: Orphans) -> list[str]:
     """Like all that remove here, it returns notes for the user."""
-    copies = [records.keep_copy(results, path) for path in found.unverified]
-    for path in found.paths:
+    copies = [records.keep_copy(results, path) for path in unwanted.unverified]
+    for path in unwanted.paths:
         path.unlink(missing_ok=True)
-    if found.whole:
-        remove_leftovers([results / found.folder])
-        shutil.rmtree(results / STATE / "logs" / found.folder, ignore_errors=True)
+    if unwanted.whole:
+        remove_leftovers([results / unwanted.folder])
+        shutil.rmtree(results / STATE / "logs" / unwanted.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # the user's own files keep it
-            (results / found.folder).rmdir()
+            (results / unwanted.folder).rmdir()
     return _copy_notes(results, copies)
 
 
 def _remove_obsolete(plan: Plan, folder: str, spare: Collection[Path]) -> list[Path]:
     """What an experiment of that name wrote when it had another shape, or belonged to another config."""
     results, copies = plan.results, []
-    found = records.in_folder(results, folder)
-    kept = {path for record in found if record.output in plan.nodes for path in record.paths}
-    for output in records.recorded_outputs(results, folder) if folder else ():
+    kept = _paths_in_use(plan, folder)
+    for output in records.recorded_outputs(results, folder):
         if output not in plan.nodes and not _holds_any(results, output, spare):
             copies += ownership.remove_output(results, output, kept)
     return copies
@@ -128,8 +150,8 @@ def remove_stale_reports(plan: Plan, stale: Iterable[Node]) -> list[str]:
         else:
             copies += ownership.remove_output(results, output)
     for folder in dict.fromkeys(output.rpartition("/")[0] for output in outputs):
-        copies += _remove_obsolete(plan, folder, spare)
         if folder:
+            copies += _remove_obsolete(plan, folder, spare)
             with contextlib.suppress(OSError):  # it is not empty
                 (results / folder).rmdir()
     return _copy_notes(results, copies)
@@ -144,8 +166,10 @@ def delete_outputs(plan: Plan, nodes: Sequence[Node], dry_run: bool) -> Iterator
             yield f"{results / path} stays, as ladder has no record of writing it."
         signed = [node.output] if records.is_signed(results, node.output) else []
         paths = [results / path for path in ownership.files_of(results, node.output) or signed]
-        if kept := [path for path in paths if path.resolve() in spare or not os.access(path, os.W_OK)]:
-            yield f"{kept[0]} stays, as {'the config reads it' if kept[0].resolve() in spare else 'it is protected'}."
+        kept = [path for path in paths if path.resolve() in spare or not os.access(path, os.W_OK)]
+        if kept:
+            reason = "the config reads it" if kept[0].resolve() in spare else "it is protected"
+            yield f"{kept[0]} stays, as {reason}."
             continue
         yield from (f"{verb} {path}" for path in paths)
         if not dry_run:

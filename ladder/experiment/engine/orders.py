@@ -39,7 +39,7 @@ class Order:
 
     @classmethod
     def of(cls, node: Node, results: Path, subject: Any = None) -> "Order":
-        inputs = tuple(each.output for each in node.needs)
+        inputs = tuple(needed.output for needed in node.needs)
         code = fingerprint.users_code(*node.plugins)
         return cls(node.job(results, subject), results, node.output, node.key, inputs, node.log, code, node.start)
 
@@ -59,7 +59,7 @@ def _with_private_start(job: Job, start: Start, copy: Path) -> Job:
 
 def carry_out(order: Order) -> None:
     job, results = order.job, order.results
-    inputs = records.inputs_hash(records.read(results, each) for each in order.inputs)
+    inputs = records.inputs_hash(records.read(results, output) for output in order.inputs)
     staging = temporary_name(job.output)
     staging.mkdir(parents=True, exist_ok=True)
     try:
@@ -80,7 +80,8 @@ def _publish(staging: Path, results: Path, record: records.OutputRecord) -> None
     """The record goes first, so that a kill at any point leaves no file of ours without one."""
     folder = (results / record.output).parent
     ownership.refuse(results, ownership.foreign(results, record.output, record.files))
-    if old := records.read(results, record.output):
+    old = records.read(results, record.output)
+    if old:
         record.former = [name for name in (*old.files, *old.former) if name not in record.files]
     records.write(results, record)
     for name in record.files:
@@ -88,7 +89,8 @@ def _publish(staging: Path, results: Path, record: records.OutputRecord) -> None
     for name in record.former:
         (folder / name).unlink(missing_ok=True)
     timed = {name: records.with_time(folder / name, content) for name, content in record.files.items()}
-    if (settled := replace(record, files=timed, former=[])) != record:
+    settled = replace(record, files=timed, former=[])
+    if settled != record:
         records.write(results, settled)
 
 
@@ -96,7 +98,8 @@ def _failure_logs(plan: Plan, sections: Mapping[str, Path]) -> dict[str, Path]:
     """For each section that is missing, the log of the reporting job that failed."""
     survey, logs = Survey(plan.results), {}
     for name in (name for name, path in sections.items() if not path.is_file()):
-        if log := survey.failure_log(each for each in upstream([plan.sections[name]]) if each.stage not in RUN_STAGES):
+        log = survey.failure_log(node for node in upstream([plan.sections[name]]) if node.stage not in RUN_STAGES)
+        if log:
             logs[name] = log
     return logs
 
@@ -116,12 +119,15 @@ def prepare(node: Node, plan: Plan, patience: float = 0, command: str = "") -> O
     if node.stage not in ("summarise", "partial"):
         return Order.of(node, results, node.subject)
     deadline = time.monotonic() + patience
-    while (survey := Survey(results)).stale(node.needs) and time.monotonic() < deadline:
+    survey = Survey(results)
+    while survey.stale(node.needs) and time.monotonic() < deadline:
         time.sleep(1)
+        survey = Survey(results)
     if node.stage == "summarise":
         order = Order.of(node, results, survey.sheet(plan, node.subject.name))
     else:
-        sheets = tuple(survey.sheet(plan, each.name, command) for each in node.subject)
-        left_out = tuple(name for name in plan.sections if name not in {each.name for each in node.subject})
+        names = [experiment.name for experiment in node.subject]
+        sheets = tuple(survey.sheet(plan, name, command) for name in names)
+        left_out = tuple(name for name in plan.sections if name not in names)
         order = Order.of(node, results, Partial(sheets, plan.until_level or 0, left_out))
     return replace(order, key=_INCOMPLETE) if survey.stale(node.needs) else order

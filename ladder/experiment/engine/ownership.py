@@ -17,15 +17,17 @@ _MAX_NAMED = 10
 def foreign(results: Path, output: str, beside: Iterable[str]) -> list[str]:
     """Which of an output and the files beside it are there already, and are not ours."""
     folder, slash, name = output.rpartition("/")
-    paths = [folder + slash + each for each in dict.fromkeys([name, *beside])]
-    if not (there := [path for path in paths if os.path.lexists(f"{results}/{path}")]):
+    paths = [folder + slash + file for file in dict.fromkeys([name, *beside])]
+    there = [path for path in paths if os.path.lexists(f"{results}/{path}")]
+    if not there:
         return []
     ours = files_of(results, output)
-    there = [path for path in there if path not in ours and not records.is_signed(results, path)]
-    if there:  # a name can pass from one job to another
-        others = {path for record in records.in_folder(results, folder) for path in record.paths}
-        there = [path for path in there if path not in others]
-    return there
+    doubtful = [path for path in there if path not in ours and not records.is_signed(results, path)]
+    if not doubtful:
+        return []
+    # A name can pass from one job to another.
+    of_other_jobs = {path for record in records.in_folder(results, folder) for path in record.paths}
+    return [path for path in doubtful if path not in of_other_jobs]
 
 
 def has_damaged_record(results: Path, output: str) -> bool:
@@ -43,19 +45,25 @@ def has_damaged_record(results: Path, output: str) -> bool:
 def _usual_files(results: Path, output: str) -> list[str]:
     """The files that an output comes with, for when its record can no longer say."""
     path = PurePosixPath(output)
-    paths = [path, *(path.with_suffix(form) for form in TABLE_FORMS if path.suffix == ".csv" or path.stem == "summary")]
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        for figure in json.loads((results / output).read_bytes())["figures"] if path.name == "section.json" else ():
-            paths += [path.with_name(figure["file"]).with_suffix(form) for form in FIGURE_FORMS]
+    paths = [path]
+    if path.suffix == ".csv" or path.stem == "summary":
+        paths += [path.with_suffix(form) for form in TABLE_FORMS]
+    if path.name == "section.json":
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            for figure in json.loads((results / output).read_bytes())["figures"]:
+                paths += [path.with_name(figure["file"]).with_suffix(form) for form in FIGURE_FORMS]
     return list(map(str, dict.fromkeys(paths)))
 
 
 def files_of(results: Path, output: str) -> list[str]:
     """Those that are there, of the files on the output's record. If that is damaged, their names have to do."""
-    if record := records.read(results, output):
+    record = records.read(results, output)
+    if record:
         paths = record.paths
+    elif has_damaged_record(results, output):
+        paths = _usual_files(results, output)
     else:
-        paths = _usual_files(results, output) if has_damaged_record(results, output) else []
+        return []
     return [path for path in paths if (results / path).is_file()]
 
 
@@ -73,20 +81,15 @@ def refuse_clashes(results: Path, nodes: Iterable[Node]) -> None:
     clashes, folders = [], set()
     for node in nodes:
         clashes += foreign(results, node.output, node.beside)
-        folders |= {node.output.rpartition("/")[0], node.output.partition("/")[0]} - {node.output}
+        folders |= {node.folder, node.output.partition("/")[0]} - {node.output}
     refuse(results, clashes + sorted(folder for folder in folders if (results / folder).is_file()))
 
 
 def unverified(results: Path, output: str) -> list[str]:
     """Those of its files that no checksum shows to be as we wrote them: the user may have edited them."""
     record = records.read(results, output)
-    contents = record.files if record else {}
-    return [
-        path
-        for path in files_of(results, output)
-        if (content := contents.get(path.rpartition("/")[2])) is None
-        or not records.is_whole(f"{results}/{path}", content)
-    ]
+    whole = record.contents.keys() - set(record.broken(results)) if record else set()
+    return [path for path in files_of(results, output) if path not in whole]
 
 
 def remove_output(results: Path, output: str, passed_on: Container[str] = ()) -> list[Path]:
@@ -96,7 +99,7 @@ def remove_output(results: Path, output: str, passed_on: Container[str] = ()) ->
     """
     paths = [path for path in files_of(results, output) if path not in passed_on]
     copies = [records.keep_copy(results, path) for path in unverified(results, output) if path in paths]
-    is_ours = records.read(results, output) or has_damaged_record(results, output)
-    for path in [*paths, records.place(output)] if is_ours else ():
-        (results / path).unlink()
+    if records.read(results, output) or has_damaged_record(results, output):
+        for path in (*paths, records.place(output)):
+            (results / path).unlink()
     return copies

@@ -62,12 +62,13 @@ class Node:
     @property
     def start(self) -> Start | None:
         """The user's model that it grows from, if the plan does not make that."""
-        run = self.subject
-        return (
-            run.start
-            if self.stage == "train" and self.level == run.inherited + 1 and not self.inputs["previous"]
-            else None
-        )
+        is_first_new_level = self.stage == "train" and self.level == self.subject.inherited + 1
+        return self.subject.start if is_first_new_level and not self.inputs["previous"] else None
+
+    @property
+    def folder(self) -> str:
+        """The results folder itself has no name."""
+        return self.output.rpartition("/")[0]
 
     @property
     def needs(self) -> list["Node"]:
@@ -119,8 +120,9 @@ class RunNodes:
 
     def until(self, level: int | None) -> list[Node]:
         """In order, and with a `level` no further than that."""
-        levels = [node for node in self.levels if level is None or node.level <= level]
-        return [self.samples, *self.decomposition, *levels, *([] if level else [self.evaluation, self.bounds])]
+        if level is None:
+            return [self.samples, *self.decomposition, *self.levels, self.evaluation, self.bounds]
+        return [self.samples, *self.decomposition, *(node for node in self.levels if node.level <= level)]
 
 
 def _modules(name: str, built_in: Mapping[str, str], find: Callable[[str], Any]) -> list[str]:
@@ -160,7 +162,8 @@ def run_nodes(
     decomposition = [node("decompose", run_id)] if recipe.method.needs_target else []
     levels: list[Node] = []
     trained = f"{run_id}-{run.start.content}" if run.start else run_id
-    for level in range(run.inherited + 1 if run.start else 0 if recipe.method.fits_base else 1, run.scales.depth + 1):
+    first_level = 0 if recipe.method.fits_base and not run.start else run.inherited + 1
+    for level in range(first_level, run.scales.depth + 1):
         previous = levels[-1:] or start
         levels.append(node("train", trained, level, previous=previous, samples=samples, decomposition=decomposition))
     measured, certified = (run.digest_of(role) for role in (Role.EVALUATION, Role.CERTIFICATE))
@@ -180,12 +183,13 @@ class Plan:
         self.config, self.results, self.until_level = config, config.results, until_level
         self.experiments = {experiment.name: experiment for experiment in config.experiments}
         names = [*self.experiments, *([PAPER] if config.reproduce_paper else [])]
-        if unknown := [name for name in only if name not in names]:
-            raise LadderError(f"the config has no experiment {unknown[0]!r}. {suggestion(unknown[0], names)}")
+        for name in only:
+            if name not in names:
+                raise LadderError(f"the config has no experiment {name!r}. {suggestion(name, names)}")
         self.selected = [name for name in names if not only or name in only]
         self.nodes: dict[str, Node] = {}
         self._variants: dict[str, dict[str, RunNodes]] = {}
-        self.runs = {name: [self._add_run(run) for run in each.runs] for name, each in self.experiments.items()}
+        self.runs = {experiment.name: list(map(self._add_run, experiment.runs)) for experiment in config.experiments}
         self.sections = {name: self._add_paper() if name == PAPER else self._add_experiment(name) for name in names}
 
     def _add(self, node: Node) -> Node:
@@ -193,7 +197,8 @@ class Plan:
 
     def _add_run(self, run: Run) -> RunNodes:
         """One run can be measured in several ways by one config; the first gets the plain names."""
-        variants, way = self._variants.setdefault(run.run_id, {}), run.digest_of(Role.EVALUATION | Role.CERTIFICATE)
+        variants = self._variants.setdefault(run.run_id, {})
+        way = run.digest_of(Role.EVALUATION | Role.CERTIFICATE)
         if way not in variants:
             start = [self.nodes[_start_output(run.start.identity)]] if run.start and not run.start.content else []
             variants[way] = run_nodes(run, f"-{way}" if variants else "", self._add, start)
@@ -211,13 +216,11 @@ class Plan:
             output = PATTERNS[stage].format(experiment=name, table=table)
             return self._add(Node(stage, output, inputs, settings, experiment, beside=beside))
 
-        runs, forms = (
-            list(dict.fromkeys(node for each in self.runs[name] for node in (each.evaluation, each.bounds))),
-            outputs.TABLE_FORMS,
-        )
+        runs = list(dict.fromkeys(node for run in self.runs[name] for node in (run.evaluation, run.bounds)))
+        forms = outputs.TABLE_FORMS
         summary = [node("summarise", _describe(experiment), _names(["summary"], forms), runs=runs)]
         tables = [
-            node("table", "", _names([each], forms), each, summary=summary) for each in outputs.tables(experiment)
+            node("table", "", _names([stem], forms), stem, summary=summary) for stem in outputs.tables(experiment)
         ]
         pictures = _names(outputs.figures(experiment), outputs.FIGURE_FORMS)
         beside = pictures + _names(outputs.fit_tables(experiment), forms)
@@ -233,16 +236,15 @@ class Plan:
     def partial(self) -> Node:
         """The report of runs that stop at `until_level`."""
         chosen = [self.experiments[name] for name in self.selected if name != PAPER]
-        settings = digest([self.until_level, [(each.name, each.description, _describe(each)) for each in chosen]])
-        levels = list(dict.fromkeys(each.model(self.until_level) for each in self.selected_runs()))
+        described = [(experiment.name, experiment.description, _describe(experiment)) for experiment in chosen]
+        settings = digest([self.until_level, described])
+        levels = list(dict.fromkeys(run.model(self.until_level) for run in self.selected_runs()))
         return Node("partial", PATTERNS["report"], {"levels": levels}, settings, chosen)
 
     def selected_runs(self) -> list[RunNodes]:
-        chosen = {each.bounds: each for name in self.selected if name != PAPER for each in self.runs[name]}
+        chosen = {run.bounds: run for name in self.selected if name != PAPER for run in self.runs[name]}
         # A grown run has no level of its own below a low limit.
-        return [
-            each for each in chosen.values() if self.until_level is None or each.levels[0].level <= self.until_level
-        ]
+        return [run for run in chosen.values() if self.until_level is None or run.levels[0].level <= self.until_level]
 
 
 def _start_output(identity: str) -> str:
@@ -261,9 +263,12 @@ def upstream(nodes: Iterable[Node], known: Container[Node] = ()) -> Iterator[Nod
     """The nodes and all that they are made from, each once and after its inputs. The search stops at `known`."""
     done, waiting = set(), list(nodes)
     while waiting:
-        if (node := waiting[-1]) in done or node in known:
+        node = waiting[-1]
+        if node in done or node in known:
             waiting.pop()
-        elif missing := [each for each in node.needs if each not in done and each not in known]:
+            continue
+        missing = [needed for needed in node.needs if needed not in done and needed not in known]
+        if missing:
             waiting += reversed(missing)
         else:
             done.add(waiting.pop())
@@ -272,8 +277,9 @@ def upstream(nodes: Iterable[Node], known: Container[Node] = ()) -> Iterator[Nod
 
 def downstream(nodes: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
     """The nodes and all that is made from them. `ordered` has each node after its inputs."""
-    found = set(nodes)
-    for node in ordered if found else ():
-        if not found.isdisjoint(node.needs):
-            found.add(node)
-    return found
+    reached = set(nodes)
+    if reached:
+        for node in ordered:
+            if not reached.isdisjoint(node.needs):
+                reached.add(node)
+    return reached

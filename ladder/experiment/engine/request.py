@@ -56,8 +56,8 @@ def refuse_in_batches(flags: Collection[str], stage: str) -> None:
 
 def _program() -> list[str]:
     """How the user's shell starts this installation. After `make`, or with `python -m`, it may not be on the PATH."""
-    python, found = Path(sys.executable), shutil.which("ladder")
-    if found and Path(found).resolve().parent == python.parent.resolve():
+    python, on_path = Path(sys.executable), shutil.which("ladder")
+    if on_path and Path(on_path).resolve().parent == python.parent.resolve():
         return ["ladder"]
     return [str(python.relative_to(Path.cwd()) if Path.cwd() in python.parent.parents else python), "-m", "ladder"]
 
@@ -75,7 +75,8 @@ class Request:
             return Plan(load_config(Path(self.config), self.overrides), self.only, self.until_level)
         placed = Path(snakemake.placed(str(Path(self.results, PATTERNS["report"])))).parent
         plan = Plan(config_from(self.config | {"results": str(placed)}, _MODULE))
-        for output in (f"{STATE}/lock", *plan.nodes) if snakemake.is_main else ():
+        checked = (f"{STATE}/lock", *plan.nodes) if snakemake.is_main else ()
+        for output in checked:
             if Path(snakemake.placed(str(Path(self.results, output)))) != placed / output:
                 raise LadderError("replace_prefix must move the whole results folder, and not a part of it")
         return plan
@@ -102,16 +103,16 @@ def read_request(snakemake: Snakemake, passed: dict[str, Any]) -> Request:
     if snakemake.is_module:
         if any(typed.values()):
             raise LadderError("a module takes its config from its parent: leave out CONFIG, --set, --only and the like")
-        own_keys = {key: value for key, value in passed.items() if key != BATCHED}
-        config = parse_yaml(json.dumps(own_keys, default=str, ensure_ascii=False), _MODULE)
+        our_keys = {key: value for key, value in passed.items() if key != BATCHED}
+        config = parse_yaml(json.dumps(our_keys, default=str, ensure_ascii=False), _MODULE)
         return Request(config, [], [], None, str(results_folder(config, _MODULE)))
     if not snakemake.is_main:
         return Request(**json.loads(bytes.fromhex(snakemake.config_values[_PASSED_ON])))
     files = [typed["config"]] if typed.get("config") else snakemake.config_files
     if len(files) > 1:
         raise LadderError("--configfile takes one file here, as configs are never merged")
-    own = Path("config.yaml")
-    default = own if typed or own.is_file() else snakemake.snakefile_folder / own
+    here = Path("config.yaml")
+    default = here if typed or here.is_file() else snakemake.snakefile_folder / here
     overrides = [pair for pair in snakemake.config_pairs if pair.partition("=")[0] != BATCHED]
     overrides += typed.get("set", [])
     return Request(str(files[0] if files else default), overrides, typed.get("only", []), typed.get("until_level"))

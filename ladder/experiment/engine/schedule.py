@@ -27,7 +27,7 @@ class Places:
         self._full_prefix = self._in_full(f"{self._prefix}_")[:-1]
         self._outputs = {output: output for output in (*plan.nodes, PATTERNS["report"])}
         for node in plan.nodes.values():
-            self._outputs |= {f"{node.output.rpartition('/')[0]}/{name}": node.output for name in node.beside}
+            self._outputs |= {f"{node.folder}/{name}": node.output for name in node.beside}
 
     def _in_full(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._here, path))  # noqa: PTH118 (there are very many, and Path is slow)
@@ -61,8 +61,8 @@ class Schedule:
         # With only stale jobs in its graph, Snakemake has nothing to misjudge, and a large finished sweep costs
         # nothing. It needs the whole graph to cut it, or to order the jobs of a group.
         self._lean = self.executing and snakemake.is_main and not self._graph.is_cut
-        samples = {node.stage: node for node in (*plan.nodes.values(), plan.page([]))}
-        self._flags = {stage: self._graph.flags_on(self.path(node)) for stage, node in samples.items()}
+        one_of_stage = {node.stage: node for node in (*plan.nodes.values(), plan.page([]))}
+        self._flags = {stage: self._graph.flags_on(self.path(node)) for stage, node in one_of_stage.items()}
         self._targets = list(filter(None, map(places.output, self._graph.target_files)))
         self.survey = Survey(plan.results)
         self._forced = downstream(self._named_by("--forcerun"), plan.nodes.values()) if snakemake.is_main else set()
@@ -89,10 +89,10 @@ class Schedule:
         """By their files or by their rules. A rule stands for none of the jobs that --only leaves out."""
         plan, files = self._plan, set(map(self._places.output, self._graph.files_after(flag)))
         named = [node for node in plan.nodes.values() if node.output in files]
-        if stages := {stage for stage, given in self._flags.items() if flag in given}:
-            roots = [plan.sections[name] for name in plan.selected] + [
-                *filter(None, map(plan.nodes.get, self._targets))
-            ]
+        stages = {stage for stage, given in self._flags.items() if flag in given}
+        if stages:
+            roots = [plan.sections[name] for name in plan.selected]
+            roots += [plan.nodes[output] for output in self._targets if output in plan.nodes]
             named += [node for node in upstream(roots) if node.stage in stages]
         return named
 
@@ -128,9 +128,9 @@ class Schedule:
 
     def _to_batch(self, jobs: Iterable[Node]) -> list[Node]:
         asked = str(self._snakemake.config_values.get(BATCHED)).lower()
-        if not (self.writing and (asked == "true" or (self._snakemake.uses_cluster and asked != "false"))):
-            return []
-        if not (chosen := [node for node in jobs if node.stage in RUN_STAGES]):
+        is_wanted = asked == "true" or (self._snakemake.uses_cluster and asked != "false")
+        chosen = [node for node in jobs if node.stage in RUN_STAGES]
+        if not (self.writing and is_wanted and chosen):
             return []
         stages = dict.fromkeys(node.stage for node in chosen)
         grouped = any("--groups" in self._flags[stage] for stage in stages)
@@ -160,7 +160,8 @@ class Schedule:
         """Once the graph is built: put batches in the place of the runs' jobs, where that is wanted."""
         self._graph.apply_until(self._places)
         self.note_jobs()
-        if not self._batched and (chosen := self._to_batch(self.jobs)):
+        chosen = [] if self._batched else self._to_batch(self.jobs)
+        if chosen:
             self._pack(set(chosen))
             self._graph.replace_jobs(set(map(self.path, chosen)), list(map(str, self.batches.markers)))
         if self.batches.markers:
@@ -173,10 +174,14 @@ class Schedule:
         if not self._snakemake.is_main:  # the main process has decided what runs
             given = self._graph.given_jobs
             return [as_input(path, old=path not in given) for path in map(self.path, nodes)]
-        paths = [as_input(str(each)) for each in self.batches.markers] if self._batched.intersection(nodes) else []
+        paths = []
+        if self._batched.intersection(nodes):
+            paths += [as_input(str(marker)) for marker in self.batches.markers]
         for node in nodes:
+            if node in self._batched:
+                continue
             if self._is_due(node):
-                paths += [] if node in self._batched else [as_input(self.path(node))]
+                paths.append(as_input(self.path(node)))
             elif not (self._lean or node in self._left_out):
                 paths.append(as_input(self.path(node), old=True))
         return paths
@@ -184,7 +189,7 @@ class Schedule:
     def finished_sections(self) -> list[Node]:
         """For a command that runs no job."""
         sections = () if self.executing else self.report.inputs.get("sections", ())
-        return [each for each in sections if self.survey.is_current(each) and each not in self._left_out]
+        return [node for node in sections if self.survey.is_current(node) and node not in self._left_out]
 
     def users_files(self, files: Iterable[Path]) -> list[Any]:
         """Inputs for flags such as --archive and --list-untracked. A job checks their contents for itself."""

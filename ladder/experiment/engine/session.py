@@ -114,8 +114,9 @@ class Session:
                 self._held.enter_context(snakemake.hiding_all_is_done())
             return schedule
         schedule.instruct()
-        for note in first_notes(schedule.survey.damage_notes(schedule.writing)) if schedule.executing else ():
-            say(note)
+        if schedule.executing:
+            for note in first_notes(schedule.survey.damage_notes(keep_copies=schedule.writing)):
+                say(note)
         if schedule.writing:
             for record in schedule.survey.adopted:
                 records.write(results, record)
@@ -130,7 +131,8 @@ class Session:
         return schedule
 
     def _declared(self, path: str) -> str:
-        if not (output := self._places.output(path)):
+        output = self._places.output(path)
+        if not output:
             return path
         if self._places.inside(path) != output:
             self._asked_for.add(path)
@@ -144,7 +146,8 @@ class Session:
             graph.redirect(self._declared)
             yield
             self._is_built = True
-            if (schedule := self._schedule) is not None:
+            schedule = self._schedule
+            if schedule is not None:
                 graph.delegate_deletion(self._places, self._delete)
                 graph.delegate_changes(self._places, self._has_changed)
                 schedule.settle()
@@ -177,7 +180,7 @@ class Session:
         snakemake.graph.forget_files()
 
     def _tidy(self, schedule: Schedule) -> None:
-        housekeeping.tidy(self.plan.results, {STATE, *(output.rpartition("/")[0] for output in schedule.nodes)})
+        housekeeping.tidy(self.plan.results, {STATE, *(node.folder for node in schedule.nodes.values())})
 
     def _announce(self, schedule: Schedule) -> None:
         if schedule.batches.markers:
@@ -243,7 +246,8 @@ class Session:
         if schedule.jobs:
             self._tidy(schedule)
             batches.withdraw(results)
-        if late := survey.stale(schedule.jobs):
+        late = survey.stale(schedule.jobs)
+        if late:
             say(f"{schedule.path(late[0])} is not up to date: its inputs were left out, or have not shown here yet.")
             say(f"Not everything finished. {_RESUME}")
             sys.exit(_FAILED)
@@ -262,9 +266,10 @@ class Session:
         self._tidy(schedule)
         survey = Survey(results)
         failed = [node for node in schedule.jobs if survey.has_failed(node)]
-        for node in survey.stale(schedule.jobs) if failed or schedule.batches.markers else ():
-            if node.stage not in RUN_STAGES and node not in failed:
-                self._perform(node)
+        if failed or schedule.batches.markers:
+            for node in survey.stale(schedule.jobs):
+                if node.stage not in RUN_STAGES and node not in failed:
+                    self._perform(node)
         for node in failed[:_MAX_FAILURES]:
             say(failure_message(node, results))
         if len(failed) > _MAX_FAILURES:

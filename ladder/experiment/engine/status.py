@@ -17,32 +17,35 @@ def first_notes(notes: list[str]) -> list[str]:
     return notes if more <= 0 else [*notes[:_MAX_NOTES], f"… and {more:,} more files are damaged or missing."]
 
 
-def _experiment_lines(plan: Plan, survey: Survey, name: str, each_run: bool) -> Iterator[str]:
+def _experiment_lines(plan: Plan, survey: Survey, name: str, list_runs: bool) -> Iterator[str]:
     runs = plan.runs[name]
-    levels = [[survey.is_current(node) for node in each.levels if node.level] for each in runs]
-    statuses = [survey.status(each) for each in runs]
+    trained = [[survey.is_current(node) for node in run.levels if node.level] for run in runs]
+    statuses = [survey.status(run) for run in runs]
     count = Counter(statuses)
-    failed = f", {count['failed']} failed" if count["failed"] else ""
-    unreported = count["done"] == len(runs) and not survey.is_current(plan.sections[name])
-    yield (
-        f"{name}: {count['done']} of {len(runs)} runs done{failed}; "
-        f"{sum(map(sum, levels))} of {sum(map(len, levels))} levels trained"
-        + ("; its tables and figures are not up to date" if unreported else "")
-    )
-    if not (each_run or failed or len(runs) == 1):
+
+    heading = f"{name}: {count['done']} of {len(runs)} runs done"
+    if count["failed"]:
+        heading += f", {count['failed']} failed"
+    heading += f"; {sum(map(sum, trained))} of {sum(map(len, trained))} levels trained"
+    if count["done"] == len(runs) and not survey.is_current(plan.sections[name]):
+        heading += "; its tables and figures are not up to date"
+    yield heading
+
+    lists_all = list_runs or len(runs) == 1
+    if not (lists_all or count["failed"]):
         return
-    for each, swept, status, own in zip(runs, plan.experiments[name].swept(), statuses, levels, strict=True):
-        if each_run or status == "failed" or len(runs) == 1:
-            line = f"  {each.bounds.subject.run_id}  {status}  {sum(own)}/{len(own)} levels  {describe(swept)}".rstrip()
-            logs = [plan.results / node.log for node in each.until(None) if survey.has_failed(node)]
-            yield line + "".join(f"  log: {log}" for log in logs)
+    for run, swept, status, levels in zip(runs, plan.experiments[name].swept(), statuses, trained, strict=True):
+        if lists_all or status == "failed":
+            line = f"  {run.bounds.subject.run_id}  {status}  {sum(levels)}/{len(levels)} levels  {describe(swept)}"
+            logs = [plan.results / node.log for node in run.until(None) if survey.has_failed(node)]
+            yield line.rstrip() + "".join(f"  log: {log}" for log in logs)
 
 
-def status_lines(plan: Plan, each_run: bool) -> Iterator[str]:
+def status_lines(plan: Plan, list_runs: bool) -> Iterator[str]:
     survey = Survey(plan.results)
     for name in plan.selected:
         if name != PAPER:
-            yield from _experiment_lines(plan, survey, name, each_run)
+            yield from _experiment_lines(plan, survey, name, list_runs)
     survey.is_current(survey.report(plan))
     yield from first_notes(survey.damage_notes())
     for versions, count in survey.other_versions().items():

@@ -39,18 +39,18 @@ def _tops(name: str) -> list[Path]:
 
 def _files(places: Sequence[Path], parts: Sequence[str]) -> list[Path]:
     """What importing `parts` from these packages runs: each __init__.py on the way, and the module at its end."""
-    found = [path for place in places for path in (place, place / "__init__.py") if path.is_file()]
+    files = [path for place in places for path in (place, place / "__init__.py") if path.is_file()]
     if not parts:
-        return found
+        return files
     below = [place / f"{parts[0]}{suffix}" for place in places for suffix in ("", *all_suffixes())]
-    return found + _files([path for path in below if path.is_dir() or (path.suffix and path.is_file())], parts[1:])
+    return files + _files([path for path in below if path.is_dir() or (path.suffix and path.is_file())], parts[1:])
 
 
 class UserCode:
     def __init__(self, module: str) -> None:
         """`module` is the plug-in's, which counts even if it is installed, as does all of its distribution."""
         self._module, self._tops = module, _tops(module.partition(".")[0])
-        self._own = {None, *map(_library, self._tops)}
+        self._libraries = {None, *map(_library, self._tops)}
 
     def files(self) -> list[Path]:
         """Its own, and all of its package, which may load them by name."""
@@ -60,6 +60,7 @@ class UserCode:
     def imported(self, name: str, importer: Path) -> list[Path]:
         """The user's files that `importer` runs by importing that dotted name."""
         parts = [part for part in name.split(".") if part]
-        if dots := len(name) - len(name.lstrip(".")):
+        dots = len(name) - len(name.lstrip("."))
+        if dots:
             return _files(importer.parents[dots - 1 : dots], parts)
-        return _files([top for top in _tops(parts[0]) if _library(top) in self._own], parts[1:])
+        return _files([top for top in _tops(parts[0]) if _library(top) in self._libraries], parts[1:])

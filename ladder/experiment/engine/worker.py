@@ -44,7 +44,9 @@ def perform(request: bytes) -> Outcome:
             carry_out(pickle.loads(request))
         except (Exception, SystemExit) as error:
             return Outcome.of(error)
-    return Outcome(tuple(dict.fromkeys(str(each.message) for each in caught if each.category is LadderWarning)))
+    return Outcome(
+        tuple(dict.fromkeys(str(warning.message) for warning in caught if warning.category is LadderWarning))
+    )
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
@@ -89,9 +91,10 @@ class Pool:
 
     def _worker(self) -> "subprocess.Popen[bytes]":
         with contextlib.suppress(queue.Empty):
-            while (worker := self._idle.get_nowait()).poll() is not None:
-                pass
-            return worker
+            while True:
+                worker = self._idle.get_nowait()
+                if worker.poll() is None:  # it is alive
+                    return worker
         return self._start()
 
     def warm_up(self) -> None:
