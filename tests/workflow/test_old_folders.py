@@ -44,7 +44,7 @@ def layers(run):
     return [level.weights.tolist() for level in ladder.load(f"results/runs/{run}/level_2.nc").levels]
 
 
-@pytest.mark.parametrize("released", [3], indirect=True)
+@pytest.mark.parametrize("released", [2, 3], indirect=True)
 def test_a_folder_opens_whole_and_a_run_in_it_loses_nothing(released):
     """It has runs of paper and tight, a file under auto and, in format 3, a map under gaussian."""
     before, old = contents("results"), summary(released, "old")

@@ -57,7 +57,7 @@ def test_every_file_describes_itself(shipped):
     run = shipped / "results/runs" / summary(shipped, "main")["run_id"][0]
     for path in [*run.glob("*.nc"), *shipped.glob("results/*/*.nc")]:
         with xr.open_dataset(path) as file:
-            assert file.format_version == 3 and file.ladder_version == ladder.__version__ and json.loads(file.settings)
+            assert file.format_version == 4 and file.ladder_version == ladder.__version__ and json.loads(file.settings)
             assert all(variable.attrs["long_name"] for variable in file.variables.values())
 
 

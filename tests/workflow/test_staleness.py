@@ -67,7 +67,7 @@ def test_a_result_is_stale_once_its_input_has_been_made_again_with_other_values(
     monkeypatch.chdir(copy)
     plan = plan_of((copy / "config.yaml").read_text())
     run = plan.runs["a"][0]
-    monkeypatch.setattr("ladder.learning.training.stream", lambda *_: np.random.default_rng(7))  # as a new NumPy may
+    monkeypatch.setattr("ladder.learning.task.stream", lambda *_: np.random.default_rng(7))  # as a new NumPy may
     carry_out(prepare(run.model(), plan))
     assert run_inline(plan) == [run.evaluation.output, run.bounds.output]
 
