@@ -13,6 +13,7 @@ from ladder.experiment.config.settings import GENERATOR_KEYS
 from ladder.experiment.config.start import check_kept, inherit
 from ladder.front.inputs import checked_samples, has_several_inputs
 from ladder.learning.level import IN_MEMORY
+from ladder.learning.methods import find_method
 from ladder.learning.plugins import require_trusted
 from ladder.learning.predictor import Predictor
 from ladder.learning.training import climb_to_top, grow
@@ -56,8 +57,9 @@ def extend(
     if "layer" not in settings and model.has_layers and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
     require_trusted({key: value for key, value in model.settings.items() if key not in settings})
-    several_inputs = model.ruler.columns > 1 and has_several_inputs(x, y)
-    samples = checked_samples(x, y, sample_weight, sigma, model.ruler.columns > 1, several_inputs)
+    maps = "preset" in model.settings and find_method(model.settings["preset"]).most_dimensions > 1
+    several_inputs = not maps and model.ruler.columns > 1 and has_several_inputs(x, y)
+    samples = checked_samples(x, y, sample_weight, sigma, maps or model.ruler.columns > 1, several_inputs)
     sizes = model.ruler.sizes(samples.x)
     if not (new := sizes >= model.reach).any():
         raise LadderError(f"every sample lies within the model's reach of {model.reach:g}, so it has nothing to add")

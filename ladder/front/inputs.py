@@ -32,14 +32,17 @@ def _flat(values: ArrayLike, name: str) -> Floats:
 
 def _as_map(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     given = _numbers(x, "x"), _numbers(y, "y")
-    inputs, labels = (each.ravel() if each.ndim < 2 or each.shape[1:] == (1,) else each for each in given)
-    if inputs.shape != labels.shape or inputs.ndim > 2:
-        raise LadderError(
-            f"x and y must both have shape (n,) or both (n, p), not {given[0].shape} and {given[1].shape}"
-        )
-    if inputs.ndim == 2 and inputs.shape[1] > MAX_DIMENSION:
-        raise LadderError(f"x has {inputs.shape[1]:,} columns, past the limit of {MAX_DIMENSION}: a row is one sample")
-    return inputs, labels
+    inputs, labels = np.atleast_1d(*given)
+    if len(inputs) != len(labels) or max(inputs.ndim, labels.ndim) > 2:
+        raise LadderError(f"x and y must have shapes (n, p) and (n, q), not {given[0].shape} and {given[1].shape}")
+    for name, table in (("x", inputs), ("y", labels)):
+        if table.ndim == 2 and not 1 <= table.shape[1] <= MAX_DIMENSION:
+            raise LadderError(
+                f"{name} has {table.shape[1]:,} columns, but needs 1 to {MAX_DIMENSION}: a row is one sample"
+            )
+    if inputs.size == labels.size == len(inputs):  # a curve
+        return inputs.ravel(), labels.ravel()
+    return inputs.ravel() if inputs.size == len(inputs) else inputs, labels
 
 
 def has_several_inputs(x: ArrayLike, y: ArrayLike) -> bool:

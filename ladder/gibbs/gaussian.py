@@ -36,6 +36,12 @@ class Squares:
     def none(cls, features: int, outputs: int) -> "Squares":
         return cls(np.zeros((features + outputs,) * 2, order="F"), features)
 
+    def widened(self, features: int) -> "Squares":
+        """With more features, which were 0 on the rows so far."""
+        places = [self.features] * (features - self.features)
+        factor = np.insert(np.insert(self.factor, places, 0, axis=0), places, 0, axis=1)
+        return Squares(np.asfortranarray(factor), features, self.count, self.log_precision)
+
     def with_rows(self, features: Floats, labels: Floats, precision: Floats, copies: Floats) -> "Squares":
         rows = np.empty((len(labels), len(self.factor)), order="F")
         root = np.sqrt(precision * copies)[:, None]
@@ -81,7 +87,11 @@ class GaussianGibbs:
 
     def log_partition(self, variance: Floats) -> float:
         """log Z: the log density of the labels, with the weights drawn from the reference measure."""
+        return float(self.log_partitions(variance).sum())
+
+    def log_partitions(self, variance: Floats) -> Floats:
+        """Each output's part of that."""
         m = self.data.features
         shrinkage = np.abs(self._posterior.diagonal()[:m] / self._reference.diagonal()[:m])
         volume = 2 * np.log(shrinkage).sum() - self.data.log_precision
-        return -float((self.data.count * np.log(2 * math.pi * variance) + volume + self.misfit / variance).sum()) / 2
+        return -(self.data.count * np.log(2 * math.pi * variance) + volume + self.misfit / variance) / 2

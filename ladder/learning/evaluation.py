@@ -15,7 +15,7 @@ from ladder.problem.maps import Map
 from ladder.problem.ruler import distances
 from ladder.problem.rungs import rungs
 from ladder.problem.samples import Samples
-from ladder.problem.target import Target
+from ladder.problem.target import PlainTarget, Target
 
 POINTS = 4096
 PROFILE_BINS = 20
@@ -51,11 +51,10 @@ def as_it_was(model: Predictor, depth: int) -> Predict | None:
     if (dilations := model.dilations) is not None:
 
         def through_dilations(x: Floats) -> Floats:
-            y, level = np.empty(x.shape), model.level_of(x)
+            y, level = np.empty((len(x), *np.shape(model.intercept))), model.level_of(x)
             for k in np.unique(level).tolist():
                 gamma, own = model.scales.gammas[k], level == k
-                position = (x[own] - model.origin[0]) / gamma
-                y[own] = gamma * dilations.output(position, min(k, depth)) + model.origin[1]
+                y[own] = gamma * dilations.output(model.position(x[own]) / gamma, min(k, depth)) + model.intercept
             return y
 
         return through_dilations
@@ -124,7 +123,7 @@ class _Climb:
 
 
 def _through_dilations(
-    dilations: Dilations, chained: bool, target: Target | Map, distribution: Distribution, points: int
+    model: Predictor, dilations: Dilations, target: Target | PlainTarget | Map, distribution: Distribution, points: int
 ) -> _Climb:
     """The chained risk is measured in the paper's own setting: chained levels in one dimension."""
     scales = distribution.scales
@@ -132,16 +131,16 @@ def _through_dilations(
     base, ladder = dilations.output(inside, 0), rungs(target, scales.gammas) if isinstance(target, Target) else []
     for k, gamma in enumerate(scales.gammas[1:], 1):
         x, weights = distribution.rule(k, points)
-        truth = target(x) / gamma
+        truth = (target(x) - model.intercept) / gamma
         for stage, value in enumerate(dilations.outputs(x / gamma, k)):
             error = distances(value, truth)
             climb.staged[stage:, k - 1] = gamma * weights @ error
             if stage == k - 1 and ladder:
                 # The largest change between neighbours covers whatever lies between the points.
                 climb.before[k - 1] = error.max() + np.abs(np.diff((value - truth).reshape(2, -1))).max()
-            if stage == k - 1 and ladder and chained:
+            if stage == k - 1 and ladder and model.chained:
                 climb.comparator[k - 1] = gamma * weights @ np.abs(value + ladder[k - 1](value) - truth)
-        dilation = target.dilation(gamma, inside)
+        dilation = target.dilation(gamma, inside) - model.intercept / gamma
         climb.on_band[k - 1] = error.mean()
         climb.off_band[k - 1] = distances(dilations.output(inside, k), dilation).mean()
         climb.off_band_untrained[k - 1] = distances(base, dilation).mean()
@@ -160,7 +159,7 @@ def _through_truncation(
 
 def evaluate(
     model: Predictor,
-    target: Target | Map,
+    target: Target | PlainTarget | Map,
     distribution: Distribution,
     points: int = POINTS,
     base: Predict | None = None,
@@ -174,7 +173,7 @@ def evaluate(
     if (dilations := model.dilations) is None:
         climb = _through_truncation(model, base, target, distribution, points)
     else:
-        climb = _through_dilations(dilations, model.chained, target, distribution, points)
+        climb = _through_dilations(model, dilations, target, distribution, points)
     climb.staged[-1] = risk.by_scale
     risks, chained = climb.staged @ p, p * (climb.staged[-1] - climb.comparator)
     return Evaluation(

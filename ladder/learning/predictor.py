@@ -111,6 +111,15 @@ class Predictor(Questions, ABC):
         """h_0 … h_d, if its predictions are made of them."""
         return None
 
+    def position(self, x: Floats) -> Floats:
+        """x as its dilations measure it."""
+        return x - self.origin[0]
+
+    @property
+    def intercept(self) -> Floats | float:
+        """The y from which its dilations are measured."""
+        return self.origin[1]
+
     @property
     def has_layers(self) -> bool:
         """Whether each of its dilations is the one before it plus a layer, as in the paper."""
@@ -124,7 +133,8 @@ class Predictor(Questions, ABC):
     @property
     def ruler(self) -> Ruler:
         """What measures the size of an x."""
-        return Ruler(self.origin[0], self.settings.get("dimension") or 1, float(self.settings.get("norm", 2)))
+        ruler = Ruler(self.origin[0], self.settings.get("dimension") or 1, float(self.settings.get("norm", 2)))
+        return ruler.in_frame(self.scales.frame)
 
     @property
     def depth(self) -> int:

@@ -48,14 +48,19 @@ class Questions:
             self, x: ArrayLike, coverage: float = ..., outside: Outside = ...
         ) -> tuple[Floats, Floats]: ...
 
+    @property
+    def centre(self) -> float:
+        """The x from which the scales of one variable are measured."""
+        return self.origin[0]
+
     def _half_window(self, x: Floats) -> Floats:
-        return _WINDOW * np.maximum(np.abs(x - self.origin[0]), self.scales.x_min)
+        return _WINDOW * np.maximum(np.abs(x - self.centre), self.scales.x_min)
 
     def _window(self, x: Floats) -> tuple[Floats, Floats]:
         """Its middle and half of its width. For a point in the trained scales, it stays in them."""
-        shifted, half = x - self.origin[0], self._half_window(x)
+        shifted, half = x - self.centre, self._half_window(x)
         within = np.clip(shifted, half - self.reach, self.reach - half)
-        return self.origin[0] + np.where(np.abs(shifted) < self.reach, within, shifted), half
+        return self.centre + np.where(np.abs(shifted) < self.reach, within, shifted), half
 
     def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
         """dy/dx. For a stack of layers, that of the parabola that fits best within a fifth of |x| on either side."""
@@ -95,7 +100,7 @@ class Questions:
         count = int(_SEARCHED_PER_OCTAVE * np.log2(self.reach / least)) + 1
         beyond = self.reach * 2.0 ** np.arange(1, _OCTAVES_BEYOND)
         side = np.append(np.geomspace(least, self.reach * (1 - 1e-12), count), beyond)
-        grid = self.origin[0] + np.concatenate([-side[::-1], [0], side])
+        grid = self.centre + np.concatenate([-side[::-1], [0], side])
         trained = range(beyond.size, beyond.size + 2 * count)
         return Inverse(lambda x: self.predict(x, "extrapolate"), grid, trained, self._half_window(grid))
 

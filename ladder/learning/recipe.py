@@ -34,6 +34,7 @@ class Recipe:
     monotone: str | None = None
     norm: int | str = 2
     chained: bool = True
+    revise: bool = True
     draws: int = 1
     M1: float | None = None
     M2: float | None = None

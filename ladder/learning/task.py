@@ -39,7 +39,7 @@ class Task:
     @property
     def ruler(self) -> Ruler:
         """What measures the size of a sample."""
-        return self.recipe.method.ruler(self.recipe, self.columns)
+        return self.recipe.method.ruler(self.recipe, self.columns).in_frame(self.scales.frame)
 
     def stream(self, level: int) -> np.random.Generator:
         """The randomness of one level, which does not depend on the order of jobs."""

@@ -10,6 +10,7 @@ from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import Recipe
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
+from ladder.problem.streams import Stream, stream
 
 
 def start(task: Task, samples: Samples | None = None) -> Predictor:
@@ -35,9 +36,15 @@ def climb(model: Trained, samples: Samples, task: Task) -> Trained:
 
 def climb_to_top(model: Trained, samples: Samples, task: Task) -> Trained:
     """Train every level that `model` lacks."""
+    revises = not model.depth and task.recipe.method.revises(task)
     for own in samples.by_scale(model.scales, model.ruler)[model.depth + 1 :]:
         model = climb(model, own, task)
-    return model
+    return revise(model, samples, task) if revises else model
+
+
+def revise(model: Trained, samples: Samples, task: Task) -> Trained:
+    """The finished ladder, once each scale has had the use of all the samples."""
+    return task.recipe.method.revise(model, samples, task, stream(task.recipe.seed, Stream.REVISION))
 
 
 def train_level(

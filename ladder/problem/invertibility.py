@@ -1,5 +1,6 @@
 """Whether a map in R^p is a diffeomorphism of its ball. This is a search, so it can miss a very small fold."""
 
+from functools import lru_cache
 from typing import NoReturn
 
 import numpy as np
@@ -65,6 +66,7 @@ def _check_one_to_one(target: Map, x: Floats) -> None:
         _refuse(target, f"is not invertible: it has one value at {_point(first[twice[0]])} and", second[twice[0]])
 
 
+@lru_cache(maxsize=64)
 def check(target: Map) -> None:
     grid = target.x_max * rays(_RAYS, _STEPS, target.dimension, target.norm)
     x = grid.reshape(-1, target.dimension)  # outwards, so that a fault is named where it starts

@@ -1,13 +1,14 @@
-"""A target in R^p: a diffeomorphism of the ball with f(0) = 0. Points are rows."""
+"""A target from the ball in R^p to R^p. Points are rows."""
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.problem.directions import rays
 from ladder.problem.streams import Stream, stream
 
 RANDOM = "random"
@@ -39,11 +40,22 @@ class Map(ABC):
 
     def __call__(self, x: Floats) -> Floats:
         y, near = self.formula(x), np.abs(x).max(axis=1) < _NEAR * min(self.x_max, 1)
-        if near.any():
-            nodes, weights = np.polynomial.legendre.leggauss(2)
-            slopes = sum(w / 2 * self.jacobian((1 + t) / 2 * x[near]) for t, w in zip(nodes, weights, strict=True))
-            y[near] = np.einsum("nij,nj->ni", slopes, x[near])
+        if near.any() and self._is_its_integral:
+            y[near] = self._integral(x[near])
         return y
+
+    def _integral(self, x: Floats) -> Floats:
+        """Of the derivative, from 0."""
+        nodes, weights = np.polynomial.legendre.leggauss(2)
+        slopes = sum(w / 2 * self.jacobian((1 + t) / 2 * x) for t, w in zip(nodes, weights, strict=True))
+        return np.einsum("nij,nj->ni", slopes, x)
+
+    @cached_property
+    def _is_its_integral(self) -> bool:
+        """Not if f(0) is other than 0, or f is not smooth there."""
+        x = _NEAR * min(self.x_max, 1) * rays(8, 1, self.dimension, self.norm)[1]
+        y = self.formula(x)
+        return bool(np.abs(self._integral(x) - y).max() <= 1e-9 * np.abs(y).max())
 
     def dilation(self, gamma: float, x: Floats) -> Floats:
         """f_[γ](x) = f(γx)/γ."""

@@ -1,11 +1,12 @@
 """The size of a sample, which decides its scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
+from ladder.problem.frame import Frame
 
 
 @dataclass(frozen=True)
@@ -15,12 +16,20 @@ class Ruler:
     centre: float = 0.0
     columns: int = 1
     norm: float = 2.0
+    frame: Frame | None = None  # of several variables
+
+    def in_frame(self, frame: Frame | None) -> "Ruler":
+        """The unit of one variable is always 1."""
+        if frame is None:
+            return self
+        return replace(self, centre=self.centre + frame.centre[0]) if self.columns == 1 else replace(self, frame=frame)
 
     def sizes(self, x: Floats) -> Floats:
         """The size of each sample. Every scale is found from this."""
         if self.columns == 1:
             return np.abs(x - self.centre)
-        return np.linalg.norm(self.rows(x), self.norm, axis=1).reshape(x.shape[:-1])
+        rows = self.frame.place(self.rows(x)) if self.frame else self.rows(x)
+        return np.linalg.norm(rows, self.norm, axis=1).reshape(x.shape[:-1])
 
     def along(self, x: Floats) -> Floats:
         """The samples on one line from the origin: x itself if it is one variable, and else its size."""

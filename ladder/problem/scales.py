@@ -1,7 +1,7 @@
 """The geometric scales of Section 4."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +9,20 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats, Integers
 from ladder.errors import MAX_DEPTH, MAX_RANGE, LadderError
+from ladder.problem.frame import Frame
 
 
 @dataclass(frozen=True)
 class Scales:
-    """Scale k = 1 … depth is X_k = {edges[k−1] ≤ |x| < edges[k]}; `x_max` is R."""
+    """Scale k = 1 … depth is X_k = {edges[k−1] ≤ |x| < edges[k]}; `x_max` is R.
+
+    Scales that were chosen for a table have a `frame`, in which x is measured. Their first takes in all below ε too.
+    """
 
     x_max: float
     beta: float
     depth: int
+    frame: Frame | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not self.beta > 1:
@@ -51,7 +56,7 @@ class Scales:
 
     def _at_depth(self, depth: int) -> "Scales":
         Scales(self.x_max, self.beta, depth)  # within the limits, so the power cannot overflow
-        return Scales(self.x_max * self.beta ** (depth - self.depth), self.beta, depth)
+        return Scales(self.x_max * self.beta ** (depth - self.depth), self.beta, depth, self.frame)
 
     @cached_property
     def gammas(self) -> Floats:
@@ -72,9 +77,14 @@ class Scales:
         """ε."""
         return float(self.edges[0])
 
+    @property
+    def first(self) -> int:
+        """The scale of the points below ε."""
+        return int(self.frame is not None)
+
     def index(self, x: ArrayLike) -> Integers:
-        """Each point's scale: 0 below ε, and depth + 1 from R on."""
-        return np.searchsorted(self.edges, np.abs(x), side="right")
+        """Each point's scale: `first` below ε, and depth + 1 from R on."""
+        return np.searchsorted(self.edges[self.first :], np.abs(x), side="right") + self.first
 
     def beyond(self, factor: float, points: int) -> Floats:
         """`points` values on each side from R to `factor` times R, evenly in log|x|."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
+from ladder.problem import invertibility
 from ladder.problem.distribution import Distribution, Radial, from_counts, label, make_distribution, nonnegative
 from ladder.problem.maps import Map, Random, make_map
 from ladder.problem.ruler import Ruler
@@ -14,7 +15,7 @@ from ladder.problem.rungs import Decomposition, decompose
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
 from ladder.problem.streams import Stream, stream
-from ladder.problem.target import Target, make_target
+from ladder.problem.target import PlainTarget, Target, any_target, make_target
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,26 @@ class Truth:
         return Ruler(0.0, columns, self.norm)
 
     @property
-    def function(self) -> Target | Map:
+    def function(self) -> Target | PlainTarget | Map:
         """f, in any dimension."""
-        return self.target if isinstance(self.formula, str) else make_map(self.formula, self.scales.x_max, self.norm)
+        if isinstance(self.formula, str):
+            return any_target(self.formula, self.scales.x_max)
+        return make_map(self.formula, self.scales.x_max, self.norm)
+
+    def require_rungs(self) -> None:
+        """Raise `LadderError` unless f is a diffeomorphism with f(0) = 0, as the paper assumes."""
+        if isinstance(self.formula, str):
+            make_target(self.formula, self.scales.x_max)
+        elif not isinstance(self.formula, Random):
+            invertibility.check(make_map(self.formula, self.scales.x_max, self.norm))
+
+    @property
+    def has_rungs(self) -> bool:
+        try:
+            self.require_rungs()
+        except LadderError:
+            return False
+        return True
 
     @property
     def target(self) -> Target:

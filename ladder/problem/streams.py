@@ -13,6 +13,7 @@ class Stream(IntEnum):
     FORECAST = 4
     TARGET = 5
     QUADRATURE = 6
+    REVISION = 7
 
 
 Stage = Stream  # its earlier name

@@ -1,4 +1,4 @@
-"""A target f on (−R, R): a diffeomorphism with f(0) = 0 (Definition 6), given as a formula."""
+"""A target f on (−R, R): a diffeomorphism with f(0) = 0 (Definition 6), given as a formula; or any formula."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -175,3 +175,27 @@ def _legendre(nodes: int) -> list[tuple[float, float]]:
 def make_target(text: str, x_max: float) -> Target:
     """The checked target, built once for each formula and range."""
     return Target(text, x_max)
+
+
+class PlainTarget:
+    """Any formula in x, for the methods that are not told it. It has values and dilations, but no rungs."""
+
+    def __init__(self, text: str) -> None:
+        from ladder.problem import formula  # SymPy is slow to load
+
+        self.text, self._formula = text, formula.vectorise(formula.expression(text))
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        return self._formula(x)
+
+    def dilation(self, gamma: float, x: Floats) -> Floats:
+        return self(gamma * x) / gamma
+
+
+@lru_cache(maxsize=256)
+def any_target(text: str, x_max: float) -> Target | PlainTarget:
+    """A `Target` if the formula meets its conditions."""
+    try:
+        return make_target(text, x_max)
+    except LadderError:
+        return PlainTarget(text)

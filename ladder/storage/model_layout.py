@@ -16,7 +16,7 @@ from ladder.learning.plugins import require_allowed
 from ladder.learning.predictor import Predictor
 from ladder.problem.rungs import Rung
 from ladder.problem.scales import Scales
-from ladder.problem.target import make_target
+from ladder.problem.target import Target, any_target, make_target
 from ladder.storage.migrations.format_1_models import BAND_RAMP, BandRamp
 from ladder.storage.migrations.models import STATE
 
@@ -124,5 +124,6 @@ def _level(
         return replace(level, family=BandRamp(level.knots))
     require_allowed(level.layer, allow)
     target, ends = settings.get("target"), scales.gammas[[k - 1 if settings.get("chained", True) else 0, k]]
-    rung = Rung(make_target(target, scales.x_max), *ends.tolist()) if target else None
+    function = any_target(target, scales.x_max) if target else None
+    rung = Rung(function, *ends.tolist()) if isinstance(function, Target) else None
     return replace(level, family=find_family(level.layer)(level.design(k, rung)))

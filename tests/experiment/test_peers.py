@@ -242,3 +242,14 @@ def test_the_exact_chance_that_the_gains_bound_fails_is_under_delta(count):
     shares = ((bounds + 1) / 1.5 - 1e-9).clip(0, 1)
     chances = [binom.pmf(wins, count, share) @ (bounds > 1.5 * share - 1) for share in shares]
     assert max(chances) <= 0.3 and (count < 1000 or max(chances) > 0.01)
+
+
+def test_the_polynomial_reaches_rounding_on_tanh_and_the_polar_process_learns_a_spiral():
+    x, y = helpers.sample(size=3000)
+    assert np.abs(fit_peer("polynomial", Samples(x[:2000], y[:2000]), (0, 0))(x[2000:]) - y[2000:]).mean() < 1e-13
+    rng = np.random.default_rng(0)
+    z = 2 ** rng.uniform(-10, 0, 300) * np.exp(2j * np.pi * rng.random(300))
+    x, y = (np.column_stack([values.real, values.imag]) for values in (z, z * np.abs(z) ** 0.5j))
+    noisy = Samples(x[:150], y[:150] * rng.normal(1, 0.02, (150, 2)))
+    misses = np.linalg.norm(fit_peer("polar process", noisy, (0, 0))(x[150:]) - y[150:], axis=1)
+    assert (misses / np.abs(z[150:])).mean() < 0.015

@@ -53,18 +53,19 @@ def test_it_learns_a_map_and_each_level_is_near_its_dilation_off_its_band(plane)
 def test_with_knots_on_the_domain_each_layer_sees_only_the_value_below(plane):
     _, rows, _ = plane
     model, x = train(rows, knots="domain"), rows.x[-20:]
-    value = x @ model.steps[0].weights
+    value = x @ model.steps[0].weights[1:]
     for step in model.steps[1:]:
         value = value + step.layer(value, None)
+    value += sum(step.constant for step in model.steps)
     np.testing.assert_allclose(model.predict(x), value, atol=1e-8)
     assert np.abs(value - rows.y[-20:]).max() < 1e-5
 
 
-def test_the_features_give_the_kernel_of_a_process_that_is_0_at_0():
+def test_the_features_give_the_kernel_of_a_plane_and_a_process_that_is_0_at_0():
     u = np.random.default_rng(0).uniform(-0.7, 0.7, (12, 3))
     points = np.vstack([u, np.zeros(3)])
     dense = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / (2 * 0.8**2))
-    kernel = (dense - np.outer(dense[-1], dense[-1]))[:-1, :-1] * (1 + 0.8**4) + u @ u.T
+    kernel = (dense - np.outer(dense[-1], dense[-1]))[:-1, :-1] * (1 + 0.8**4) + u @ u.T + 1
     features = Basis.among(u, 0.8, 12).features(u)
     np.testing.assert_allclose(features @ features.T, kernel, atol=1e-12)
 
@@ -74,7 +75,7 @@ def test_a_level_reads_only_its_own_scales_labels_and_is_then_frozen(plane, chai
     _, rows, _ = plane
     scale = np.searchsorted([1 / 8, 1 / 4, 1 / 2], np.linalg.norm(rows.x, axis=1), side="right")
     spoiled = type(rows)(rows.x, rows.y + 0.01 * (scale == 2)[:, None])
-    before, after = (train(each, chained=chained).predict(rows.x) for each in (rows, spoiled))
+    before, after = (train(each, chained=chained, revise=False).predict(rows.x) for each in (rows, spoiled))
     assert [np.array_equal(before[scale == k], after[scale == k]) for k in (1, 2, 3)] == [True, False, not chained]
 
 
@@ -91,8 +92,8 @@ def test_shapes_nan_and_points_beyond(plane):
             model.predict(wrong)
     with pytest.raises(ladder.LadderError, match="one variable"):
         model.exponent(rows.x)
-    with pytest.raises(ladder.LadderError, match=r"both \(n, p\)"):
-        ladder.train(rows.x, rows.y[:, 0], preset="gaussian")
+    with pytest.raises(ladder.LadderError, match=r"shapes \(n, p\) and \(n, q\)"):
+        ladder.train(rows.x, rows.y[1:], preset="gaussian")
     column = ladder.train(rows.x[:, :1], 2 * rows.x[:, :1], preset="gaussian", depth=2)
     np.testing.assert_allclose(column.predict(rows.x[:, :1]), 2 * rows.x[:, :1])
     with pytest.warns(ladder.LadderWarning, match="gaussian"):
@@ -187,13 +188,24 @@ def test_the_report_draws_a_plane_a_grown_map_a_line_and_a_file(plane, tmp_path,
         "space": {"target": "random", "dimension": 3, "x_max": 0.5, "show": ["risk"]},
         "grown": {"start_from": "space", "depth": 3},
         "line": {},
-        "file": {"preset": "gaussian", "data": {"file": "map.csv", "x": ["a", "b"], "y": ["u", "v"]}, "width": 60},
+        "cusp": {"target": "1 + sqrt(abs(x))", "noise_sd": 0.01},
+        "file": {
+            "preset": "gaussian",
+            "data": {"file": "map.csv", "x": ["a", "b"], "y": ["u", "v"]},
+            "peers": ["line through 0"],
+        },
+        "one_y": {
+            "preset": "gaussian",
+            "data": {"file": "map.csv", "x": ["a", "b"], "y": "u"},
+            "peers": ["polynomial"],
+        },
     }
     defaults = {"preset": "gaussian", "depth": 2, "samples": 200, "evaluation_points": 64}
     run_all(plan := plan_of(json.dumps({"defaults": defaults, "experiments": experiments})))
     drawn = {name: {each.stem for each in (plan.results / name).glob("*.png")} for name in experiments}
     assert drawn["plane"] == drawn["line"] == {"fit", "levels", "stages"}
-    assert drawn["grown"] == {"fit", "stages"} and drawn["file"] == {"fit", "peers"}
+    assert drawn["grown"] == drawn["cusp"] == {"fit", "stages"} and drawn["file"] == {"fit", "peers"}
     (grown,), (on_file,) = measured(plan, "grown"), measured(plan, "file")
     assert grown["levels_inherited"] == 2 and grown["risk"] < grown["risk_untrained"] / 10
-    assert on_file["error_heldout"] < 1e-3
+    assert on_file["error_heldout"] < 1e-3 and measured(plan, "one_y")[0]["error_heldout"] < 1e-3
+    assert measured(plan, "cusp")[0]["risk"] < 0.005

@@ -33,6 +33,7 @@ OTHER_VALUES = {
     "monotone": "increasing",
     "norm": 1,
     "chained": False,
+    "revise": False,
     "draws": 3,
     "M1": 2.0,
     "M2": 2.0,

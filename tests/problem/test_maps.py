@@ -67,7 +67,20 @@ def test_in_one_dimension_the_random_family_is_a_formula_for_every_preset():
 )
 def test_a_target_that_is_no_diffeomorphism_is_named(target, cause):
     with pytest.raises(ladder.LadderError, match=cause):
-        run_of(target=target)
+        run_of(target=target).truth.require_rungs()
+
+
+def test_only_a_preset_that_is_told_the_target_needs_it_invertible_and_smooth():
+    x = np.array([[3e-7, -4e-7], [0.3, 0.4]])
+    rough = run_of(target=["1 + x1/(x1**2 + x2**2)**0.25", "x1*x2"]).truth
+    np.testing.assert_allclose(rough.function(x)[:, 0], 1 + x[:, 0] / np.sqrt([5e-7, 0.5]), rtol=1e-14)
+    assert not rough.has_rungs and run_of(target=PLANE).truth.has_rungs
+    for preset in ("gaussian", "auto"):
+        assert run_of(preset=preset, target="1 + sqrt(abs(x))").truth.function(np.array([0.25])) == 1.5
+        with pytest.raises(ladder.LadderError, match="not finite"):
+            run_of(preset=preset, target="sqrt(x)")
+    with pytest.raises(ladder.LadderError, match=r"f\(0\) must be 0"):
+        run_of(preset="tight", target="1 + x")
 
 
 @pytest.mark.parametrize("preset", ["paper", "tight", "auto"])

@@ -5,7 +5,7 @@ from typing import Any
 from ladder.errors import LadderError, suggestion
 from ladder.learning import plugins
 
-SLOW_PEER = "neural network"
+_ON_REQUEST = ("polar process", "polynomial", "neural network")
 PEER_NAMES = (
     "line through 0",
     "isotonic",
@@ -16,14 +16,14 @@ PEER_NAMES = (
     "linear interpolation",
     "power law",
     "gaussian process",
-    SLOW_PEER,
+    *_ON_REQUEST,
 )
 
 
 def chosen_peers(given: bool | tuple[str, ...], on_file: bool) -> tuple[str, ...]:
     """A file has peers even where none are asked for."""
     if given is False:
-        return tuple(name for name in PEER_NAMES if on_file and name != SLOW_PEER)
+        return tuple(name for name in PEER_NAMES if on_file and name not in _ON_REQUEST)
     return PEER_NAMES if given is True else given
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -30,11 +30,11 @@ from ladder.learning.presets import LevelPlan
 from ladder.learning.recipe import SCHEDULES, Recipe
 from ladder.learning.task import Task
 from ladder.learning.training import start as start_model
-from ladder.problem import invertibility
 from ladder.problem.distribution import Distribution, count_steps
 from ladder.problem.formula_text import canonical
+from ladder.problem.frame import Frame
 from ladder.problem.inputs import FIRST_DATES, Inputs
-from ladder.problem.maps import BEND, RANDOM, Map, Random
+from ladder.problem.maps import BEND, RANDOM, Random
 from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
@@ -185,6 +185,8 @@ class Run:
         else:
             own = self.settings.values_of(Role.FILE) | {"data": self.rows.content}
         own |= {"seed": self.data_seed, "data_seed": None, "dimension": self.columns if self.columns > 1 else None}
+        if self.scales.frame:
+            own["frame"] = astuple(self.scales.frame)
         return own | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
 
     @cached_property
@@ -227,12 +229,16 @@ class Run:
     def from_json(cls, stored: Mapping[str, Any]) -> "Run":
         rows, start = stored["rows"], stored["start"]
         rows = rows and FileRows(**rows | {FIRST_DATES: tuple(rows.get(FIRST_DATES, ()))})
-        start = start and Start(**start | {"scales": Scales(*start["scales"])})
-        return cls(Settings(**stored["settings"]), Scales(*stored["scales"]), rows, tuple(stored["group"]), start)
+        start = start and Start(**start | {"scales": _scales_from(*start["scales"])})
+        return cls(Settings(**stored["settings"]), _scales_from(*stored["scales"]), rows, tuple(stored["group"]), start)
 
 
-def _plain(scales: Scales) -> list[float]:
-    return [scales.x_max, scales.beta, scales.depth]
+def _plain(scales: Scales) -> list[Any]:
+    return [scales.x_max, scales.beta, scales.depth, *(astuple(scales.frame) if scales.frame else ())]
+
+
+def _scales_from(x_max: float, beta: float, depth: int, *frame: list[float]) -> Scales:
+    return Scales(x_max, beta, depth, Frame(*map(tuple, frame)) if frame else None)
 
 
 def columns_of(settings: Settings, start: Start | None = None) -> Columns:
@@ -290,7 +296,9 @@ def scales_from_data(settings: Settings, x: Floats) -> Scales:
     if listed and listed[0] and not method.needs_target and given.depth is None and given.beta is None:
         given = replace(given, depth=min(len(listed[0]), MAX_DEPTH))
     ruler = ruler_of(settings, x.shape[1] if x.ndim > 1 else 1)
-    return method.choose_scales(ruler.along(x), given)
+    if settings.data is not None and "target" in settings.model_fields_set:
+        return method.choose_scales(ruler.along(x), given)
+    return method.scales_for_table(x, ruler, given)
 
 
 def check_combination(settings: Settings, columns: int) -> None:
@@ -306,6 +314,9 @@ def check_combination(settings: Settings, columns: int) -> None:
         )
     if method.fits_laws and settings.data and not settings.data.has_one_y:
         raise LadderError("a law has one y, so data.y must name one column")
+    if settings.data and not settings.data.has_one_y and len(settings.data.y) > method.most_dimensions:
+        advice = f"the limit is {MAX_DIMENSION}" if method.most_dimensions > 1 else "use preset gaussian"
+        raise LadderError(f"preset {settings.preset} cannot learn that many columns of y: {advice}")
     if columns > method.most_dimensions and not method.fits_laws:
         advice = "use preset gaussian" if columns <= MAX_DIMENSION else f"the limit is {MAX_DIMENSION}"
         raise LadderError(f"preset {settings.preset} cannot learn a map in {columns} dimensions: {advice}")
@@ -321,7 +332,7 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     if method.needs_target and not known:
         raise LadderError(f"preset {settings.preset} needs a known target: give target beside data, or use preset auto")
     if known and any(settings.origin):
-        raise LadderError("a target passes through (0, 0), so it cannot go with origin")
+        raise LadderError("a target is measured from (0, 0), so it cannot go with origin")
     if method.fits_laws and len(columns.of("x")) > 1 and (known or settings.forecast):
         raise LadderError(
             f"{'target' if known else 'forecast'} cannot go with several inputs: use split: largest, or ladder predict"
@@ -336,7 +347,7 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     x = found.samples.x if known else _file_source(settings, group, found.rows, start).read().training.x
     if start is None:
         return Run(settings, scales_from_data(settings, x), found.rows, group)
-    largest = float(ruler_of(settings).sizes(x).max())
+    largest = float(ruler_of(settings).in_frame(start.scales.frame).sizes(x).max())
     return Run(
         settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), found.rows, group, start
     )
@@ -348,14 +359,15 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
     Without `check`, the slow checks of its formulas and levels are left out.
     """
     data = settings.data
-    settings = with_method(settings, bool(data and isinstance(data.x, tuple) and data.has_one_y))
+    several_inputs = bool(data and isinstance(data.x, tuple) and data.has_one_y)
+    settings = with_method(settings, several_inputs and find_method(settings.preset).most_dimensions == 1)
     check_combination(settings, columns_of_x(settings))
     if settings.data is None and settings.law and columns_of_x(settings) > 1:
         raise LadderError("a law has one y, so it cannot learn a map in several dimensions: use preset gaussian")
     if settings.data is not None:
         run = _resolve_file(settings, group, start)
     elif any(settings.origin):
-        raise LadderError("origin is for a data file; generated samples pass through (0, 0)")
+        raise LadderError("origin is for a data file; generated samples are measured from (0, 0)")
     elif settings.split != "random":
         raise LadderError("split is for a data file; on generated samples, forecast measures what lies beyond them")
     else:
@@ -370,22 +382,27 @@ def resolve(settings: Settings, check: bool = True, group: tuple[str, ...] = (),
         for name in users_peers(settings.peers):
             find_regressor(name)
         if run.source.truth is not None:
-            _check_truth(run.source.truth, run.filled.test_distribution, settings.forecast)
+            told = run.recipe.method.needs_target
+            _check_truth(run.source.truth, told, run.filled.test_distribution, settings.forecast)
         _check_task(replace(run.task, recipe=replace(run.recipe, seed=0)))
     return run
 
 
-_check_map = lru_cache(maxsize=64)(invertibility.check)
-
-
 @lru_cache(maxsize=4096)
-def _check_truth(truth: Truth, test_distribution: str | None, forecast: float | None) -> None:
+def _check_truth(truth: Truth, told: bool, test_distribution: str | None, forecast: float | None) -> None:
     scales = truth.scales
     with within("target"):
-        if isinstance(target := truth.function, Map) and not isinstance(truth.formula, Random):
-            _check_map(target)
+        target = truth.function
+        if told:
+            truth.require_rungs()
     with within("distribution"):
         distribution = truth.distribution
+    with within("target"):
+        x = distribution.in_each_scale(_CHECKED_POINTS)
+        undefined = x[~np.isfinite(target(x)).reshape(len(x), -1).all(axis=1)]
+        if undefined.size:
+            place = ", ".join(f"{value:.3g}" for value in np.ravel(undefined[0]))
+            raise LadderError(f"the target {target.text} is not finite at x = {place}: lower x_max or choose another")
     with within("noise_sd"):
         for level in range(1, scales.depth + 1) if isinstance(truth.noise_sd, str) else ():
             truth.noise_at(distribution.rule(level, _CHECKED_POINTS)[0])

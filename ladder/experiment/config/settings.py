@@ -103,7 +103,7 @@ class Settings(Declared):
     target: Formulas = setting(
         Role.GENERATED,
         "tanh(x)",
-        "a formula in x, a list of p formulas in x1 … xp, or `random`; invertible where |x| < R, with f(0) = 0",
+        "a formula in x, a list of p formulas in x1 … xp, or `random`; `paper` and `tight` need it invertible, 0 at 0",
         "f",
     )
     dimension: Whole | None = setting(
@@ -193,6 +193,7 @@ class Settings(Declared):
     )
 
     chained: bool = setting(Role.TRAINING, True, "if false, each level corrects h_0 by itself")
+    revise: bool = setting(Role.TRAINING, True, "under `gaussian`, whether later scales revise the earlier levels")
     draws: Whole = setting(
         Role.TRAINING, 1, "under `paper` and `tight`, predict with the mean of this many ladders", ge=1, le=MAX_DRAWS
     )

@@ -1,6 +1,6 @@
-"""The flat Gaussian process among the peers. It sees all the samples at once, through a few hundred inducing points.
+"""The flat Gaussian processes among the peers. Each sees all the samples, through a few hundred inducing points.
 
-Its kernel is a constant, plus a linear one, plus a squared exponential. The evidence picks the length, the ridge, and
+The kernel is a constant, plus a linear one, plus a squared exponential. The evidence picks the length, the ridge, and
 whether the noise is the same everywhere or in proportion to ‖x‖.
 """
 
@@ -18,6 +18,7 @@ _SEARCHED_ROWS = 4000  # the length is chosen on this many
 _BLOCK = 2000
 _LENGTHS = 2.0 ** np.arange(3, -6.5, -0.5)  # in units of the inputs' greatest distance from their mean
 _RIDGES = 10.0 ** np.arange(-15, 0.1, 0.25)  # over the Gram matrix's largest eigenvalue
+_STRETCHES = (0.1, 0.3, 1.0)  # of log‖x‖ against the direction
 _PATIENCE = 3  # shorter lengths that are tried after the best
 
 
@@ -61,35 +62,72 @@ def _solve(features: _Features, u: Floats, y: Floats, precision: Floats) -> tupl
     return evidence[best], vectors @ (projected / spectra[best, :, None])
 
 
-def gaussian_process(x: Floats, y: Floats, weight: Floats | None = None) -> Callable[[Floats], Floats]:
-    inputs, labels, rng = x.reshape(len(x), -1), y.reshape(len(y), -1), np.random.default_rng(0)
-    centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + np.finfo(float).tiny
-    spread = spread * (np.linalg.norm((inputs - centre) / spread, axis=1).max() or 1.0)
-    u, offset, sizes = (inputs - centre) / spread, labels.mean(axis=0), np.linalg.norm(inputs, axis=1)
-    weight = np.ones(len(u)) if weight is None else weight
-    precisions = [weight, *([weight / sizes**2] if sizes.all() else [])]
-    # Far points are rare under a power law, and decide the length, so they are drawn more often.
-    order = np.argsort(rng.exponential(size=len(u)) / ((u**2).sum(axis=1) + 1e-12))
-    searched = order[:_SEARCHED_ROWS]
+def _fit(
+    u: Floats, labels: Floats, precisions: list[Floats], chances: Floats
+) -> tuple[float, Callable[[Floats], Floats]]:
+    """The log evidence and the predictor, for u in about the unit ball. `chances` weigh the draw of inducing points."""
+    order = np.argsort(np.random.default_rng(0).exponential(size=len(u)) / chances)
+    searched, offset = order[:_SEARCHED_ROWS], labels.mean(axis=0)
 
     def evidence(features: _Features, precision: Floats) -> float:
         return _solve(features, u[searched], labels[searched] - offset, precision[searched])[0]
 
     candidates = u[order[:_CANDIDATES]]
     middling = _Features.of(candidates, 1.0)
-    precision = max(precisions, key=lambda each: evidence(middling, each))
+    precision = max(precisions, key=lambda option: evidence(middling, option))
     tried: list[tuple[float, _Features]] = []
     for length in _LENGTHS:
         features = _Features.of(candidates, length)
         tried.append((evidence(features, precision), features))
         if length < 1 and len(tried) - 1 - np.argmax([score for score, _ in tried]) >= _PATIENCE:
             break
-    features = max(tried, key=lambda each: each[0])[1]
-    weights = max((_solve(features, u, labels - offset, each) for each in precisions), key=lambda each: each[0])[1]
+    features = max(tried, key=lambda pair: pair[0])[1]
+    score, weights = max(
+        (_solve(features, u, labels - offset, option) for option in precisions), key=lambda pair: pair[0]
+    )
+
+    def predict(points: Floats) -> Floats:
+        return offset + np.vstack(
+            [features(part) @ weights for part in np.array_split(points, 1 + len(points) // _BLOCK)]
+        )
+
+    return score, predict
+
+
+def gaussian_process(x: Floats, y: Floats, weight: Floats | None = None) -> Callable[[Floats], Floats]:
+    inputs = x.reshape(len(x), -1)
+    centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + np.finfo(float).tiny
+    spread = spread * (np.linalg.norm((inputs - centre) / spread, axis=1).max() or 1.0)
+    u, sizes = (inputs - centre) / spread, np.linalg.norm(inputs, axis=1)
+    weight = np.ones(len(u)) if weight is None else weight
+    precisions = [weight, *([weight / sizes**2] if sizes.all() else [])]
+    # Far points are rare under a power law, and decide the length, so they are drawn more often.
+    predict = _fit(u, y.reshape(len(y), -1), precisions, (u**2).sum(axis=1) + 1e-12)[1]
+    return lambda new: predict((new.reshape(len(new), -1) - centre) / spread).reshape(-1, *y.shape[1:])
+
+
+def polar_process(x: Floats, y: Floats, weight: Floats | None = None) -> Callable[[Floats], Floats]:
+    """The same process for y/‖x‖, on log‖x‖ and the direction. The evidence also weighs the one against the other."""
+    inputs = x.reshape(len(x), -1)
+    used = inputs.any(axis=1)
+    sizes = np.linalg.norm(inputs[used], axis=1)
+    weight = np.ones(sizes.size) if weight is None else weight[used]
+    ratios, middle = y.reshape(len(y), -1)[used] / sizes[:, None], np.log(sizes).mean()
+
+    def polar(points: Floats, stretch: float) -> Floats:
+        size = np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).eps * sizes.min())
+        return np.hstack([stretch * (np.log(size) - middle), points / size])
+
+    precisions = [weight, weight * (sizes / sizes.max()) ** 2]
+    fits = {
+        stretch: _fit(polar(inputs[used], stretch), ratios, precisions, np.ones(sizes.size)) for stretch in _STRETCHES
+    }
+    best = max(fits, key=lambda stretch: fits[stretch][0])
 
     def predict(new: Floats) -> Floats:
-        points = (new.reshape(len(new), -1) - centre) / spread
-        parts = [features(part) @ weights for part in np.array_split(points, 1 + len(points) // _BLOCK)]
-        return (offset + np.vstack(parts)).reshape(-1, *y.shape[1:])
+        points = new.reshape(len(new), -1)
+        return (np.linalg.norm(points, axis=1, keepdims=True) * fits[best][1](polar(points, best))).reshape(
+            -1, *y.shape[1:]
+        )
 
     return predict

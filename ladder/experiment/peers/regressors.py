@@ -17,7 +17,8 @@ from sklearn.preprocessing import SplineTransformer
 
 from ladder.arrays import Floats
 from ladder.experiment.peers.axes import on_even_axes
-from ladder.experiment.peers.gaussian_process import gaussian_process
+from ladder.experiment.peers.gaussian_process import gaussian_process, polar_process
+from ladder.experiment.peers.polynomial import polynomial
 from ladder.experiment.peers.scikit import any_regressor, as_table
 from ladder.fitting.power_law import power_law
 from ladder.problem.samples import Samples
@@ -33,25 +34,25 @@ class Unsuited(Exception):
     """Why a peer cannot serve these samples."""
 
 
-def _require_one_variable(x: Floats) -> None:
-    if x.ndim > 1:
+def _require_one_variable(*columns: Floats) -> None:
+    if any(column.ndim > 1 for column in columns):
         raise Unsuited("it takes only one variable")
 
 
 def line(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
     """Through 0, with the least absolute error; of several variables, with the least squares."""
     weight = np.ones(len(x)) if weight is None else weight
-    if x.ndim > 1:
+    if x.ndim > 1 or y.ndim > 1:
         root = np.sqrt(weight)
-        matrix = np.linalg.lstsq((root * x.T).T, (root * y.T).T)[0]
-        return lambda new: new @ matrix
+        matrix = np.linalg.lstsq(root[:, None] * as_table(x), (root * y.T).T)[0]
+        return lambda new: as_table(new) @ matrix
     used = x != 0
     slope = np.quantile(y[used] / x[used], 0.5, weights=(weight * np.abs(x))[used], method="inverted_cdf")
     return lambda new: slope * new
 
 
 def isotonic(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
-    _require_one_variable(x)
+    _require_one_variable(x, y)
     return IsotonicRegression(increasing="auto", out_of_bounds="clip").fit(x, y, weight).predict
 
 
@@ -61,7 +62,7 @@ def boosting(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
 
 def interpolation(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
     """Straight lines between the samples, through the mean of those that share an x."""
-    _require_one_variable(x)
+    _require_one_variable(x, y)
     weight = np.ones(x.size) if weight is None else weight
     places, which = np.unique(x, return_inverse=True)
     means = np.bincount(which, weight * y) / np.bincount(which, weight)
@@ -105,14 +106,14 @@ def _spline_on_each_side(x: Floats, values: Floats, weight: Floats) -> Predictor
 
 
 def ratio_spline(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
-    _require_one_variable(x)
+    _require_one_variable(x, y)
     used, weight = x != 0, np.ones(x.size) if weight is None else weight
     ratio = _spline_on_each_side(x[used], y[used] / x[used], weight[used])
     return lambda new: new * ratio(new)
 
 
 def log_ratio_spline(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
-    _require_one_variable(x)
+    _require_one_variable(x, y)
     used, weight = (x != 0) & (y != 0), np.ones(x.size) if weight is None else weight
     ratio = y[used] / x[used]
     if np.unique(np.sign(ratio)).size != 1:
@@ -157,5 +158,7 @@ ALL_PEERS = PEERS | {
     "linear interpolation": interpolation,
     "power law": plain_power_law,
     "gaussian process": on_even_axes(gaussian_process),
+    "polar process": polar_process,
+    "polynomial": polynomial,
     "neural network": on_even_axes(_network),
 }

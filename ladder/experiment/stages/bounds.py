@@ -58,7 +58,7 @@ def execute(job: Job[Measuring]) -> None:
         noise = float(_is_noisy(task.known, split))
         bounds = table.bound_table(stack, task.plans, task.known.distribution, facts, task.size, noise, unmet)
         variables |= _of_rungs(facts)
-    elif (truth := job.subject.truth) and model.has_layers:
+    elif (truth := job.subject.truth) and model.has_layers and truth.has_rungs:
         target = truth.function
         variables |= _of_rungs(
             measure_map(target, task.scales.gammas) if isinstance(target, Map) else truth.decomposition

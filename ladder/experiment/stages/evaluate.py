@@ -120,7 +120,8 @@ def execute(job: Job[Measuring]) -> None:
         variables |= scoring.on_held_out(split.held_out)
         for note in task.recipe.method.notes(task, split.training):
             warnings.warn(note, LadderWarning, stacklevel=1)
-    if task.columns == 1 and not task.recipe.method.needs_target:  # else the exponent is known beforehand
+    is_curve = task.columns == split.training.y.ndim == 1
+    if is_curve and not task.recipe.method.needs_target:  # else the exponent is known beforehand
         variables |= variables_of(measure_exponents(model, split.training))
     if task.inherited:
         variables["levels_inherited"] = Variable((), task.inherited, "levels kept from the ladder that it grew from")

@@ -1,8 +1,8 @@
-"""Train one level, from the file of the level below and the samples of its own scale."""
+"""Train one level, from the file of the level below and the samples of its own scale. The last may revise all."""
 
 from ladder.experiment.job import Job, load_model, read_decomposition
 from ladder.learning.task import Task
-from ladder.learning.training import climb, grow, start
+from ladder.learning.training import climb, grow, revise, start
 from ladder.storage import models
 from ladder.storage.samples import read_scale, read_split
 
@@ -17,4 +17,6 @@ def execute(job: Job[Task]) -> None:
         if job.level == task.inherited + 1 and "start_from" in task.settings:
             previous = grow(previous, task, samples)
         model = climb(previous, samples, task)
+        if job.level == task.scales.depth and not task.inherited and task.recipe.method.revises(task):
+            model = revise(model, read_split(job.inputs["samples"]).training, task)
     models.save(model, job.output)

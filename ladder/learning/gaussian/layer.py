@@ -32,7 +32,7 @@ def bumps(u: Floats, centres: Floats, length: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Features in which the reference measure's weights are independent: u, and the bumps made white."""
+    """Features in which the reference measure's weights are independent: 1, u, and the bumps made white."""
 
     centres: Floats
     length: float
@@ -50,16 +50,25 @@ class Basis:
 
     @property
     def size(self) -> int:
-        return sum(self.centres.shape)
+        return 1 + sum(self.centres.shape)
+
+    def unseen(self, rows: int) -> float:
+        """The variance that the bumps typically leave out at a new point, if their centres were chosen from `rows`.
+
+        Where nearly every row is a centre, a new point is like a centre that was left out of the others.
+        """
+        if not len(self.centres):
+            return 0.0
+        return float(np.median(1 / (self.whitening**2).sum(axis=0))) * (len(self.centres) / rows) ** 2
 
     def features(self, u: Floats) -> Floats:
         white = blas.dtrmm(1.0, self.whitening, bumps(u, self.centres, self.length).T, lower=True, overwrite_b=True)
-        return np.hstack([u, white.T])
+        return np.column_stack([np.ones(len(u)), u, white.T])
 
     def plain(self, weights: Floats) -> Floats:
-        """Weights of `features`, as weights of u and of the bumps themselves."""
-        inputs = self.centres.shape[1]
-        return np.vstack([weights[:inputs], self.whitening.T @ weights[inputs:]])
+        """Weights of `features`, as weights of 1, of u and of the bumps themselves."""
+        affine = 1 + self.centres.shape[1]
+        return np.vstack([weights[:affine], self.whitening.T @ weights[affine:]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +86,7 @@ class BumpLayer:
     pulled_back: bool
 
     def __call__(self, value: Floats, z: Floats) -> Floats:
-        u, inputs = (z if self.pulled_back else value) @ self.metric, len(self.metric)
+        u, inputs = (z if self.pulled_back else value) @ self.metric, self.metric.shape[1]
         total = u @ self.weights[:inputs]
         for rows in blocks(len(u), len(self.centres)):
             total[rows] += bumps(u[rows], self.centres, self.length) @ self.weights[inputs:]

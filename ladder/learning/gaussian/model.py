@@ -1,16 +1,18 @@
-"""The model that `gaussian` trains: near-identity layers of bumps, composed."""
+"""The model that `gaussian` trains: near-identity layers of bumps, composed, and their revision."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from ladder.arrays import Floats
+from ladder.arrays import Floats, Integers
 from ladder.errors import LadderError
+from ladder.learning.gaussian.process import Process
 from ladder.learning.gaussian.state import Step
 from ladder.learning.predictor import Dilations, check_interval
 from ladder.learning.questions import Outside, unmasked
@@ -21,29 +23,73 @@ _CHORD_FROM = 0.5  # a forecast continues the chord from this share of the reach
 
 @dataclass(frozen=True, eq=False)
 class GaussianLadder(StateModel):
-    """Its `state` is a `State`. Inside this class a list of points has shape (n, p), even for p = 1."""
+    """Its `state` is a `State`. Inside this class, `rows` have shape (n, p) and are measured in the scales' frame."""
 
     @property
     def has_layers(self) -> bool:
         return True
 
-    @cached_property
-    def steps(self) -> list[Step]:
-        return self.state.steps()
-
     @property
     def dilations(self) -> Dilations:
         return self
 
-    def _rows(self, x: Floats) -> Floats:
-        return x.reshape(-1, self.ruler.columns)
+    @cached_property
+    def steps(self) -> list[Step]:
+        return self.state.steps()
 
-    def _sizes(self, rows: Floats) -> Floats:
+    @cached_property
+    def processes(self) -> list[Process]:
+        return self.state.processes()
+
+    @property
+    def first_trained(self) -> int:
+        return int(self.state.first_trained)
+
+    @property
+    def output_count(self) -> int:
+        return self.steps[0].variance.size
+
+    @property
+    def centre(self) -> float:
+        return self.ruler.centre
+
+    @property
+    def intercept(self) -> Floats:
+        return self._as_y(self.origin[1] + self.steps[0].constant[None], (1,))[0]
+
+    def revised(self, processes: Sequence[Process]) -> Self:
+        return replace(self, state=self.state.with_processes(processes))
+
+    def truncated(self, depth: int) -> Self:
+        """Its levels stay as they were revised."""
+        kept = [replace(process, exits=process.exits[: depth + 1]) for process in self.processes if depth]
+        return super().truncated(depth).revised(kept)
+
+    def _placed(self, x: Floats) -> Floats:
+        """Rows, from points that are measured from the origin."""
+        rows = x.reshape(-1, self.ruler.columns)
+        return self.scales.frame.place(rows) if self.scales.frame else rows
+
+    def _as_y(self, y: Floats, arrangement: tuple[int, ...]) -> Floats:
+        if self.state.y_rank == 1:
+            return y.reshape(arrangement)
+        if self.ruler.columns == 1 and len(arrangement) > 1 and arrangement[-1] == 1:  # x is a table of one column
+            arrangement = arrangement[:-1]
+        return y.reshape(*arrangement, y.shape[1])
+
+    def sizes(self, rows: Floats) -> Floats:
         return np.linalg.norm(rows, self.ruler.norm, axis=1)
 
+    def scale_of(self, rows: Floats) -> Integers:
+        """Beyond the reach it is one more than the depth."""
+        return np.minimum(self.scales.index(self.sizes(rows)), self.depth + 1)
+
+    # The frozen levels
+
     def _climb(self, z: Floats, depth: int) -> Iterator[Floats]:
-        """h_0 … h_depth, in units of a scale's outer edge. Without the chain, only the last layer acts."""
-        yield (value := self.steps[0].layer(z, z))
+        """h_0 … h_depth without their constants, in units of a scale's edge. Unchained, only the last layer acts."""
+        value = self.steps[0].layer(z, z)
+        yield value
         for k in range(1, depth + 1):
             if self.chained or k == depth:
                 value = value + self.steps[k].layer(value, z)
@@ -53,51 +99,154 @@ class GaussianLadder(StateModel):
         """What the layer of that level is given."""
         return deque(self._climb(z, level - 1 if self.chained else 0), maxlen=1).pop()
 
-    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
-        unit = self.scales.x_max
-        for value in self._climb(self._rows(position) / unit, min(depth, self.depth)):
-            yield unit * value.reshape(position.shape)
+    def constant_below(self, level: int) -> Floats:
+        """The map's value at the centre, as that level finds it."""
+        return np.sum([step.constant for step in self.steps[: level if self.chained else 1]], axis=0)
 
-    def output(self, position: Floats, depth: int) -> Floats:
-        return deque(self.outputs(position, depth), maxlen=1).pop()
+    def _constant(self, level: int) -> Floats:
+        return self.steps[level].constant + (self.constant_below(level) if level else 0)
 
-    def base(self, position: Floats) -> Floats:
-        return self.output(position, 0)
+    def _level_for(self, rows: Floats) -> Integers:
+        level = np.minimum(self.scale_of(rows), self.depth)
+        return np.where(level < self.first_trained, 0, level)
 
-    def _by_scale(self, rows: Floats) -> Iterator[tuple[Step, np.ndarray, Floats, Floats]]:
-        """Each scale's step, which of the points lie in it, and h_(k−1) and z at them. Each leaves early."""
-        scale = np.minimum(self.scales.index(self._sizes(rows)), self.depth)
-        for k in np.unique(scale).tolist():
-            own, step = scale == k, self.steps[k]
-            z = rows[own] / step.edge
-            yield step, own, self.layer_input(z, k) if k else np.zeros(z.shape), z
+    def _by_level(self, rows: Floats) -> Iterator[tuple[int, np.ndarray]]:
+        """Each level, and which of the points it answers for."""
+        level = self._level_for(rows)
+        return ((k, level == k) for k in np.unique(level).tolist())
+
+    def _arriving(self, rows: Floats, level: int) -> tuple[Floats, Floats]:
+        """h_(k−1) and z, at points that leave after that level."""
+        z = rows / self.steps[level].edge
+        return self.layer_input(z, level) if level else np.zeros((len(z), 1)), z
+
+    def _at_level(self, rows: Floats, scale: int) -> Floats:
+        level = scale if scale >= self.first_trained else 0
+        step, (value, z) = self.steps[level], self._arriving(rows, level)
+        return self._constant(level) + step.edge * (value + step.layer(value, z))
 
     def _inside(self, rows: Floats) -> Floats:
-        y = np.empty(rows.shape)
-        for step, own, value, z in self._by_scale(rows):
-            y[own] = step.edge * (value + step.layer(value, z))
+        y = np.empty((len(rows), self.output_count))
+        for k, mine in self._by_level(rows):
+            y[mine] = self._at_level(rows[mine], k)
         return y
 
     def _drawn_in(self, rows: Floats) -> tuple[Floats, Floats]:
         """The points, with those beyond the reach moved straight in to it, and how many times as far they were."""
-        factor = np.maximum(self._sizes(rows) / self.reach, 1)[:, None]
+        factor = np.maximum(self.sizes(rows) / self.reach, 1)[:, None]
         with np.errstate(invalid="ignore"):
             return rows / factor, factor
 
-    def _bend(self, near: Floats, factor: Floats, y: Floats) -> Floats:
-        """What the chord adds to the straight line from the origin through the reach."""
-        bend, beyond = np.zeros(y.shape), factor[:, 0] > 1
-        inner = self._inside(_CHORD_FROM * near[beyond])
-        bend[beyond] = (factor[beyond] - 1) * (_CHORD_FROM * y[beyond] - inner) / (1 - _CHORD_FROM)
-        return bend
+    def _chord(self, rows: Floats) -> Floats:
+        """The forecast at points beyond the reach."""
+        near, factor = self._drawn_in(rows)
+        y = self._inside(near)
+        return y + (factor - 1) * (y - self._inside(_CHORD_FROM * near)) / (1 - _CHORD_FROM)
+
+    def frozen_variances(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Of the frozen levels' answers within the reach, and of a typical label's noise there."""
+        of_map, of_noise = np.empty((2, len(rows), self.output_count))
+        for k, mine in self._by_level(rows):
+            step, (value, z) = self.steps[k], self._arriving(rows[mine], k)
+            variance, size = step.edge**2 * step.variance, np.maximum(self.sizes(z), self.state.least_size / step.edge)
+            of_map[mine] = np.outer(step.uncertainty(value, z), variance)
+            of_noise[mine] = np.outer(size ** (2 * step.choice.noise_power), variance)
+        return of_map, of_noise
+
+    def _frozen_half_widths(self, rows: Floats, coverage: float, with_noise: bool) -> Floats:
+        near, factor = self._drawn_in(rows)
+        (of_map, of_noise), beyond = self.frozen_variances(near), factor[:, 0] > 1
+        quantiles = stdtrit(self.state.freedom, (1 + coverage) / 2)[self._level_for(near), None]
+        half = quantiles * np.sqrt(of_map + with_noise * of_noise)
+        # The bend is what the chord adds to a straight line from the centre. If it is that of a square or a cube, the
+        # chord misses by less than is allowed for here.
+        factor, constant = factor[beyond], self._constant(self.depth)
+        line = constant + factor * (self._inside(near[beyond]) - constant)
+        bend = np.abs(self._chord(rows[beyond]) - line)
+        units = self.steps[-1].variance ** (0.5 * bool(self.state.bend_by_output))
+        half[beyond] = factor * half[beyond] + 2 * factor**2 * units * np.linalg.norm(bend / units, axis=1)[:, None]
+        return half
+
+    # The whole model
+
+    def _last_scale(self, process: Process) -> int:
+        """That it answers for. One that has revised every scale also answers beyond them."""
+        last = len(process.exits) - 1
+        return last + 1 if last == self.scales.depth else last
+
+    def _needs_frozen(self, scale: Integers) -> np.ndarray:
+        last = np.full(self.output_count, -1)
+        for process in self.processes:
+            last[process.outputs] = self._last_scale(process)
+        return scale > last.min()
+
+    def _by_process(self, scale: Integers) -> Iterator[tuple[Process, int, Integers]]:
+        """Each process with each scale that it answers for, and the points there."""
+        for k in np.flatnonzero(np.bincount(scale)).tolist() if self.processes else ():
+            mine = np.flatnonzero(scale == k)
+            yield from ((process, k, mine) for process in self.processes if k <= self._last_scale(process))
+
+    def at(self, rows: Floats) -> Floats:
+        """y, measured from the origin."""
+        y, scale = np.empty((len(rows), self.output_count)), self.scale_of(rows)
+        frozen = self._needs_frozen(scale)
+        for k in np.flatnonzero(np.bincount(scale[frozen])).tolist():
+            in_scale = scale == k
+            y[in_scale] = self._chord(rows[in_scale]) if k > self.depth else self._at_level(rows[in_scale], k)
+        for process, k, mine in self._by_process(scale):
+            y[np.ix_(mine, process.outputs)] = process.values(rows[mine], k)
+        return y
 
     def values(self, x: Floats) -> Floats:
-        near, factor = self._drawn_in(self._rows(x))
-        y = self._inside(near)
-        return (factor * y + self._bend(near, factor, y)).reshape(x.shape)
+        y = self.at(self._placed(x))
+        return self._as_y(y, (len(y),))
+
+    def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
+        given = unmasked(x)
+        y = self.at(self._placed(self.served(given, outside) - self.origin[0]))
+        return self._as_y(y + self.origin[1], self.ruler.arrangement(given))
+
+    def predict_interval(
+        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
+    ) -> tuple[Floats, Floats]:
+        """Limits for each coordinate of y."""
+        check_interval(coverage, of)
+        given = unmasked(x)
+        rows = self._placed(self.served(given, outside) - self.origin[0])
+        y, scale = self.at(rows) + self.origin[1], self.scale_of(rows)
+        half, frozen = np.empty(y.shape), self._needs_frozen(scale)
+        if frozen.any():
+            half[frozen] = self._frozen_half_widths(rows[frozen], coverage, of == "label")
+        for process, k, mine in self._by_process(scale):
+            quantile = stdtrit(process.freedom, (1 + coverage) / 2)
+            half[np.ix_(mine, process.outputs)] = quantile * process.deviations(rows[mine], k, of == "label")
+        arrangement = self.ruler.arrangement(given)
+        return self._as_y(y - half, arrangement), self._as_y(y + half, arrangement)
+
+    # Its dilations, which are those of the map less its intercept
+
+    def outputs(self, position: Floats, depth: int) -> Iterator[Floats]:
+        z, intercept = position.reshape(-1, self.ruler.columns) / self.scales.x_max, self.steps[0].constant
+        for k, value in enumerate(self._climb(z, min(depth, self.depth))):
+            edge = self.steps[k].edge
+            y = value + (self._constant(k) - intercept) / edge
+            for process in self.processes:
+                if 0 < k < len(process.exits):
+                    y[:, process.outputs] = (process.values(edge * z, k) - intercept[process.outputs]) / edge
+            yield self._as_y(self.scales.x_max * y, self.ruler.arrangement(position))
+
+    def output(self, position: Floats, depth: int) -> Floats:
+        return deque(self.outputs(position, depth), maxlen=1).pop()
+
+    def position(self, x: Floats) -> Floats:
+        return self._placed(x - self.origin[0]).reshape(x.shape)
+
+    def base(self, position: Floats) -> Floats:
+        """h_0, with its intercept."""
+        return self.output(position, 0) + self.intercept - self.origin[1]
 
     def _require_one_variable(self) -> None:
-        if self.ruler.columns > 1:
+        if self.ruler.columns > 1 or self.state.y_rank > 1:
             raise LadderError("slopes, exponents and inverses are for a curve of one variable, and this model is a map")
 
     def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
@@ -107,23 +256,3 @@ class GaussianLadder(StateModel):
     def invert(self, y: ArrayLike) -> Floats:
         self._require_one_variable()
         return super().invert(y)
-
-    def predict_interval(
-        self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise", of: str = "label"
-    ) -> tuple[Floats, Floats]:
-        """Limits for each coordinate of y. Beyond the reach they also allow for the bend that the data last showed."""
-        check_interval(coverage, of)
-        given = unmasked(x)
-        near, factor = self._drawn_in(self._rows(self.served(given, outside) - self.origin[0]))
-        half = np.empty(near.shape)
-        for step, own, value, z in self._by_scale(near):
-            relative = (step.error_layer(value, z) ** 2).sum(axis=1)
-            if of == "label":
-                relative += self._sizes(z) ** (2 * step.choice.noise_power)
-            quantile = stdtrit(step.freedom, (1 + coverage) / 2)
-            half[own] = quantile * step.edge * np.sqrt(np.outer(relative, step.variance))
-        bend = np.linalg.norm(self._bend(near, factor, self._inside(near)), axis=1, keepdims=True)
-        # If the bend is that of a square or a cube, the chord misses by less than this.
-        half = (factor * half + 2 * factor**2 * bend).reshape(given.shape)
-        centre = self.predict(given, outside)
-        return centre - half, centre + half

@@ -26,6 +26,7 @@ _STEP = Choice(0.5, 1, 1, 1, 0.5)
 # How far a choice is expected to lie from the last level's. This decides only where a scale has few samples.
 _DRIFT = Choice(1, 3, 2, 1, 0.5)
 _NOISE_MEMORY = 2  # the noise that the last level found counts as this many samples
+_NOISELESS = -12  # the log10 of such a level's ridge is below this
 _PILOT_ROWS = 6000  # a larger scale is first searched on this many of its samples
 _SEARCHED_WIDTH = 320  # and every scale with at most this many bumps
 _CANDIDATES = 1.5  # for each bump
@@ -38,9 +39,9 @@ class Rows:
 
     u: Floats  # its input, and then x, each taken into about the unit ball: [row, pulled back, coordinate]
     residual: Floats  # what it should add
-    size: Floats  # ‖x‖ over the scale's outer edge
-    copies: Floats
-    precision: Floats  # where `sigma` is given, each label's against a typical one's; else 1
+    size: Floats  # ‖x‖ over the scale's outer edge, but no less than that of the smallest samples
+    copies: Floats  # how many samples an anchor stands for; 1 for a sample
+    precision: Floats  # each label's against a typical one's
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Rows":
         return Rows(*(values[rows] for values in vars(self).values()))
@@ -128,8 +129,11 @@ class _Search:
 
     def best(self) -> Measure:
         best = _climb(self.with_best_weights(self.expected.choice), self.with_best_weights, "log_length")
-        if self.expected.may_turn and (turned := _climb(best, self.with_best_weights, "pulled_back")) is not best:
-            best = _climb(turned, self.with_best_weights, "log_length")
+        if self.expected.may_turn:
+            turned = self.with_best_weights(best.choice._replace(pulled_back=1 - best.choice.pulled_back))
+            # Without noise the score depends so sharply on the length that each placing needs its own.
+            if turned.score > best.score or best.choice.log_ridge < _NOISELESS:
+                best = max(best, _climb(turned, self.with_best_weights, "log_length"), key=lambda tried: tried.score)
         return _climb(best, self.with_best_weights, "noise_power")
 
     def after_pilot(self, pilot: Choice) -> Measure:

@@ -144,7 +144,7 @@ class Auto(Refit):
     """One smooth curve (docs/auto.md); or with another layer family, the paper's stack of layers."""
 
     defaults: ClassVar[Mapping[str, Any]] = {"knots": "quantile", "layer": _CURVE}
-    ignores = ("base", "norm", "draws", "M1", "M2")
+    ignores = ("base", "norm", "revise", "draws", "M1", "M2")
     revision = 2
 
     def check(self, task: Task) -> None:
@@ -188,7 +188,7 @@ class Laws(Refit):
 
     fits_laws = True
     revision = 1
-    ignores = ("base", "knots", "precision", "budget", "norm", "draws", "M1", "M2")
+    ignores = ("base", "knots", "precision", "budget", "norm", "revise", "draws", "M1", "M2")
 
     def check(self, task: Task) -> None:
         usual = Recipe()

@@ -31,7 +31,7 @@ class Planned(Method[Model]):
     fits_base = False
     unchains = True
     defaults: ClassVar[Mapping[str, Any]] = {"layer": "step", "width": 64}
-    ignores: ClassVar[tuple[str, ...]] = ("predictor", "norm")
+    ignores: ClassVar[tuple[str, ...]] = ("predictor", "norm", "revise")
 
     def radius(self, recipe: Recipe, facts: Decomposition, level: int, reach: float, precision: float | None) -> float:
         """ρ_k, where the user gives none. `reach` is M1R, and `precision` is the user's η."""

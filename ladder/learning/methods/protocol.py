@@ -27,7 +27,7 @@ class Method(Preset, Generic[Trained]):
     fits_base: ClassVar[bool] = True
     # Whether its draws are exact. If not, a run reports no certificate.
     exact: ClassVar[bool] = True
-    # The largest p for which it learns a map from R^p to R^p. Above 1, x and y can have shape (n, p).
+    # The largest p and q for which it learns a map from R^p to R^q. Above 1, x and y can be tables.
     most_dimensions: ClassVar[int] = 1
     # Whether it heeds `law` and the settings that go with it, and takes x of shape (n, p) with y of shape (n,).
     fits_laws: ClassVar[bool] = False
@@ -52,6 +52,10 @@ class Method(Preset, Generic[Trained]):
         """The scales for a user's samples, with x measured from the origin; of several inputs, x is their size."""
         return given.holding(x)
 
+    def scales_for_table(self, x: Floats, ruler: Ruler, given: GivenScales) -> Scales:
+        """The same from x as it was given, where no target is known. Only here may the scales get a `frame`."""
+        return self.choose_scales(ruler.along(x), given)
+
     def plan(self, task: Task, facts: Decomposition | None = None) -> tuple[LevelPlan, ...] | None:
         """Each level's set and temperature, if they are fixed before any sample is seen.
 
@@ -70,6 +74,14 @@ class Method(Preset, Generic[Trained]):
 
     def train_level(self, model: Trained, samples: Samples, task: Task, rng: np.random.Generator) -> Trained:
         """`model` with one more level, from the samples of that level's scale alone. They may carry weights."""
+        raise NotImplementedError
+
+    def revises(self, task: Task) -> bool:
+        """Whether `revise` is to be called after the last level. It is not for a grown ladder."""
+        return False
+
+    def revise(self, model: Trained, samples: Samples, task: Task, rng: np.random.Generator) -> Trained:
+        """The finished `model`, improved by all the training samples together."""
         raise NotImplementedError
 
     def grow(self, model: Trained, task: Task, samples: Samples) -> Trained:

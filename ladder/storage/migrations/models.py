@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 
 from ladder.storage.migrations.fits import curve_state, law_state
+from ladder.storage.migrations.gaussian import gaussian_state
 
 Arrays = dict[str, np.ndarray]
 STATE = "state_"  # begins the name of each variable that a method keeps for itself
 
 # For each preset, what turns the state of format 2 or 3 into that of format 4. It is given the settings too.
-_STATES: dict[str, Callable[[Arrays, Mapping[str, Any]], Arrays]] = {"auto": curve_state, "laws": law_state}
+_STATES: dict[str, Callable[[Arrays, Mapping[str, Any]], Arrays]] = {
+    "auto": curve_state,
+    "laws": law_state,
+    "gaussian": gaussian_state,
+}
 
 
 def migrated(stored: Mapping[str, np.ndarray], settings: Mapping[str, Any], version: int) -> Arrays:

@@ -37,7 +37,7 @@ def forecast(run: Run, model: Predictor, x: Floats, y: Floats) -> Plot:
     sign = 1.0 if (x > 0).sum() >= (x < 0).sum() / 2 else -1.0
     shown = np.random.default_rng(0).permutation(np.flatnonzero(sign * x > 0))[:_MOST_DOTS]
     size = np.geomspace(scales.x_min, factor * scales.x_max, _POINTS, endpoint=False)
-    truth, centre = run.target(sign * size), model.predict(sign * size, "extrapolate")
+    truth, centre = run.truth.function(sign * size), model.predict(sign * size, "extrapolate")
     lower, upper = band_of(model, sign * size)
     curve.plot(sign * x[shown], y[shown], ".", color=GREY, alpha=0.4, markeredgewidth=0, label="samples")
     curve.fill_between(size, lower, upper, color=colour, alpha=0.2, linewidth=0, label="90% interval")
@@ -47,7 +47,7 @@ def forecast(run: Run, model: Predictor, x: Floats, y: Floats) -> Plot:
     error.plot(size, centre - truth, color=colour)
     error.axhline(0, color="black", linestyle="--", linewidth=1, gid=GUIDE)
     cut = _limit(curve, "left", np.concatenate([truth, centre, y[shown]]), np.append(lower, upper))
-    misses = np.concatenate([centre - truth, y[shown] - run.target(x[shown]), [0]])
+    misses = np.concatenate([centre - truth, y[shown] - run.truth.function(x[shown]), [0]])
     cut += _limit(error, "right", misses, np.append(lower - truth, upper - truth))
     for panel, words in ((curve, "y"), (error, "model − target")):
         panel.axvspan(scales.x_max, size[-1], color=COLOURS[4], alpha=0.12, linewidth=0, label="forecast")

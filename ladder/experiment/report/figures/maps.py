@@ -105,12 +105,17 @@ def _draw_grid(axes: Axes, bend: Callable[[Floats], Floats], model: Predictor, c
     axes.spines[:].set_visible(False)
 
 
+def _dilation(target: Predict, model: Predictor, gamma: float, position: Floats) -> Floats:
+    """The target's, measured from the model's intercept as its levels are."""
+    return (target(gamma * position) - model.intercept) / gamma
+
+
 def grids(run: Run, model: Predictor, dilations: Dilations, values: Mapping[str, Any]) -> Plot:
     gammas, target, colour = model.scales.gammas, run.truth.function, method_pen(run.settings.preset)["color"]
     shown = [0, *shown_levels(model.depth).tolist()]
     figure, axes = panels(2 * len(shown), columns=len(shown), size=(2.0, 2.1), sharex=True, sharey=True)
     for k, upper, lower in zip(shown, axes, axes[len(shown) :], strict=False):
-        _draw_grid(upper, partial(target.dilation, float(gammas[k])), model, GREY, with_band=False)
+        _draw_grid(upper, partial(_dilation, target, model, float(gammas[k])), model, GREY, with_band=False)
         _draw_grid(lower, partial(dilations.output, depth=k), model, colour, with_band=k > 0)
         upper.set_title(f"level {k}" if k else "before training")
         if k:

@@ -61,7 +61,7 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
         name: value[..., : model.depth] if "level" in summary[name].dims else value
         for name, value in of_run(summary, index).items()
     }
-    is_map, made = split.training.y.ndim > 1, []
+    is_map, made = split.training.y.ndim > 1 or (run.columns > 1 and not run.recipe.method.fits_laws), []
     if is_map:
         made.append(maps.errors(run, model, split))
     elif split.held_out is not None:
@@ -75,7 +75,9 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
         compared = peers(model, run.settings.preset, split.held_out, values, relative, grid.labels)
         made.append(replace(compared, caption=compared.caption + told_target(grid)))
     if run.source.truth is not None:
-        if model.has_layers and model.dilations is not None and run.columns <= 2:
+        # A curve's levels are drawn beside its rungs, and a map's as grids in the plane.
+        is_drawable = run.truth.has_rungs if run.columns == 1 else run.columns == 2
+        if model.has_layers and model.dilations is not None and is_drawable:
             draw = maps.grids if is_map else levels.levels
             made.append(draw(run, model, model.dilations, values))
         made.append(_stages(grid, run, values))
@@ -89,7 +91,7 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
     x = np.linspace(-1, 1, 1603)[1:-1] * scales.x_max
     fit.plot(
         x,
-        run.target(x),
+        run.truth.function(x),
         color="black",
         linewidth=3,
         alpha=0.3,
@@ -100,7 +102,7 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
     fit.locator_params(axis="x", nbins=5)
     grid = [scales.band_grid(k, max(16, 1200 // scales.depth)) for k in range(1, scales.depth + 1)]
     x = np.hstack(grid)
-    truth = run.target(x)
+    truth = run.truth.function(x)
     error.plot(x[1], np.abs(model.predict(x) - truth).mean(axis=0), color=colour, linewidth=0.6)
     error.plot(
         x[1],

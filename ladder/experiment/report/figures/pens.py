@@ -22,6 +22,8 @@ PENS = {
     "tight": ("#008A64", "^", 0),
     "gaussian": ("#B5478C", "v", 0),
     "gaussian process": ("#A87400", "D", 1),
+    "polar process": ("#B0561A", "s", 3),
+    "polynomial": ("#2E7D32", "o", 4),
     "neural network": ("#C2183C", "X", 2),
     "boosting": ("#00879E", "P", 3),
     "linear interpolation": ("#6A4FC8", "^", 4),
