@@ -1,7 +1,7 @@
 """A fitted curve or law, as the rest of the package sees it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from ladder.arrays import Floats, Variable
 from ladder.errors import LadderError
 from ladder.fitting.curve.solution import CurveSolution
 from ladder.fitting.inverse import listing_crossings
+from ladder.fitting.label_range import LabelRange
 from ladder.fitting.law.solution import LawSolution
 from ladder.fitting.options import NO_LIMITS, Limits, Options
 from ladder.fitting.solution import COVERAGE, FoundLaw, Interval, NoSolution, RankedLaw, Solution
@@ -28,7 +29,12 @@ class Fit:
 
     solution: Solution
     options: Options
-    limits: Limits = NO_LIMITS  # of y, from the origin
+    y_range: LabelRange = field(default_factory=LabelRange)
+
+    @property
+    def limits(self) -> Limits:
+        """Of y, from the origin."""
+        return self.y_range.from_origin(self.options.origin[1])
 
     def _from_origin(self, x: Floats) -> Floats:
         shift = self.options.origin[0]
@@ -56,7 +62,14 @@ class Fit:
     def interval(self, x: Floats, coverage: float = COVERAGE, of: str = "label") -> Interval:
         """Limits that should hold a new "label", or the "curve" itself, with probability `coverage`."""
         lower, upper = self.solution.interval(self._from_origin(x), coverage, of)
-        return self._as_labels(lower), self._as_labels(upper)
+        lower, upper = self._as_labels(lower), self._as_labels(upper)
+        if self.y_range.is_in_doubt:
+            lower = self.y_range.lower_limit(lower, self.predict(x))
+        return lower, upper
+
+    def doubt(self, forecast: Floats) -> str | None:
+        """What to tell the user of these predictions, if any passes a ceiling that y may have."""
+        return self.y_range.doubt(self.options.y_name, forecast)
 
     def derivative(self, x: Floats) -> Floats:
         x = self._from_origin(x)
@@ -110,12 +123,12 @@ class Fit:
         """For a file. With these, its answers depend on none of the solvers' defaults."""
         return {
             "kind": Variable((), self.solution.kind, "curve, law or none"),
-            "limits": Variable(("end",), np.array(self.limits), "the least and the greatest y, from the origin"),
+            "y_range": Variable((), self.y_range.to_json(), "the limits of y and the reason for them, in JSON"),
             **self.solution.variables(),
         }
 
     @classmethod
     def restored(cls, arrays: Mapping[str, np.ndarray], options: Options) -> Self:
         """The reverse of `variables`. A file leaves out empty arrays."""
-        least, greatest = arrays["limits"].tolist()
-        return cls(_KINDS[str(arrays["kind"])].restored(arrays, options.inputs), options, (least, greatest))
+        y_range = LabelRange.from_json(str(arrays["y_range"]))
+        return cls(_KINDS[str(arrays["kind"])].restored(arrays, options.inputs), options, y_range)

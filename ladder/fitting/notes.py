@@ -3,9 +3,11 @@
 import numpy as np
 
 from ladder.fitting.axes import InputAxes
-from ladder.fitting.options import DIRECTIONS, Options
+from ladder.fitting.failed_runs import failed_runs
+from ladder.fitting.options import DIRECTIONS, NO_LIMITS, Options
 from ladder.fitting.region import Region
 from ladder.problem.samples import Samples
+from ladder.wording import counted
 
 _COMPARED_ROWS = 300
 _CONTRARY = 0.5  # Kendall's τ against the stated direction: three pairs of rows in four
@@ -23,13 +25,23 @@ def _against_direction(samples: Samples, options: Options) -> list[str]:
 
 
 def _beyond_limits(samples: Samples, options: Options) -> list[str]:
-    least, greatest = options.limits
+    least, greatest = options.limits or NO_LIMITS
     beyond = np.count_nonzero((samples.y < least) | (samples.y > greatest))
     if not beyond:
         return []
     return [
         f"y lies outside the limits {least:g} to {greatest:g} in {beyond:,} of {samples.size:,} rows, "
         "but the curve and its intervals stay within them"
+    ]
+
+
+def _failed(samples: Samples, options: Options) -> list[str]:
+    count = np.count_nonzero(failed_runs(samples.x - options.origin[0], samples.y - options.origin[1]))
+    if not count:
+        return []
+    return [
+        f"{options.y_name} is {options.origin[1]:g} in {counted(count, 'row')} where the nearest rows are far from it: "
+        "such a row is taken for a failed run, and left out"
     ]
 
 
@@ -50,4 +62,5 @@ def _idle_inputs(samples: Samples, options: Options) -> list[str]:
 
 
 def notes_on(samples: Samples, options: Options) -> list[str]:
-    return _against_direction(samples, options) + _beyond_limits(samples, options) + _idle_inputs(samples, options)
+    checks = (_against_direction, _beyond_limits, _failed, _idle_inputs)
+    return [note for check in checks for note in check(samples, options)]

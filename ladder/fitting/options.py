@@ -19,7 +19,8 @@ class Options:
 
     inputs: tuple[str, ...] = ("x",)
     origin: tuple[float, float] = (0.0, 0.0)
-    limits: Limits = NO_LIMITS
+    limits: Limits | None = None  # with none, the labels and their name decide
+    y_name: str = "y"
 
     # For a law.
     laws: tuple[str, ...] = ()
@@ -43,10 +44,6 @@ class Options:
     def is_quick(self) -> bool:
         """Whether a fit costs so little that one may be kept for every part of the rows."""
         return not self.want_law
-
-    @property
-    def limits_from_origin(self) -> Limits:
-        return self.limits[0] - self.origin[1], self.limits[1] - self.origin[1]
 
     @property
     def ruler(self) -> SizeRuler:

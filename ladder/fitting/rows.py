@@ -8,6 +8,18 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.problem.samples import Samples
 
+LEAST_DISPERSION = 0.3  # the variance of counts over their mean; whole numbers that scatter less are measurements
+
+
+def are_counts(y: Floats) -> bool:
+    """Whether the labels are whole numbers of 0 or more, and not so large that every double is one."""
+    return bool(y.min() >= 0 and y.max() < 2**53 and np.array_equal(y, np.round(y)))
+
+
+def are_outcomes(y: Floats) -> bool:
+    """Whether the labels are 0 and 1, as for no and yes."""
+    return are_counts(y) and bool(y.min() == 0 and y.max() == 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -62,16 +74,31 @@ class Rows:
         if np.array_equal(self.weight, self.count):
             return self.weight
         if self.are_tallies():
-            return self.weight / np.gcd.reduce(self.weight.astype(np.int64))
+            # A factor that all the tallies share shows a table pasted again, unless no trial could have differed.
+            pastings = 1 if self._are_all_or_nothing() else np.gcd.reduce(self.weight.astype(np.int64))
+            return self.weight / pastings
         return self.weight * (self.count.sum() / self.weight.sum())
+
+    def _are_all_or_nothing(self) -> bool:
+        """Whether these are outcomes, with every yes on one side of a threshold and every no on the other."""
+        if not are_outcomes(self.y):
+            return False
+        x = self.x.reshape(self.size, -1)
+        design = np.column_stack([np.ones(self.size), x / np.maximum(np.abs(x).max(axis=0), 1e-300)])
+        scores = design @ np.linalg.lstsq(design, self.y)[0]
+        return bool(scores[self.y == 1].min() > scores[self.y == 0].max() + 1e-12)
 
     def are_tallies(self) -> bool:
         """Whether labels are so coarse that ties need no other cause: at one x, most are a least step apart."""
         whole = self.weight.max() < 2**53 and np.array_equal(self.weight, np.round(self.weight))
         if not whole or self.count.max() > 1 or self.weight.max() == 1:
             return False
+        if are_outcomes(self.y):
+            return True
         sites, site = np.unique(self.x, axis=0, return_inverse=True)
-        if 2 * len(sites) > self.size:
+        # Counts may be all 0 at most settings. Other labels must differ at most settings to show their step.
+        most_sites = self.size - 1 if are_counts(self.y) else self.size / 2
+        if len(sites) > most_sites:
             return False
         order = np.lexsort((self.y, site))
         steps = np.diff(self.y[order])[np.diff(site[order]) == 0]

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ladder.errors import MAX_INPUTS, LadderError
-from ladder.fitting.curve.cells import summarise
+from ladder.fitting.curve.cells import KEPT_WHOLE, summarise
 from ladder.fitting.curve.solve import solve_curve
+from ladder.fitting.failed_runs import failed_runs
 from ladder.fitting.fit import Fit
+from ladder.fitting.label_range import label_range
 from ladder.fitting.law.plan import LawPlan
 from ladder.fitting.law.solve import solve_laws
 from ladder.fitting.options import Options
@@ -27,6 +29,11 @@ def check(options: Options) -> None:
     LawPlan.of(options).check()
 
 
+def _without_failed_runs(rows: Rows) -> Rows:
+    failed = failed_runs(rows.x, rows.y)
+    return rows[~failed] if failed.any() else rows
+
+
 def keep(samples: Samples, options: Options, share: float = 1.0) -> Batch:
     """What a fit needs of these samples, which are this `share` of all that it will get."""
     if samples.weight is not None:
@@ -35,7 +42,8 @@ def keep(samples: Samples, options: Options, share: float = 1.0) -> Batch:
         samples = replace(samples, x=samples.x - options.origin[0], y=samples.y - options.origin[1])
     rows = Rows.of(samples)
     if rows.size and not options.want_law:
-        rows = summarise(rows, share)
+        # A summary of many rows would blur their zeros, so the failed ones go first.
+        rows = summarise(_without_failed_runs(rows) if rows.size > KEPT_WHOLE else rows, share)
     return Batch(rows, samples.x.min(axis=0, initial=np.inf), samples.x.max(axis=0, initial=-np.inf))
 
 
@@ -57,5 +65,7 @@ def solve(batches: Sequence[Batch], options: Options) -> Fit:
     [75.0, 100000.0]
     """
     batch = Batch.joined(batches)
-    solution = solve_laws(batch.rows, options) if options.want_law else solve_curve(batch, options)
-    return Fit(solution, options, options.limits_from_origin)
+    batch = replace(batch, rows=_without_failed_runs(batch.rows))
+    y_range = label_range(batch.rows, options)
+    solution = solve_laws(batch.rows, options) if options.want_law else solve_curve(batch, options, y_range)
+    return Fit(solution, options, y_range)

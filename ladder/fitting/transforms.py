@@ -20,6 +20,7 @@ class Kind(IntEnum):
     LINEAR = 0
     LOG = 1
     ASINH = 2  # linear within a unit of 0, and logarithmic beyond it on both sides
+    LOGIT = 3  # the log odds of a share of the unit
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,14 @@ class Transform:
         scaled = (value - self.shift if self.shift else value) / self.unit
         if self.kind == Kind.LOG:
             return np.log(np.maximum(scaled, sys.float_info.min))
+        if self.kind == Kind.LOGIT:
+            return np.log(np.maximum(scaled, sys.float_info.min)) - np.log(np.maximum(1 - scaled, sys.float_info.min))
         return np.arcsinh(scaled) if self.kind == Kind.ASINH else scaled
 
     def invert(self, place: Floats) -> Floats:
-        if self.kind != Kind.LINEAR:
+        if self.kind == Kind.LOGIT:
+            place = 1 / (1 + np.exp(-self._finite(place)))
+        elif self.kind != Kind.LINEAR:
             place = (np.exp if self.kind == Kind.LOG else np.sinh)(self._finite(place))
         return place * self.unit + self.shift
 
@@ -45,6 +50,8 @@ class Transform:
         """d(value)/d(place)."""
         if self.kind == Kind.LINEAR:
             return np.full(np.shape(place), self.unit)
+        if self.kind == Kind.LOGIT:
+            return self.unit / (2 + 2 * np.cosh(self._finite(place)))
         return self.unit * (np.exp if self.kind == Kind.LOG else np.cosh)(self._finite(place))
 
     def _finite(self, place: Floats) -> Floats:

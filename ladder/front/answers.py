@@ -15,7 +15,7 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.fitting.names import numbered
 from ladder.front.fit_report import group_name
 from ladder.front.options import point
-from ladder.learning.fit_model import fit_of
+from ladder.learning.fit_model import fit_of, warn_of_doubt
 from ladder.learning.predictor import Predictor
 from ladder.problem.inputs import Inputs, dates_after, days_since
 from ladder.storage import models
@@ -172,9 +172,9 @@ def predict(
     _check_of(of, coverage)
 
     def ask(model: Predictor, x: Floats, group: str) -> Answers:
-        found = _by_input("prediction", model.predict(x, "extrapolate"), inputs) | {
-            "extrapolated": model.extrapolates(x)
-        }
+        predictions = model.predict(x, "extrapolate")
+        warn_of_doubt(model, predictions)
+        found = _by_input("prediction", predictions, inputs) | {"extrapolated": model.extrapolates(x)}
         if coverage is not None:
             lower, upper = model.predict_interval(x, coverage, "extrapolate", of=of or "label")
             found |= _by_input("lower", lower, inputs) | _by_input("upper", upper, inputs)

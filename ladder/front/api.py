@@ -12,7 +12,7 @@ from ladder.experiment.config.arrays import settings_for, task_for
 from ladder.experiment.config.run import scales_from_data, with_method
 from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import checked_samples, has_several_inputs
+from ladder.front.inputs import checked_samples, column_name, has_several_inputs
 from ladder.learning.fit_model import FitModel
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import FOR_DATA, find_method
@@ -61,6 +61,7 @@ def train(
         raise LadderError("data names a file for the workflow; train takes x and y")
     if settings.get("start_from") is not None:
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
+    settings.setdefault("y_name", column_name(y))
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     others = {key: value for key, value in settings.items() if key not in ("target", "distribution", "dimension")}
     given = validate(Settings, others)

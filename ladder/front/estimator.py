@@ -21,10 +21,10 @@ from ladder.fitting.names import numbered
 from ladder.fitting.optimum.table import Optima
 from ladder.fitting.solution import FoundLaw
 from ladder.front.api import fit_measurements
-from ladder.front.inputs import checked_samples
+from ladder.front.inputs import checked_samples, column_name
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
-from ladder.learning.fit_model import FitModel
+from ladder.learning.fit_model import FitModel, warn_of_doubt
 from ladder.learning.questions import unmasked
 from ladder.storage import models
 
@@ -37,7 +37,7 @@ def _keeping_masks(values: Any) -> Any:
 
 @lru_cache(maxsize=1)  # it takes a second fit
 def _ranking(model: FitModel) -> pd.DataFrame:
-    settings = {key: model.settings[key] for key in ("inputs", "origin", "limits", "monotone", *LAW_KEYS)}
+    settings = {key: model.settings.get(key) for key in ("inputs", "y_name", "origin", "limits", "monotone", *LAW_KEYS)}
     try:
         backtest = trial(lambda rows: fit_measurements(rows, settings), model.samples(), model.ruler, split="largest")
     except LadderError:  # too few rows
@@ -188,6 +188,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             if np.ma.is_masked(_keeping_masks(values)):
                 raise LadderError(f"{name} has masked values: leave those rows out")
         x = self._feature(X, reset=True)
+        y_name = column_name(y)
         y = in_unit(y, self._y_unit, "y")
         labels = check_array(column_or_1d(y, warn=True), dtype=np.float64, ensure_2d=False, input_name="y")
         check_consistent_length(x, labels)
@@ -197,7 +198,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(x[0].size)
         self._inputs = list(getattr(self, "feature_names_in_", own))
         samples = checked_samples(x, labels, sample_weight, sigma, several_inputs=x.ndim > 1)
-        self.model_ = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs})
+        self.model_ = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs, "y_name": y_name})
         return self
 
     def _law(self, attribute: str) -> FoundLaw:
@@ -241,7 +242,9 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Floats:
         """The curve at each x. Beyond the data, this is its forecast."""
         x = self._points(X)
-        return self.model_.predict(x, outside="extrapolate")
+        predictions = self.model_.predict(x, outside="extrapolate")
+        warn_of_doubt(self.model_, predictions)
+        return predictions
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, of: str = "label") -> tuple[Floats, Floats]:
         """Lower and upper limits at each x.

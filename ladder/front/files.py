@@ -157,7 +157,7 @@ def fit_file(
 ) -> None:
     """A setting of None is left to its default, or to the model in `start`."""
     inputs, readings, label = tuple(columns[0]), tuple(columns[1]), columns[1][0]
-    given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs}
+    given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs, "y_name": label}
     if to is not None and len(inputs) > 1:
         raise LadderError("--to is for one input: forecast several with ladder predict")
     checked = validate(Settings, given)

@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable, spans_
 from ladder.fitting.size import SizeRuler
 from ladder.fitting.solution import COVERAGE
 from ladder.front.trust import Fitted
-from ladder.learning.fit_model import fit_of, law_of
+from ladder.learning.fit_model import FitModel, fit_of, law_of, warn_of_doubt
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
@@ -114,6 +115,15 @@ def _laws_of_groups(groups: Mapping[Labels, Fitted]) -> list[str]:
     return lines
 
 
+def _ranges(groups: Iterable[Fitted]) -> list[str]:
+    """What y was taken to stay within: each different decision once."""
+    fits = [fitted.model.fit for fitted in groups if isinstance(fitted.model, FitModel)]
+    sentences = Counter(fit.y_range.describe(fit.options.y_name) for fit in fits)
+    if len(sentences) == 1:
+        return [f"Range: {sentence}" for sentence in sentences]
+    return [f"Range in {counted(count, 'group')}: {sentence}" for sentence, count in sentences.items()]
+
+
 def _exponents(fitted: Fitted) -> list[str]:
     """At both ends of the data and in the middle, unless y changes sign, where an exponent has a pole."""
     model, samples = fitted.model, fitted.samples
@@ -194,11 +204,13 @@ def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
     """And its interval for a new y."""
     model = fitted.model
     limits = model.predict_interval(x, COVERAGE, "extrapolate") if model.has_intervals else ()
-    return f"{model.predict(x, 'extrapolate'):.4g}", " to ".join(f"{each:.4g}" for each in limits) or "-"
+    forecast = model.predict(x, "extrapolate")
+    warn_of_doubt(model, forecast)
+    return f"{forecast:.4g}", " to ".join(f"{each:.4g}" for each in limits) or "-"
 
 
 def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list[str]:
-    lines = _exponents(fitted) + _law(fitted)
+    lines = _ranges([fitted]) + _exponents(fitted) + _law(fitted)
     if fitted.at_random is not None:
         if fitted.model.depth > 1:
             lines += _by_scale(fitted, fitted.at_random)
@@ -248,4 +260,4 @@ def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: flo
         lines.append(f"There the curve beat a plain power law in {wins:,} of {counted(len(compared), 'group')}.")
     if untried := [each.untried for each in groups.values() if not (each.at_random or each.backtest)]:
         lines.append(f"Nothing could be held out of {counted(len(untried), 'group')}; in the first, {untried[0]}.")
-    return lines + _laws_of_groups(groups)
+    return lines + _ranges(groups.values()) + _laws_of_groups(groups)

@@ -93,3 +93,9 @@ def checked_samples(
     if samples.sigma is not None and (exact := np.flatnonzero(counted & (samples.sigma == 0))).size:
         raise LadderError(f"sigma must be above 0, but is 0 at sample {exact[0]}: give at least y's rounding error")
     return samples if counted.all() else samples[counted]
+
+
+def column_name(values: ArrayLike) -> str | None:
+    """That of a pandas Series, or of a table's only column."""
+    names = list(getattr(values, "columns", [getattr(values, "name", None)]))
+    return names[0] if len(names) == 1 and isinstance(names[0], str) else None

@@ -1,5 +1,6 @@
 """The model of `auto` and `laws`: what was kept of each scale's samples, and the `Fit` to them all."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats, Variable, apart, end_to_end
-from ladder.errors import LadderError
+from ladder.errors import LadderError, LadderWarning
 from ladder.fitting.fit import Fit
 from ladder.fitting.options import Options
 from ladder.fitting.rows import Batch, Rows
@@ -234,6 +235,13 @@ def fit_of(model: Predictor) -> Fit:
 def law_of(model: Predictor) -> FoundLaw | None:
     """The best law of any model that has one."""
     return model.law if isinstance(model, FitModel) else None
+
+
+def warn_of_doubt(model: Predictor, predictions: Floats) -> None:
+    """If any of the model's predictions passes a ceiling that y may have."""
+    doubt = model.fit.doubt(predictions) if isinstance(model, FitModel) else None
+    if doubt:
+        warnings.warn(doubt, LadderWarning, stacklevel=3)
 
 
 def _shaped(interval: Interval, shape: tuple[int, ...]) -> Interval:

@@ -7,7 +7,7 @@ import pytest
 
 import ladder
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:the forecast passes")
 G, L = np.geomspace, np.linspace
 
 

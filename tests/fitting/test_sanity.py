@@ -6,7 +6,7 @@ import pytest
 import ladder
 from benchmarks import curve_awkward
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:the forecast passes")
 
 
 def fit(x, y, sigma=None, weight=None, **settings):

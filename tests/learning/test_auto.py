@@ -149,7 +149,7 @@ def test_many_samples_are_summarised_with_no_loss_and_wild_ones_ignored(monkeypa
     kept = [stage.batch.rows for stage in model.state]
     assert sum(rows.size for rows in kept) < 5000 and sum(rows.count.sum() for rows in kept) == x.size
     assert np.abs(model.predict(grid) / (grid**2 / (30 + grid)) - 1).mean() < 0.001
-    monkeypatch.setattr(cells, "_KEPT_WHOLE", x.size)
+    monkeypatch.setattr(cells, "KEPT_WHOLE", x.size)
     assert model.predict(grid) == pytest.approx(fit(x, y * np.where(wild, 1000, 1), depth=1).predict(grid), rel=0.001)
 
 

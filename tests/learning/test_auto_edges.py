@@ -183,7 +183,7 @@ def test_extreme_and_unused_settings_still_give_the_curve(settings, size):
 def test_a_sigma_that_drowns_the_labels_gives_an_interval_that_holds_them_all():
     x = np.geomspace(0.02, 0.9, 60)
     lower, upper = fit(x, np.maximum(x - 0.1, 0), sigma=1e200).predict_interval(x, 0.9)
-    assert (lower < 0).all() and (upper > 1).all() and np.isfinite(upper - lower).all()
+    assert (lower == 0).all() and (upper > 1).all() and np.isfinite(upper - lower).all()
 
 
 @pytest.mark.parametrize("depth", [1, 4])

@@ -43,6 +43,7 @@ LAW_VALUES = {
     "correction": False,
     "size": "2*x",
     "inputs": ("dose",),
+    "y_name": "response",
     "bounds": (("a", (0.0, 2.0)),),
     "start": (("a", 1.0),),
 }
@@ -66,6 +67,7 @@ class Spy(Method):
 
 class LawSpy(Spy):
     fits_laws = True
+    gives_fit = True
 
 
 @pytest.fixture

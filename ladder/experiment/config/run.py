@@ -271,6 +271,10 @@ def with_method(settings: Settings, several_inputs: bool) -> Settings:
     preset = settings.preset
     if settings.law or several_inputs:
         preset = preset_for_laws(preset if "preset" in settings.model_fields_set else None)
+    if not find_method(preset).gives_fit:
+        settings = settings.model_copy(update={"y_name": None}) if settings.y_name else settings
+    elif settings.data and not settings.y_name:
+        settings = settings.model_copy(update={"y_name": columns_of(settings).of("y")[0]})
     if find_method(preset).fits_laws:
         named = {"inputs": tuple(columns_of(settings).of("x"))} if settings.data and not settings.inputs else {}
         return settings.model_copy(update={"preset": preset, **named})

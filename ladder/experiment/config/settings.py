@@ -189,7 +189,7 @@ class Settings(Declared):
         Role.TRAINING, None, "under `auto`, a curve that must be `increasing` or `decreasing`"
     )
     limits: Limits = setting(
-        Role.TRAINING, None, "for a curve or a law, the least and the greatest y, such as `[0, null]`"
+        Role.TRAINING, None, "a fit's least and the greatest y, such as `[0, null]`; else y and its name decide"
     )
 
     chained: bool = setting(Role.TRAINING, True, "if false, each level corrects h_0 by itself")
@@ -212,6 +212,9 @@ class Settings(Declared):
     bounds: Bounds = setting(Role.TRAINING, None, "on a law's constants, such as `{E: [0, null]}`")
     start: Starts = setting(Role.TRAINING, None, "starting values for a law's constants, such as `{alpha: 0.3}`")
     inputs: ColumnNames | None = setting(Role.TRAINING, None, "what a law calls x's columns; a file gives their names")
+    y_name: str | None = setting(
+        Role.TRAINING, None, "the name of y, which may show that it is a share; a file gives it"
+    )
 
     delta: Number = setting(Role.CERTIFICATE, 0.05, "the certificate holds with probability 1 − δ", "δ", gt=0, lt=1)
     evaluation_points: Whole = setting(

@@ -253,9 +253,8 @@ def _ends(value: Any, what: str = "bound", advice: str = "; to fix a constant, w
 
 
 def _limits(value: Any) -> Ends | None:
-    """Two open ends are no limits."""
-    ends = (None, None) if value is None else _ends(value.tolist() if hasattr(value, "tolist") else value, "limit", "")
-    return None if ends == (None, None) else ends
+    """Two open ends say that y may be any number. With no limits at all, the labels decide."""
+    return None if value is None else _ends(value.tolist() if hasattr(value, "tolist") else value, "limit", "")
 
 
 Limits = Annotated[Ends | None, BeforeValidator(_limits)]

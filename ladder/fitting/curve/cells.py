@@ -10,7 +10,7 @@ from ladder.arrays import Floats
 from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import sums
 
-_KEPT_WHOLE = 2048  # different samples
+KEPT_WHOLE = 2048  # different samples
 _SLICES = 96  # shared among the batches of samples by their sizes,
 _LEAST_SLICES = 12  # beside these for each
 _BANDS = 21  # of a slice; those near its trend are a third of the noise wide, which hides 1% of its variance
@@ -30,7 +30,7 @@ def summarise(rows: Rows, share: float = 1.0) -> Rows:
     rows = Rows(x, rows.y[order], _reordered(rows.weight, order), rows.count, _reordered(rows.sigma, order))
     if has_ties:
         rows = rows.merged()
-    if rows.x.size <= max(_KEPT_WHOLE, 2 * slices * _BANDS):
+    if rows.x.size <= max(KEPT_WHOLE, 2 * slices * _BANDS):
         return rows
     return Rows.joined([_banded(rows[start:end]) for start, end in itertools.pairwise(_cuts(rows.x, slices))])
 

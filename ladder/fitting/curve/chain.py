@@ -59,6 +59,10 @@ class Basis:
         self.columns = 2 * piece[:, None] + np.arange(4)
         self._responses: dict[tuple[float, float], Floats] = {}
 
+    @classmethod
+    def along(cls, places: Floats, pieces: int) -> "Basis":
+        return cls(place_knots(np.unique(places), pieces), places)
+
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, Floats]:
         index = self.columns[:, :, None] * self.size + self.columns[:, None, :]
@@ -144,7 +148,7 @@ class _Walk:
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
+class ChainData:
     """Cell i has `copies[i]` observations near z[i], each with variance σ²/precision[i]. σ is 1 if `known`."""
 
     z: Floats
@@ -272,20 +276,20 @@ def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats,
     return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
 
 
-def _spread(seen: Observations) -> float:
+def _spread(seen: ChainData) -> float:
     """The standard deviation of z, or a little if z is constant."""
     centre = seen.copies @ seen.z / seen.copies.sum()
     return max(math.sqrt(seen.copies @ (seen.z - centre) ** 2 / seen.copies.sum()), 1e-6 * abs(centre), 1e-60)
 
 
-def _rounding_squares(seen: Observations, spread: float) -> float:
+def _rounding_squares(seen: ChainData, spread: float) -> float:
     """What rounding adds to any sum of squares: that of the labels, and that of the arithmetic."""
     weight = seen.precision * seen.copies
     z = seen.z - weight @ seen.z / weight.sum()
     return float(weight @ (seen.rounding**2 + LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
 
 
-def trend_evidence(seen: Observations, squares: float, constants: int) -> tuple[float, float]:
+def trend_evidence(seen: ChainData, squares: float, constants: int) -> tuple[float, float]:
     """The log evidence and σ² of a law that leaves `squares`, to compare with those of `solve`.
 
     Two of its constants have the trend's prior. The others have a flat one, of height 1 in whitened units.
@@ -308,7 +312,7 @@ def _log_prior(noise: Floats) -> Floats:
     return np.log(on_grid / on_grid.sum()) + _lean(noise)
 
 
-def solve(basis: Basis, seen: Observations, priors: list[Prior]) -> list[Posterior]:
+def solve(basis: Basis, seen: ChainData, priors: list[Prior]) -> list[Posterior]:
     """The posterior under each prior. The evidence is a density of z, in which σ has the prior dσ/σ.
 
     The first value and slope have flat priors, of height 1/spread(z) for each standard deviation that they add to z.

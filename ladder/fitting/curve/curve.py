@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats, described
+from ladder.fitting.curve.count_limits import MOST_LOG_MEAN, count_quantile, outcome_limits
 from ladder.fitting.curve.lookup import WORTHWHILE, Lookup
 from ladder.fitting.curve.noise import SCORES
 from ladder.fitting.inverse import Inverse, SeveralCrossings
@@ -26,7 +27,7 @@ class Curve:
 
     x_kind: int = described("axis t of x: 0 for x/unit, 1 for its log, 2 for its asinh")
     x_unit: float = described("unit of x")
-    y_kind: int = described("axis z of y: 0 for y/unit, 1 for its log, 2 for its asinh")
+    y_kind: int = described("axis z of y: 0 for y/unit, 1 for its log, 2 for its asinh, 3 for its log odds")
     y_unit: float = described("unit of y")
     nodes: Floats = described("t at the node", "node")
     values: Floats = described("z at the node", "node")
@@ -40,6 +41,7 @@ class Curve:
     direction: int = described("the sign that dz/dt is known to have, or 0", default=0)
     least_y: float = described("the lower limit of y, from the origin", default=-math.inf)
     greatest_y: float = described("the upper limit of y, from the origin", default=math.inf)
+    overdispersion: float = described("α, if y is a count of variance μ + αμ²; or else NaN", default=math.nan)
 
     @classmethod
     def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":
@@ -79,14 +81,14 @@ class Curve:
     def through(self, values: Floats) -> "Curve":
         return replace(self, values=values, slopes=slopes_at(self.nodes, values))
 
-    def monotone(self, sign: int, inside: np.ndarray) -> "Curve":
-        """The nearest curve whose z rises (1) or falls (−1) with t, judged at the nodes `inside` the data."""
+    def monotone(self, sign: int) -> "Curve":
+        """The nearest curve whose z rises (1) or falls (−1) with t, judged at the nodes among the data."""
         from scipy.optimize import isotonic_regression  # slow to import, and most fits do not need it
 
-        first, last = np.flatnonzero(inside)[[0, -1]]
+        first, last = TAIL_NODES, self.nodes.size - 1 - TAIL_NODES
         z = sign * self.values
-        trust = np.gradient(self.nodes)[inside] * (self.spread[inside].min() / self.spread[inside]) ** 2
-        fitted = isotonic_regression(z[inside], weights=np.maximum(trust, 1e-100)).x
+        trust = np.gradient(self.nodes)[INSIDE] * (self.spread[INSIDE].min() / self.spread[INSIDE]) ** 2
+        fitted = isotonic_regression(z[INSIDE], weights=np.maximum(trust, 1e-100)).x
         steps = np.maximum(np.diff(z), 0)
         below = fitted[0] - np.cumsum(steps[:first][::-1])[::-1]
         z = np.concatenate([below, fitted, fitted[-1] + np.cumsum(steps[last:])])
@@ -174,13 +176,42 @@ class Curve:
             below, above = np.hypot(below, noise * low), np.hypot(above, noise * high)
         return z - reach * below, z + reach * above
 
+    def _count_limit(self, t: Floats, share: float) -> Floats:
+        """A quantile of a new count. For many points it is worked out at the nodes, and carried along the curve."""
+        places = t if t.size <= self.nodes.size else self.nodes
+        log_means, spread = self.height(places).clip(max=MOST_LOG_MEAN), np.interp(places, self.nodes, self.spread)
+        log_limits = count_quantile(log_means, spread, self.overdispersion, share) - np.logaddexp(0, log_means)
+        if places is not t:
+            log_limits = np.interp(t, places, log_limits)
+        return np.ceil(self.y_axis.invert(log_limits + np.logaddexp(0, self.height(t))) - 1).clip(min=0) + 0.0
+
+    def _interval_at(self, t: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
+        if of == "label" and self.y_kind == Kind.LOGIT:
+            return outcome_limits(self.height(t), np.interp(t, self.nodes, self.spread), coverage)
+        if of == "label" and not math.isnan(self.overdispersion):
+            return self._count_limit(t, (1 - coverage) / 2), self._count_limit(t, (1 + coverage) / 2)
+        low, high = map(self.y_axis.invert, self.limits(t, coverage, of))
+        return (low, high) if self.y_unit > 0 else (high, low)
+
     def interval(self, x: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
-        low, high = self.limits(self.place(x), coverage, of)
-        if (unseen := self.unseen_sign(x)).any():  # there y may be anything that it has been
-            lows, highs = self.limits(self.nodes[INSIDE], coverage, of)
-            low[unseen], high[unseen] = np.minimum(low[unseen], lows.min()), np.maximum(high[unseen], highs.max())
-        one, other = self._limited(self.y_axis.invert(low)), self._limited(self.y_axis.invert(high))
-        return (one, other) if self.y_unit > 0 else (other, one)
+        """The limits of y, for the "curve" or for a new "label"."""
+        lower, upper = self._interval_at(self.place(x), coverage, of)
+        unseen = self.unseen_sign(x)
+        if unseen.any():  # there y may be anything that it has been
+            lowers, uppers = self._interval_at(self.nodes[INSIDE], coverage, of)
+            lower[unseen] = np.minimum(lower[unseen], lowers.min())
+            upper[unseen] = np.maximum(upper[unseen], uppers.max())
+        return self._limited(lower), self._limited(upper)
+
+    def _log_gain(self, z: Floats) -> tuple[Floats, Floats]:
+        """The first two derivatives of log|y| by z, on an axis that is not the log."""
+        if self.y_kind == Kind.LOGIT:
+            gain = 1 / (1 + np.exp(z))
+            return gain, gain**2 - gain
+        if self.y_kind == Kind.ASINH:
+            gain = 1 / np.tanh(z)
+            return gain, 1 - gain**2
+        return 1 / z, -1 / z**2
 
     def exponent(self, x: Floats) -> tuple[Floats, Floats]:
         """d log|y| / d log|x|, and its standard error. Neither is finite where y is 0."""
@@ -193,8 +224,7 @@ class Curve:
         if self.y_kind == Kind.LOG:
             return pace * slope, np.abs(pace) * slope_spread
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            gain = 1 / (np.tanh(z) if self.y_kind == Kind.ASINH else z)  # d log|y| / dz
-            turn = (self.y_kind == Kind.ASINH) - gain**2  # and its derivative
+            gain, turn = self._log_gain(z)
             by_slope, by_height = gain * slope_spread, turn * slope * spread
             variance = by_slope**2 + by_height**2 + 2 * correlation * by_slope * by_height
             return pace * slope * gain, np.abs(pace) * np.sqrt(np.maximum(variance, 0))

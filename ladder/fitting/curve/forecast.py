@@ -13,7 +13,8 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.fitting.curve.chain import MOST_DAMPING, glide
 from ladder.fitting.curve.curve import INSIDE, TAIL_NODES, Curve
-from ladder.fitting.transforms import SHARES, Kind
+from ladder.fitting.label_range import rise_of_share
+from ladder.fitting.transforms import LARGEST_LOG, SHARES, Kind
 
 # Lengths are shares of the data's range in log x.
 _SHORT_WINDOW = 0.07  # the simple forecast is fitted to about this length, and compared with the chain's over it
@@ -27,6 +28,8 @@ _GENTLE = 0.6  # the size of the exponent at which a curve is half taken to be g
 _LASTING = 0.8  # the share of the exponent's recent rate of decay that is expected to last
 _LEAST_DAMPING = 0.34  # of a gentle fall, for each unit of log x
 
+_REACH = 2.0  # standard errors, at which the lower limit of a share is kept true
+_SIGMOID_DOUBT = 0.2  # the standard error, as a share of it, of a rise that a ceiling has shaped
 _DRIFT = 0.1  # the share by which the exponent may change, however well it is measured
 _MOST_TURN = 0.3  # the exponent is unlikely to wander by more than this share of its size and its scatter
 
@@ -142,6 +145,26 @@ def restrained(curve: Curve) -> Curve:
         spread[tail] = _capped(spread[tail], spread[node], turn * np.abs(curve.nodes[tail] - curve.nodes[node]))
         slope_spread[tail] = _capped(slope_spread[tail], slope_spread[node], turn)
     return replace(curve, spread=spread, slope_spread=slope_spread)
+
+
+def as_share(curve: Curve, ceiling: float) -> Curve:
+    """A curve whose z is log y, with forecasts that rise no faster than a sigmoid does towards the ceiling.
+
+    That sigmoid keeps up the curve's greatest pace so far, so a curve that levels off by itself is left as it is.
+    """
+    values, spread = curve.values.copy(), curve.spread.copy()
+    for end in (End(1, 0.0), End(-1, 0.0)):
+        start = math.exp(np.clip(values[end.node] - math.log(ceiling), -LARGEST_LOG, -1e-9))
+        rise = values[end.tail] - values[end.node]
+        steps = np.abs(np.diff(curve.nodes[end.tail], prepend=curve.nodes[end.node]))
+        unchecked = np.cumsum(np.maximum.accumulate(np.diff(rise, prepend=0) / steps) * steps)
+        shortfall = np.outer([0, _REACH], spread[end.tail])
+        centre, lower = np.minimum(rise - shortfall, rise_of_share(np.maximum(unchecked - shortfall, 0), start))
+        values[end.tail] = values[end.node] + centre
+        spread[end.tail] = np.hypot(
+            (centre - lower) / _REACH, _SIGMOID_DOUBT * np.minimum(rise - centre, centre.clip(min=0))
+        )
+    return replace(curve.through(values), spread=spread)
 
 
 def saturating(curve: Curve) -> Curve:

@@ -20,7 +20,9 @@ from ladder.fitting.solution import COVERAGE, FoundLaw
 from ladder.fitting.transforms import HUGE, Transform
 
 _USUAL_EXPONENT = 5.0  # the standard deviation of the prior on a law's exponents
-_INFLATION = 1.5  # of a law's standard errors, as the data chose the law too
+_USUAL_HEADROOM = 0.5  # and on the logarithm of a ceiling over the highest value that the law takes among the rows
+_GROWN = 0.7  # of the way from its least size to its greatest
+_INFLATION = 1.8  # of a law's standard errors, as the data chose the law too
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,16 @@ def _runs(fit: ShapeFit) -> float:
     return residuals.size * max(correlation, 0.0) ** 2 / 2
 
 
-def _weighed(fits: list[ShapeFit], seen: chain.Observations, gentle_fall: float) -> list[_Law]:
+def _headroom(fit: ShapeFit) -> float:
+    """The logarithm of a law's ceiling over its value at the largest x, which is 1 in the problem's units.
+
+    A sigmoid whose ceiling is far off only mimics unbounded growth, and would then forecast a turn that nothing shows.
+    """
+    constants = fit.law.constants(fit.point)
+    return float(np.log(constants[0] / fit.shape.function(np.ones(1), *constants)[0]).item())
+
+
+def _weighed(fits: list[ShapeFit], seen: chain.ChainData, gentle_fall: float) -> list[_Law]:
     """With evidence in the chain's terms, the most probable first.
 
     Like the chain's pushes, the constants beyond a law's first two have a prior as wide as their effect on the fit.
@@ -65,6 +76,8 @@ def _weighed(fits: list[ShapeFit], seen: chain.Observations, gentle_fall: float)
             evidence -= _runs(fit)
         exponents = fit.law.constants(fit.point)[list(fit.shape.formula.powers)] / _USUAL_EXPONENT
         log_prior = fit.shape.log_prior - float(exponents @ exponents) / 2
+        if fit.shape.has_ceiling:
+            log_prior -= (_headroom(fit) / _USUAL_HEADROOM) ** 2 / 2
         log_prior += gentle_fall * fit.shape.on_gentle_fall
         laws.append(_Law(fit, evidence + log_prior, math.sqrt(variance)))
     return sorted(laws, key=lambda law: -law.log_weight)
@@ -81,7 +94,7 @@ class Contest:
             self._odd = bool(problem.y.min() < 0)
         else:
             self._odd = self._two_sided and not view.coordinate.mirrored
-        self._seen = chain.Observations(
+        self._seen = chain.ChainData(
             response.labels * (np.sign(problem.x) if self._odd and response.axis != LOG else 1.0),
             np.exp(-2 * response.log_noise),
             problem.copies * response.robust,
@@ -91,7 +104,7 @@ class Contest:
         self._entrants: list[_Entrant] = []
         if response.axis in (LOG, PLAIN) and problem.most_push == math.inf:
             with np.errstate(all="ignore"):
-                self._admit(_weighed(self._fitted(SHAPES), self._seen, self._gentle_fall()))
+                self._admit(_weighed(self._fitted(self._plausible_shapes()), self._seen, self._gentle_fall()))
         self._weights = shares(np.array([mixture.log_weight, *(each.log_weight for each in self._entrants)]))
         self._centre = self._pooled()
         if self._entrants and sanity.is_wild(self._centre, problem.x, problem.y):
@@ -101,6 +114,12 @@ class Contest:
         seen, axis = self._seen, Transform(self._mixture.axis.kind, y_unit)
         x = np.abs(x_unit * self._problem.x)
         return fit_shapes(x, axis.invert(seen.z), axis, seen.precision * seen.copies + 1e-200, shapes)
+
+    def _plausible_shapes(self) -> tuple[Shape, ...]:
+        """To save time, growth to a ceiling is tried only on a curve that ends near its greatest size."""
+        sizes = np.abs(self._curve.y_axis.invert(self._curve.values[INSIDE]))
+        has_grown = sizes[-1] - sizes.min() > _GROWN * np.ptp(sizes)
+        return tuple(shape for shape in SHAPES if has_grown or not shape.has_ceiling)
 
     def _gentle_fall(self) -> float:
         ends = forecast.ends(self._curve) if self._curve.y_axis == LOG and not self._two_sided else []
@@ -150,7 +169,8 @@ class Contest:
         own = Candidate(curve.values, curve.spread, curve.slope_spread, curve.correlation)
         pooled = pool(curve.nodes, [own, *(each.candidate for each in self._entrants)], self._weights)
         log_ratios = np.log([each.law.noise / self._mixture.scale for each in self._entrants])
-        noise = curve.noise * np.exp(self._weights[1:] @ log_ratios)
+        at_blanks = (self._problem.x == 0).any() & (np.abs(curve.nodes) < 1)  # which scatter alike about any fit
+        noise = curve.noise * np.exp(np.where(at_blanks, 0.0, self._weights[1:] @ log_ratios))
         return replace(curve, **vars(pooled), noise=noise).through(pooled.values)
 
     def curve(self, rng: np.random.Generator | None = None) -> Curve:

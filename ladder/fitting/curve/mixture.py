@@ -7,14 +7,14 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.curve import chain, noise, sanity
-from ladder.fitting.curve.chain import CORNERED, SMOOTH, Basis, Observations, Posterior, Prior
+from ladder.fitting.curve.chain import CORNERED, SMOOTH, Basis, ChainData, Posterior, Prior
 from ladder.fitting.curve.continuation import Continuation
 from ladder.fitting.curve.pooling import shares
 from ladder.fitting.curve.response import Pilot, Problem, WorkingResponse, first_responses, next_response
 from ladder.fitting.curve.views import LOG, PLAIN, Coordinate, View, logarithmic_axis
 from ladder.fitting.transforms import HUGE, Transform
 
-_FIRST_PIECES = 24
+FIRST_PIECES = 24
 _PIECES_PER_PARAMETER = 2.0
 _ROUNDS = 7
 _SETTLED = 0.3  # the noise is learned once a round moves the log weights by less than this
@@ -51,11 +51,15 @@ class Mixture:
         return self.response.axis
 
 
+def needs_more_pieces(member: Member, pieces: int, problem: Problem) -> bool:
+    """Whether a fit of so many pieces could use more, and may have them."""
+    return member.posterior.parameters * _PIECES_PER_PARAMETER > pieces and pieces < problem.pieces_allowed
+
+
 class _Solver:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.most_pieces = min(problem.most_pieces, max(2 * problem.sites.x.size, _FIRST_PIECES // 2))
-        self.pieces = min(_FIRST_PIECES, self.most_pieces)
+        self.pieces = min(FIRST_PIECES, problem.pieces_allowed)
         self._signs = np.sign(problem.y)
         self._bases: dict[tuple[Coordinate, int], Basis] = {}
         self._probes = sanity.probes(problem.x, logarithmic_axis(problem.x))
@@ -63,10 +67,8 @@ class _Solver:
 
     def _basis(self, coordinate: Coordinate) -> Basis:
         if (coordinate, self.pieces) not in self._bases:
-            places = coordinate(self.problem.x)
-            basis = self._bases[coordinate, self.pieces] = Basis(
-                chain.place_knots(np.unique(places), self.pieces), places
-            )
+            basis = Basis.along(coordinate(self.problem.x), self.pieces)
+            self._bases[coordinate, self.pieces] = basis
             self._at_probes[basis] = Continuation(basis.knots, coordinate(self._probes))
         return self._bases[coordinate, self.pieces]
 
@@ -78,12 +80,8 @@ class _Solver:
     @property
     def pilot_priors(self) -> list[Prior]:
         """The priors under which the noise is learned. One serves unless the curve is sharp for its samples."""
-        sharp = self.pieces > _FIRST_PIECES or self.problem.sites.x.size < _FIRST_PIECES
+        sharp = self.pieces > FIRST_PIECES or self.problem.sites.x.size < FIRST_PIECES
         return [SMOOTH, CORNERED] if sharp else [SMOOTH]
-
-    def needs_pieces(self, member: Member) -> bool:
-        """Whether the fit could use more pieces, and may have them."""
-        return member.posterior.parameters * _PIECES_PER_PARAMETER > self.pieces and self.pieces < self.most_pieces
 
     def _linearise(self, view: View, response: WorkingResponse) -> tuple[Floats, Floats, Floats]:
         """The points about which the view's axis is taken to be straight, the labels on that axis, and its slope.
@@ -109,7 +107,7 @@ class _Solver:
         problem, (about, z, gain) = self.problem, self._linearise(view, response)
         copies, basis = problem.copies * response.robust, self._basis(view.coordinate)
         precision = np.exp(-2 * response.log_noise)
-        seen = Observations(
+        seen = ChainData(
             z,
             precision / gain**2,
             copies,
@@ -144,7 +142,7 @@ class _Solver:
         def refit(labels: Floats) -> Floats:
             return fitted + basis.values(smoother @ basis.gather(weight * gain * (labels - response.labels))) / gain
 
-        return Pilot(response, fitted, free, refit, self.needs_pieces(best))
+        return Pilot(response, fitted, free, refit, needs_more_pieces(best, self.pieces, self.problem))
 
 
 def _ranked(members: list[Member]) -> list[Member]:
@@ -179,11 +177,11 @@ def mix(problem: Problem, views: list[View]) -> Mixture:
     for round_ in range(_ROUNDS):
         best = members[0]
         response, residual = next_response(problem, first, solver.pilot(best))
-        if solver.needs_pieces(best):
-            solver.pieces = min(2 * solver.pieces, solver.most_pieces)
+        if needs_more_pieces(best, solver.pieces, problem):
+            solver.pieces = min(2 * solver.pieces, problem.pieces_allowed)
         elif round_ and _change(best.response, response, residual, problem.copies) < _SETTLED:
             break
-        if round_ and (many or solver.pieces > 2 * _FIRST_PIECES):
+        if round_ and (many or solver.pieces > 2 * FIRST_PIECES):
             views = _contenders(members)[:_FEW_VIEWS]
         members = _ranked([member for view in views for member in solver.weigh(view, response, solver.pilot_priors)])
     # Other priors can make up much of a view's lag, so it is given up only if it is twice as far behind as is hopeless.
@@ -197,8 +195,7 @@ def mix(problem: Problem, views: list[View]) -> Mixture:
 
 def _mixture(problem: Problem, members: list[Member], first: WorkingResponse, residual: Floats) -> Mixture:
     log_weights, response = np.array([member.log_weight for member in members]), members[0].response
-    # Three rows leave one residual, whose evidence is too slight to temper: an exact power law would not win.
-    weights = np.trim_zeros(shares(log_weights, tempered=problem.x.size > 3))
+    weights = np.trim_zeros(shares(log_weights))
     members = members[: weights.size]
 
     scale = math.exp(weights @ np.log([member.posterior.noise for member in members]))

@@ -9,9 +9,9 @@ from ladder.arrays import Floats
 from ladder.fitting.curve.curve import TAIL_NODES
 from ladder.fitting.transforms import HUGE
 
-_EVIDENCE_POWER = 0.5  # curves are weighted by this power of their evidence, as none of them is quite true
-_LEAST_WEIGHT = 0.03  # over the greatest, below which a curve is left out
+_LEAST_WEIGHT = 0.003  # over the greatest, below which a curve is left out
 _TRIM = 0.2  # the share of the weight that a mean leaves out at an end, where a curve may have run away
+_SPREAD_TRIM = 0.1  # the same for the mean of the standard errors, which must not hide a real rival
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,9 @@ class Candidate:
         return cls(values.clip(-HUGE, HUGE), spread, slope_spread, correlation)
 
 
-def shares(log_weights: Floats, tempered: bool = True) -> Floats:
+def shares(log_weights: Floats) -> Floats:
     """Each curve's share, from the log of its evidence and prior. It is 0 for those far behind."""
-    weights = np.exp((_EVIDENCE_POWER if tempered else 1) * (log_weights - log_weights.max()))
+    weights = np.exp(log_weights - log_weights.max())
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
 
@@ -64,5 +64,5 @@ def pool(nodes: Floats, candidates: Sequence[Candidate], weights: Floats) -> Can
     turns = np.gradient(offsets, nodes, axis=1)
     covariances = correlations * spreads * slope_spreads + offsets * turns
     spreads, slope_spreads = np.hypot(spreads, offsets), np.hypot(slope_spreads, turns)
-    spread, slope_spread = (_trimmed(each, weights, 0.0, 1 - _TRIM) for each in (spreads, slope_spreads))
+    spread, slope_spread = (_trimmed(each, weights, 0.0, 1 - _SPREAD_TRIM) for each in (spreads, slope_spreads))
     return Candidate(centre, spread, slope_spread, weights @ (covariances / (spreads * slope_spreads + 1e-300)))

@@ -14,6 +14,7 @@ from ladder.fitting.curve.views import LOG, PLAIN
 from ladder.fitting.transforms import Transform, sums
 
 MOST_PIECES = 192
+_LEAST_PIECES = 12
 _DISCRETE = 0.3  # the share of the labels that have one value, from which their median says little
 _ADDITIVE_PRIOR = -1.5  # the log odds of even noise on positive labels, against proportional noise
 _ASINH_PRIOR = -8.0  # and of proportional noise on labels of both signs, against even noise
@@ -30,10 +31,15 @@ class Problem:
     most_pieces: int = MOST_PIECES
     most_push: float = math.inf
     rounding: float = 0.0  # the standard deviation that rounding gives a label
+    crosses_zero: bool = False  # whether positive labels are to be forecast below 0
 
     @cached_property
     def sites(self) -> noise.Sites:
         return noise.Sites(self.x, self.copies)
+
+    @property
+    def pieces_allowed(self) -> int:
+        return min(self.most_pieces, max(2 * self.sites.x.size, _LEAST_PIECES))
 
     @cached_property
     def discrete(self) -> bool:
@@ -126,7 +132,11 @@ def next_response(problem: Problem, first: WorkingResponse, pilot: Pilot) -> tup
     if not pilot.coarse:  # or the curve's own detail would pass for noise, and be smoothed further
         size = np.hypot(residual, problem.rounding / axis.stretch(fitted))
         log_size = _log_size(axis, fitted)
-        log_noise = noise.growth(size, kept * pilot.free, sites.rank, log_size, problem.x == 0, first.power * log_size)
+        # Zeros among labels that have no step are cut off there, and their agreement says nothing of the noise.
+        trust = (
+            kept * pilot.free * ((problem.y != 0) | (problem.x == 0) | (problem.rounding > 0) | (not problem.discrete))
+        )
+        log_noise = noise.growth(size, trust, sites.rank, log_size, problem.x == 0, first.power * log_size)
     response, scaled = WorkingResponse(axis, labels, fitted, log_noise, first.robust), residual / np.exp(log_noise)
     if problem.discrete:
         return response, residual

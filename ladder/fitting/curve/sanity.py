@@ -45,10 +45,10 @@ def log_prior(values: Floats, labels: Floats, places: Floats, x: Floats) -> Floa
     return -((_among(values, labels, places, x) / _USUAL_EXCURSION) ** 2) / 2 - np.log1p((anywhere / _WILD) ** 2)
 
 
-def is_wild(curve: Curve, x: Floats, labels: Floats) -> bool:
-    """Whether the curve or its interval for a label is absurd among the data, with a margin of a half."""
+def is_wild(curve: Curve, x: Floats, labels: Floats, of: str = "label") -> bool:
+    """Whether the curve, or its interval `of` that kind, is absurd among the data, with a margin of a half."""
     places = probes(x, curve.x_axis)
-    limits = np.concatenate(curve.interval(x, COVERAGE, "label"))
+    limits = np.concatenate(curve.interval(x, COVERAGE, of))
     return bool(_among(curve.predict(places), labels, places, x) > 1 / 2 or _excursion(limits, labels).max() > _WILD)
 
 

@@ -1,35 +1,51 @@
 """From rows to the fitted curve."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.curve import forecast, noise, sanity
-from ladder.fitting.curve.curve import INSIDE, Curve
+from ladder.fitting.curve.counts import mix_counts
+from ladder.fitting.curve.curve import Curve
 from ladder.fitting.curve.lawful import Contest
 from ladder.fitting.curve.mixture import Mixture, mix
 from ladder.fitting.curve.response import MOST_PIECES, Problem
 from ladder.fitting.curve.solution import CurveSolution
-from ladder.fitting.curve.tabulation import tabulate
-from ladder.fitting.curve.views import LOG, plain_views, views
-from ladder.fitting.options import DIRECTIONS, Options
-from ladder.fitting.rows import Batch, Rows
-from ladder.fitting.solution import Effort
+from ladder.fitting.curve.tabulation import draw, tabulate
+from ladder.fitting.curve.views import LOG, PLAIN, plain_views, views
+from ladder.fitting.label_range import LabelRange
+from ladder.fitting.options import DIRECTIONS, Limits, Options
+from ladder.fitting.rows import LEAST_DISPERSION, Batch, Rows, are_counts, are_outcomes
+from ladder.fitting.solution import Effort, FoundLaw
 
 _SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
 _LEAST_EXPONENT = 0.25  # of the approach to a row at (0, 0)
+# A normal error in the logarithm of a mean overstates how large that mean may be, as zeros rule out large means and no
+# small ones. So standard errors beyond about this grow only as their logarithm.
+_SKEW = 2.4
+_MOST_DISPERSION = 30.0  # whole numbers whose variance is this many times their mean are as good as continuous
 
 
-def _pinned(cells: Rows, options: Options) -> bool:
+@dataclass(frozen=True, eq=False)
+class _Solved:
+    """A curve in the problem's units."""
+
+    curve: Curve
+    mixture: Mixture
+    y_unit: float
+    law: FoundLaw | None = None
+
+
+def _pinned(cells: Rows, direction: int, limits: Limits) -> bool:
     """Whether the rows at x = 0 only say that a curve of one sign starts from (0, 0), as a power law does."""
     blank = cells.x == 0
     x, y = cells.x[~blank], cells.y[~blank]
     if not blank.any() or cells.y[blank].any() or np.unique(x).size < 3:
         return False
-    least, greatest = options.limits_from_origin
-    if (DIRECTIONS[options.monotone] * np.sign(x) * y < 0).any() or not least <= 0 <= greatest:
+    least, greatest = limits
+    if (direction * np.sign(x) * y < 0).any() or not least <= 0 <= greatest:
         return False
     one_sign = abs(np.sign(y).sum()) == y.size or abs(np.sign(x) @ np.sign(y)) == y.size
     return one_sign and abs(y[np.abs(x).argmin()]) < np.median(np.abs(y))
@@ -61,45 +77,116 @@ def _chain(problem: Problem) -> tuple[Mixture, Curve]:
     return mixture, curve
 
 
-def solve_curve(batch: Batch, options: Options) -> CurveSolution:
-    """The mixture's centre, or with the options' `rng` one draw from it."""
+def _problem(cells: Rows, x_unit: float, y_unit: float, options: Options) -> Problem:
+    y = cells.y / y_unit
+    sigma, rounding = None, noise.rounding(y)
+    if not np.isnan(cells.sigma).any():
+        sigma = np.maximum((cells.sigma / abs(y_unit)).clip(*_SIGMAS), rounding)
+        rounding = 0.0
+    pieces = min(options.most_pieces or MOST_PIECES, MOST_PIECES)
+    push = math.inf if options.most_push is None else options.most_push
+    return Problem(cells.x / x_unit, y, cells.copies(), sigma, pieces, push, rounding)
+
+
+def _with_limits(curve: Curve, limits: Limits, y_unit: float) -> Curve:
+    least, greatest = sorted(limit / y_unit for limit in limits)
+    return replace(curve, least_y=least, greatest_y=greatest)
+
+
+def _scatter_as_counts(problem: Problem, mixture: Mixture, y_unit: float) -> bool:
+    """Judged by the noise that was learned without supposing it."""
+    deviations = mixture.noise * mixture.axis.stretch(mixture.response.fitted)
+    dispersion = y_unit * (problem.copies @ deviations**2) / (problem.copies @ problem.y)
+    return bool(LEAST_DISPERSION < dispersion < _MOST_DISPERSION)
+
+
+def _of_counts(problem: Problem, limits: Limits, rng: np.random.Generator | None) -> _Solved | None:
+    """None if the curve is wild on its axis. The problem's labels are in their own units."""
+    outcomes = are_outcomes(problem.y)
+    mixture, overdispersion = mix_counts(problem, outcomes)
+    curve = replace(tabulate(problem, mixture), overdispersion=math.nan if outcomes else overdispersion)
+    curve = replace(curve, spread=_SKEW * np.log1p(curve.spread / _SKEW))
+    if sanity.is_wild(curve, problem.x, problem.y, of="curve"):
+        return None
+    curve = forecast.extrapolate(curve)
+    if rng is not None:
+        curve = curve.through(draw(curve, problem, mixture, rng))
+    return _Solved(forecast.saturating(forecast.restrained(_with_limits(curve, limits, 1.0))), mixture, 1.0)
+
+
+def _solved(cells: Rows, x_unit: float, y_unit: float, options: Options, y_range: LabelRange) -> _Solved:
+    limits = y_range.from_origin(options.origin[1])
+    problem = replace(_problem(cells, x_unit, y_unit, options), crosses_zero=y_range.crosses_zero)
+    may_be_counts = (
+        problem.sigma is None
+        and problem.sites.x.size > 2
+        and are_counts(cells.y)
+        and cells.y.min() == 0 < cells.y.max()
+    )
+    mixture, curve = _chain(problem)
+    if may_be_counts and (are_outcomes(cells.y) or _scatter_as_counts(problem, mixture, y_unit)):
+        solved = _of_counts(_problem(cells, x_unit, 1.0, options), limits, options.rng)
+        if solved is not None:
+            return solved
+    is_logarithmic = mixture.axis == LOG and curve.y_axis != PLAIN
+    if is_logarithmic:
+        curve = forecast.extrapolate(curve)
+    # A share is fitted as if it had no ceiling, so that a power law that fits is not ruled out by its far forecast.
+    is_share = curve.y_axis == LOG and y_range.is_share and limits[0] == 0 and y_unit > 0
+    contest = Contest(curve if is_share else _with_limits(curve, limits, y_unit), problem, mixture)
+    curve = contest.curve(options.rng)
+    if is_logarithmic:
+        curve = forecast.restrained(curve)
+    curve = forecast.as_share(curve, limits[1] / y_unit) if is_share else forecast.saturating(curve)
+    return _Solved(_with_limits(curve, limits, y_unit), mixture, y_unit, contest.winner(x_unit, y_unit))
+
+
+def _effort(solved: _Solved, observations: float) -> Effort:
+    best = solved.mixture.members[0]
+    return Effort(
+        log_evidence=solved.mixture.log_evidence - observations * math.log(abs(solved.y_unit)),
+        pieces=best.basis.knots.size - 1,
+        push=best.posterior.push / best.view.coordinate.span**1.5,
+    )
+
+
+def solve_curve(batch: Batch, options: Options, y_range: LabelRange) -> CurveSolution:
+    """The curve through rows of one input.
+
+    Parameters
+    ----------
+    batch : Batch
+        The rows, measured from the origin.
+    options : Options
+        With their `rng` the curve is one draw from the mixture, and not its centre.
+    y_range : LabelRange
+        The curve keeps within it.
+    """
     cells = batch.rows
     if not cells.size:
         return CurveSolution.of_no_samples()
-    pinned = _pinned(cells, options)
+    direction, limits = DIRECTIONS[options.monotone], y_range.from_origin(options.origin[1])
+    pinned = _pinned(cells, direction, limits)
     if pinned:
-        cells = cells[cells.x != 0]
+        cells, y_range = cells[cells.x != 0], replace(y_range, crosses_zero=False)
     x_unit, y_unit = _units(cells.x, cells.y)
     if not cells.y.any() and cells.sigma.max() > 0:
         y_unit = float(cells.sigma.max())
     cells = cells[np.argsort(cells.x / x_unit, kind="stable")]
-    sigma = None if np.isnan(cells.sigma).any() else (cells.sigma / abs(y_unit)).clip(*_SIGMAS)
-    x, y = cells.x / x_unit, cells.y / y_unit
-    rounding = noise.rounding(y)
-    if sigma is not None:
-        sigma, rounding = np.maximum(sigma, rounding), 0.0
-    pieces = min(options.most_pieces or MOST_PIECES, MOST_PIECES)
-    push = math.inf if options.most_push is None else options.most_push
-    problem = Problem(x, y, cells.copies(), sigma, pieces, push, rounding)
-    mixture, curve = _chain(problem)
-    if mixture.axis == LOG:
-        curve = forecast.extrapolate(curve)
-    least, greatest = sorted(limit / y_unit for limit in options.limits_from_origin)
-    contest = Contest(replace(curve, least_y=least, greatest_y=greatest), problem, mixture)
-    curve = contest.curve(options.rng)
-    curve = forecast.widening(forecast.saturating(forecast.restrained(curve) if mixture.axis == LOG else curve))
-    if pinned and problem.x[0] > 0:
-        curve = _from_zero(curve, problem.x[0])
-    if options.monotone:
-        inside = np.zeros(curve.nodes.size, bool)
-        inside[INSIDE] = True
-        curve = curve.monotone(DIRECTIONS[options.monotone] * int(np.sign(x_unit) * np.sign(y_unit)), inside)
-    best, (least, greatest) = mixture.members[0], options.limits_from_origin
-    curve = replace(curve.within_limits(), least_y=least, greatest_y=greatest)
-    effort = Effort(
-        log_evidence=mixture.log_evidence - problem.copies.sum() * math.log(abs(y_unit)),
-        pieces=best.basis.knots.size - 1,
-        push=best.posterior.push / best.view.coordinate.span**1.5,
+
+    solved = _solved(cells, x_unit, y_unit, options, y_range)
+    curve = forecast.widening(solved.curve)
+    first_x = cells.x[0] / x_unit
+    if pinned and first_x > 0:
+        curve = _from_zero(curve, first_x)
+    if direction:
+        curve = curve.monotone(direction * int(np.sign(x_unit) * np.sign(y_unit)))
+    curve = replace(
+        curve.within_limits(),
+        x_unit=curve.x_unit * x_unit,
+        y_unit=curve.y_unit * solved.y_unit,
+        least_y=limits[0],
+        greatest_y=limits[1],
     )
-    curve = replace(curve, x_unit=curve.x_unit * x_unit, y_unit=curve.y_unit * y_unit)
-    return CurveSolution(curve, float(batch.least_x), float(batch.greatest_x), effort, contest.winner(x_unit, y_unit))
+    effort = _effort(solved, cells.copies().sum())
+    return CurveSolution(curve, float(batch.least_x), float(batch.greatest_x), effort, solved.law)

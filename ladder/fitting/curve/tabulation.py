@@ -8,7 +8,7 @@ from ladder.fitting.curve.curve import TAIL_NODES, Curve
 from ladder.fitting.curve.mixture import Member, Mixture
 from ladder.fitting.curve.pooling import Candidate, pool
 from ladder.fitting.curve.response import Problem
-from ladder.fitting.curve.views import LOG, logarithmic_axis
+from ladder.fitting.curve.views import LOG, PLAIN, logarithmic_axis
 from ladder.fitting.transforms import HUGE, SHARES, Kind, Transform, slopes_at
 
 _LEAST_FREEDOM = 2.0  # at 1, a few points get limits that are too wide to say anything
@@ -69,11 +69,15 @@ def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
 
 
 def tabulate(problem: Problem, mixture: Mixture) -> Curve:
+    """On the axis on which the noise was learned, unless that is a logarithm and the curve is to have both signs."""
     x, y = problem.x, problem.y
     x_axis = logarithmic_axis(x)
     least = float(np.abs(y).min())
-    signed_log = mixture.axis == LOG and y.min() < 0
-    y_axis = Transform(Kind.ASINH, least) if signed_log else mixture.axis
+    y_axis = mixture.axis
+    if mixture.axis == LOG and y.min() < 0:
+        y_axis = Transform(Kind.ASINH, least)
+    elif mixture.axis == LOG and problem.crosses_zero:
+        y_axis = PLAIN
     nodes = _nodes(problem, mixture, x_axis)
     at = x_axis.invert(nodes)
 
@@ -91,8 +95,9 @@ def tabulate(problem: Problem, mixture: Mixture) -> Curve:
     centre = pooled.values
 
     log_noise = np.log(mixture.noise)
-    if signed_log:
-        log_noise += np.log(np.abs(y) / np.hypot(y, least))
+    if y_axis != mixture.axis:
+        z = y_axis(y) if y.min() < 0 else y_axis(mixture.axis.invert(mixture.response.fitted))
+        log_noise += np.log(np.abs(y_axis.invert(z)) / y_axis.stretch(z))
     if problem.sigma is not None:  # a new label is taken to be as precise as those near it
         log_noise = _smoothed(
             log_noise, np.interp(x_axis(x), nodes, centre) if y_axis == LOG else np.log(np.abs(y) + least + 1e-300)

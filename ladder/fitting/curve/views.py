@@ -79,7 +79,7 @@ class View:
         return self.axis.invert(z).clip(-HUGE, HUGE) * self.divisor(x)
 
 
-PLAIN, LOG = Transform(Kind.LINEAR), Transform(Kind.LOG)
+PLAIN, LOG, LOGIT = Transform(Kind.LINEAR), Transform(Kind.LOG), Transform(Kind.LOGIT)
 
 
 def logarithmic_axis(x: Floats) -> Transform:

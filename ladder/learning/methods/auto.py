@@ -26,7 +26,19 @@ from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
 
 _CURVE = "ramp"  # auto's default layer, under which the model is one smooth curve
-_HEEDED_BY_LAWS = ("preset", "seed", "origin", "limits", "law", "correction", "size", "bounds", "start", "inputs")
+_HEEDED_BY_LAWS = (
+    "preset",
+    "seed",
+    "origin",
+    "limits",
+    "law",
+    "correction",
+    "size",
+    "bounds",
+    "start",
+    "inputs",
+    "y_name",
+)
 # A saved curve holds a fit for each level, so more levels cost time and leave the last one's fit as it is.
 _SAMPLES_PER_SCALE = 64
 _MOST_LEVELS = 6
@@ -34,11 +46,15 @@ _MOST_LEVELS = 6
 
 def _options(settings: Mapping[str, Any], columns: int) -> Options:
     """From a recipe's values, or from the same as a model file holds them. An old file lacks the newer keys."""
-    least, greatest = settings.get("limits") or (None, None)
+    limits = settings.get("limits")
+    if limits:
+        least, greatest = limits
+        limits = (-math.inf if least is None else least, math.inf if greatest is None else greatest)
     return Options(
         inputs=tuple(settings.get("inputs") or numbered(columns)),
         origin=tuple(settings.get("origin", (0.0, 0.0))),
-        limits=(-math.inf if least is None else least, math.inf if greatest is None else greatest),
+        limits=limits,
+        y_name=settings.get("y_name") or "y",
         laws=tuple(settings.get("law") or ()),
         correction=settings.get("correction", True),
         bounds=dict(settings.get("bounds") or ()),

@@ -36,6 +36,12 @@ def _joined(fits: list[dict[str, Any]], stages: list[int]) -> Arrays:
     return arrays | {"fitted": np.array(stages)}
 
 
+def _given_range(least: float, greatest: float) -> str:
+    """y had no limits but the user's."""
+    reason = "none" if np.isinf([least, greatest]).all() else "given"
+    return json.dumps({"limits": [least, greatest], "reason": reason})
+
+
 def curve_state(state: Arrays, settings: Mapping[str, Any]) -> Arrays:
     stages = state["cells"].size
     not_in_format_2 = {"least_y": -np.inf, "greatest_y": np.inf, "law": json.dumps(None)}
@@ -45,7 +51,9 @@ def curve_state(state: Arrays, settings: Mapping[str, Any]) -> Arrays:
     for k in range(stages):
         fit = {name: state[name][k] for name in (*_OF_STAGES, "least_x", "greatest_x", "log_evidence", "law")}
         fit |= {name: state[name][edges[k] : edges[k + 1]] for name in _OF_NODES}
-        fits.append(fit | {"kind": "curve", "limits": [fit["least_y"], fit["greatest_y"]]})
+        origin = settings["origin"][1]
+        y_range = _given_range(float(fit["least_y"] + origin), float(fit["greatest_y"] + origin))
+        fits.append(fit | {"kind": "curve", "overdispersion": np.nan, "y_range": y_range})
     rows = {name.removeprefix("cell_"): values for name, values in state.items() if name.startswith("cell_")}
     extents = {name: state[name] for name in ("least_x", "greatest_x")}
     return rows | extents | {"rows": state["cells"].astype(int)} | _joined(fits, list(range(stages)))
@@ -140,7 +148,7 @@ def _built_in(text: str, index: int, state: Arrays) -> dict[str, Any]:
 
 
 def _law_fit(state: Arrays, settings: Mapping[str, Any]) -> dict[str, Any]:
-    fit: dict[str, Any] = {"limits": [-np.inf, np.inf]}
+    fit: dict[str, Any] = {"y_range": _given_range(-np.inf, np.inf)}
     if "law" not in state:
         return fit | {"kind": "none", "reason": "this level has too few rows for the law"}
     of_components = state["law"].tolist()
