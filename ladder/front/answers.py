@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from ladder.front.fit_report import group_name
 from ladder.front.options import point
 from ladder.learning.fit_model import fit_of, warn_of_doubt
 from ladder.learning.predictor import Predictor
-from ladder.problem.inputs import Inputs, dates_after, days_since
+from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
@@ -43,14 +42,8 @@ def _inputs(groups: Groups) -> Inputs:
 
 
 def _shown(values: Floats, first_date: str | None) -> np.ndarray:
-    """An input's values as the user gave them: numbers, or dates, with their times if any has one."""
-    if first_date is None:
-        return values
-    dates = dates_after(first_date, values)
-    known = ~np.isnat(dates)
-    unit: Any = "D" if (dates == dates.astype("datetime64[D]"))[known].all() else "s"
-    unbounded = np.where(np.isnan(values), "", np.where(values > 0, "inf", "-inf"))
-    return np.where(known, np.datetime_as_string(dates, unit), unbounded)
+    """An input's values as the user gave them."""
+    return values if first_date is None else dates_as_text(first_date, values)
 
 
 def _by_input(name: str, values: Floats, inputs: Sequence[str], end: str = "") -> Answers:
@@ -91,7 +84,7 @@ class Asked:
     def _recorded(self, groups: Groups) -> tuple[str, ...]:
         """The names of the columns that the model was fitted to, if it holds them."""
         settings = next(iter(groups.values())).settings
-        return Inputs.of(settings).names if self.axis == "x" else tuple(settings.get("columns", [])[-1:])
+        return Inputs.of(settings).names if self.axis == "x" else tuple(filter(None, settings.get("columns", [])[-1:]))
 
     def _read(self, data: Path, groups: Groups) -> tuple[Floats, pd.DataFrame]:
         columns = list(self.columns or self._recorded(groups))
@@ -217,6 +210,7 @@ def invert(
     unreached: list[float] = []
 
     def ask(model: Predictor, y: Floats, group: str) -> Answers:
+        model = model.changed(settings={**model.settings, FIRST_DATES: None})  # in days, a limit can be endless
         y = _with_one_answer(model, y, group) if group else y
         x = model.invert(y)
         never = np.isnan(x) & ~np.isnan(y)

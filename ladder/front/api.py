@@ -20,6 +20,7 @@ from ladder.learning.methods.auto import fit_model
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
+from ladder.problem.inputs import Inputs
 from ladder.problem.samples import Samples
 from ladder.problem.scales import empty_scales_message
 
@@ -62,6 +63,9 @@ def train(
     if settings.get("start_from") is not None:
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     settings.setdefault("y_name", column_name(y))
+    inputs = Inputs.found_in(x)
+    if inputs.first_dates:
+        x = inputs.numbers(x)
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     others = {key: value for key, value in settings.items() if key not in ("target", "distribution", "dimension")}
     given = validate(Settings, others)
@@ -77,7 +81,9 @@ def train(
     method.check(task)
     model = climb_to_top(start(task, samples), samples, task.planned())
     _warn_of_samples(model, samples, task, checked)
-    return model
+    if checked.inputs or len(inputs.names) != task.columns:
+        inputs = replace(inputs, names=())
+    return model.changed(settings={**model.settings, **inputs.settings()})
 
 
 def fit_measurements(samples: Samples, settings: Mapping[str, Any]) -> FitModel:

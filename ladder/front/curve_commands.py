@@ -43,7 +43,7 @@ def fit(
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL.nc", help="Where to save the model.")],
     plot: Annotated[Path | None, Option(help="Save a plot of the fit: .png, .pdf or .svg.")] = None,
     to: Annotated[
-        float | None, Option(metavar="X", help="Forecast at this x, and end the plot's forecast there.")
+        str | None, Option(metavar="X", help="Forecast at this x or date, and end the plot's forecast there.")
     ] = None,
     sigma: Annotated[str | None, Option(metavar="COL", help="The column of y's known standard deviation.")] = None,
     weight: Annotated[str | None, Option(metavar="COL", help="The column of how many copies a row counts as.")] = None,
@@ -130,7 +130,7 @@ def fit(
         by=by or (),
         start=start,
         allow=allow or (),
-        to=to,
+        end=to,
     )
 
 

@@ -25,7 +25,7 @@ from ladder.front.inputs import checked_samples, column_name
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
 from ladder.learning.fit_model import FitModel, warn_of_doubt
-from ladder.learning.questions import unmasked
+from ladder.problem.inputs import Inputs, unmasked
 from ladder.storage import models
 
 
@@ -49,9 +49,9 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     """A smooth curve through one feature, or a law with a smooth correction through up to six.
 
     Every `X` has shape (n, p), or (n,) for one feature, and may be a DataFrame or a pandas column. The methods answer
-    beyond the data too. A parameter of None is chosen from the data, which suits nearly every curve. One feature's
-    dates and durations are counted in the unit that they have in `fit`, whichever they have later; slopes and `invert`
-    are in that unit too.
+    beyond the data too. A parameter of None is chosen from the data, which suits nearly every curve. Dates are
+    counted in days from the earliest in `fit`, and `invert` gives dates. One feature's durations keep the unit that
+    they have in `fit`.
 
     Parameters
     ----------
@@ -151,7 +151,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
             check_is_fitted(self)
-        numbers = in_unit(X, self._x_unit, "X")
+        dated = Inputs(first_dates=self._first_dates)  # with no names, as scikit-learn checks the columns' order
+        numbers = dated.numbers(X) if self._first_dates else in_unit(X, self._x_unit, "X")
         values = check_array(numbers, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
         if values.ndim == 1 and not reset and self.n_features_in_ > 1:
             raise LadderError(
@@ -183,6 +184,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             The known standard deviation of each y, in y's own units.
         """
         self.__dict__.pop("model_", None)  # a fit that fails must not leave the last one's curve to answer for it
+        self._first_dates = Inputs.found_in(X).first_dates
         self._x_unit, self._y_unit = time_unit(X), time_unit(y)
         for name, values in {"X": X, "y": y}.items():
             if np.ma.is_masked(_keeping_masks(values)):
@@ -198,7 +200,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(x[0].size)
         self._inputs = list(getattr(self, "feature_names_in_", own))
         samples = checked_samples(x, labels, sample_weight, sigma, several_inputs=x.ndim > 1)
-        self.model_ = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs, "y_name": y_name})
+        model = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs, "y_name": y_name})
+        self.model_ = model.changed(settings={**model.settings, **Inputs(first_dates=self._first_dates).settings()})
         return self
 
     def _law(self, attribute: str) -> FoundLaw:

@@ -1,8 +1,8 @@
 """`ladder fit`: from a user's table to a saved model, with what can be said of its errors."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,16 @@ import numpy as np
 
 from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
+from ladder.experiment.config.start import inherit
 from ladder.experiment.config.values import validate
 from ladder.front.api import fit_measurements
 from ladder.front.fit_report import group_name, in_order, lines_for_groups, lines_for_one
-from ladder.front.growth import extend
+from ladder.front.growth import columns_to_grow, extend, settings_to_grow
+from ladder.front.options import input_value
 from ladder.front.trust import Fitted, trial
 from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
-from ladder.problem.inputs import FIRST_DATES, Inputs
+from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text
 from ladder.problem.samples import Samples
 from ladder.storage import models, netcdf
 from ladder.storage.file_source import Columns, read_groups
@@ -27,7 +29,17 @@ from ladder.wording import counted
 
 _LEAST_ROWS = 3  # any curve passes through two points, and nothing is left to tell its error
 _FOR_TRIALS = ("holdout", "split")
+_OF_WHOLE_CURVE = ("monotone", "limits", "predictor")  # what a model may change as it grows
 _FAILURES = (ValueError, ArithmeticError)  # a `LadderError` and a failure of linear algebra are both ValueErrors
+
+
+def _x_text(x: float, first_date: str | None) -> str:
+    return f"{x:g}" if first_date is None else str(dates_as_text(first_date, np.array(x)))
+
+
+def _reach(model: Predictor) -> str:
+    first_date = model.inputs.first_date() if model.ruler.columns == 1 and not model.origin[0] else None
+    return _x_text(model.frontier, first_date)
 
 
 @dataclass(frozen=True)
@@ -49,12 +61,12 @@ class _Fitter:
         if rows.weight is not None:
             rows = rows[rows.weight > 0]
         if self.start is not None:
-            return rows[self.start.beyond_reach(rows.x)]
+            return rows[self.start.ruler.sizes(rows.x) >= self.start.frontier]
         return rows
 
     def with_trials(self, rows: Samples) -> Fitted:
         if self.start is not None and not rows.size:
-            raise LadderError(f"no row lies beyond the model's reach of {self.start.reach:g}, so it has nothing to add")
+            raise LadderError(f"no row lies beyond the model's reach of {_reach(self.start)}, so it has nothing to add")
         if not rows.size:
             raise LadderError("every weight is zero, so there is nothing to learn from")
         if self.start is None and rows.size < _LEAST_ROWS and rows.x.ndim == 1 and not self.checked.law:
@@ -120,10 +132,14 @@ def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: floa
         surfaces = {
             name: surface.FittedSurface(fit_of(each.model), each.samples, each.backtest) for name, each in shown.items()
         }
-        plot = surface.surface_fits(surfaces, columns, len(fitted))
+        with_units = next(iter(shown.values())).model.inputs.with_units(columns)
+        plot = surface.surface_fits(surfaces, with_units, len(fitted))
     else:
         curves = {
-            name: curve.FittedCurve(each.model, each.samples.x, each.samples.y, to=to) for name, each in shown.items()
+            name: curve.FittedCurve(
+                each.model, each.samples.x, each.samples.y, to=to, first_date=each.model.inputs.first_date()
+            )
+            for name, each in shown.items()
         }
         names = columns[0], columns[1]
         plot = curve.data_fit(curves[""], names) if () in fitted else curve.group_fits(curves, names, len(fitted))
@@ -131,13 +147,35 @@ def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: floa
     print(f"Saved the plot{f' of the first {most} groups' if len(fitted) > most else ''} as {path}.")
 
 
-def _check_end(to: float, samples: Iterable[Samples]) -> None:
-    if not np.isfinite(to):
-        raise LadderError("--to takes a finite number")
+def _forecast_end(text: str, first_date: str | None, date_order: str | None, samples: Iterable[Samples]) -> float:
+    to = input_value(text, first_date, date_order, "--to")
     ranges = [(each.x.min(), each.x.max()) for each in samples if each.size]
     if all(low <= to <= high for low, high in ranges):
-        low, high = ranges[0]
-        raise LadderError(f"--to is where the forecast ends, so it must lie beyond the data's {low:g} to {high:g}")
+        low, high = (_x_text(end, first_date) for end in ranges[0])
+        raise LadderError(f"--to is where the forecast ends, so it must lie beyond the data's {low} to {high}")
+    return to
+
+
+def _fitters(earlier: Groups, groups: Iterable[Labels], given: Mapping[str, Any]) -> dict[Labels, _Fitter]:
+    """A group that is new to a model that grows is fitted with the settings of the others."""
+    to_grow = {labels: settings_to_grow(model, given) for labels, model in earlier.items()}
+    if earlier.by and earlier:
+        model = next(iter(earlier.values()))
+        given = inherit(model.settings, {}, given) | {"inputs": model.settings.get("inputs") or given["inputs"]}
+    checked = validate(Settings, given)
+    return {labels: _Fitter(to_grow.get(labels, given), checked, earlier.get(labels)) for labels in groups}
+
+
+def _check_ungrown(earlier: Groups, fitted: Collection[Labels], given: Mapping[str, Any]) -> None:
+    """A group that has no new rows stays as it is, so it could not take another setting."""
+    checked = validate(Settings, given).model_dump(mode="json")
+    for labels, model in earlier.items():
+        changed = [key for key in _OF_WHOLE_CURVE if key in given and checked[key] != model.settings.get(key)]
+        if changed and labels not in fitted:
+            raise LadderError(
+                f"the group {group_name(labels)} has not grown, so its {changed[0]} cannot change: "
+                f"omit --{changed[0]}, or fit all the rows afresh"
+            )
 
 
 def fit_file(
@@ -153,12 +191,12 @@ def fit_file(
     by: Sequence[str] = (),
     start: Path | None = None,
     allow: Sequence[str] = (),
-    to: float | None = None,
+    end: str | None = None,
 ) -> None:
     """A setting of None is left to its default, or to the model in `start`."""
     inputs, readings, label = tuple(columns[0]), tuple(columns[1]), columns[1][0]
     given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs, "y_name": label}
-    if to is not None and len(inputs) > 1:
+    if end is not None and len(inputs) > 1:
         raise LadderError("--to is for one input: forecast several with ladder predict")
     checked = validate(Settings, given)
     _check_paths(data, output, plot)
@@ -166,17 +204,24 @@ def fit_file(
     if by and tuple(by) != earlier.by:
         held = f"a curve for each {', '.join(earlier.by)}" if earlier.by else "one curve"
         raise LadderError(f"{start} holds {held}, and its groups cannot change: omit --by")
-    first_dates = Inputs.of(next(iter(earlier.values())).settings).first_dates if start else None
+    first_dates = None
+    if start:
+        model = next(iter(earlier.values()))
+        ordered, label = columns_to_grow(model, inputs, readings)
+        inputs, first_dates = tuple(ordered), model.inputs.first_dates
     roles: dict[str, Any] = {"sigma": sigma, "weight": weight, "by": earlier.by, FIRST_DATES: first_dates}
     read = read_groups(Columns(str(data), inputs, readings, **asdict(dialect), **roles))
-    first_dates = next(iter(read.values())).rows.first_dates
-    if to is not None:
-        _check_end(to, (each.samples for each in read.values()))
-    fitters = {labels: _Fitter(given, checked, earlier.get(labels)) for labels in read}
+    known = Inputs(inputs, next(iter(read.values())).rows.first_dates)
+    to = None
+    if end is not None:
+        to = _forecast_end(end, known.first_date(), dialect.date_order, (each.samples for each in read.values()))
+    fitters = _fitters(earlier, read, given)
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
+    _check_ungrown(earlier, fitted, given)
 
-    record = {"columns": [*inputs, label]} | ({FIRST_DATES: first_dates} if first_dates else {})
+    record = known.settings(label)
     curves = {key: each.model.changed(settings={**each.model.settings, **record}) for key, each in fitted.items()}
+    fitted = {key: replace(each, model=curves[key]) for key, each in fitted.items()}
     if earlier.by:
         save_groups(Groups(earlier.by, {**earlier, **curves}), output)
     else:
@@ -193,6 +238,9 @@ def fit_file(
         others = f", {idle:,} " + " or ".join(cause for cause, possible in causes.items() if possible)
     among = f", of those where {dialect.where}" if dialect.where else ""
     print(f"Rows: {used:,} used, {skipped:,} skipped for a missing value{others}{among}.")
+    for name, first_date in zip(inputs, known.first_dates, strict=False):
+        if first_date:
+            print(f"The dates in {name!r} are counted in days since {first_date}.")
     fitted = {labels: fitted[labels] for labels in in_order(list(fitted))}
     lines = lines_for_groups(fitted, earlier.by, to) if earlier.by else lines_for_one(fitted[()], checked.delta, to)
     print(*lines, sep="\n")

@@ -17,6 +17,7 @@ from ladder.fitting.solution import COVERAGE
 from ladder.front.trust import Fitted
 from ladder.learning.fit_model import FitModel, fit_of, law_of, warn_of_doubt
 from ladder.learning.predictor import Predictor
+from ladder.problem.inputs import dates_as_text
 from ladder.problem.samples import Samples
 from ladder.storage.groups import Labels
 from ladder.theory.certificate import Certificate
@@ -70,7 +71,10 @@ def _farthest(fitted: Fitted, x: np.ndarray) -> float:
 
 
 def _x_text(x: float, fitted: Fitted) -> str:
-    """With the digits that tell timestamps apart."""
+    """As a date if the model's x are dates, and else with the digits that tell timestamps apart."""
+    first_date = fitted.model.inputs.first_date()
+    if first_date:
+        return str(dates_as_text(first_date, np.array(x)))
     return f"{x:.6g}" if spans_scales(fitted.samples.x, fitted.model.origin[0]) else f"{x:.12g}"
 
 
@@ -127,7 +131,7 @@ def _ranges(groups: Iterable[Fitted]) -> list[str]:
 def _exponents(fitted: Fitted) -> list[str]:
     """At both ends of the data and in the middle, unless y changes sign, where an exponent has a pole."""
     model, samples = fitted.model, fitted.samples
-    if samples.x.ndim > 1:
+    if samples.x.ndim > 1 or model.inputs.first_dates:
         return []
     rows = samples[(samples.x != model.origin[0]) & (samples.y != model.origin[1])]
     if np.unique(rows.y > model.origin[1]).size != 1 or not spans_scales(rows.x, model.origin[0]):
@@ -179,7 +183,10 @@ def _reach(fitted: Fitted, trial: Assessment) -> tuple[str, str, str]:
     if (size := _size_text(fitted.model)) is not None:
         seen, asked = (f"{fitted.model.ruler.sizes(part.x).max():.4g}" for part in parts)
         return "rows", f"{size} = {seen}", asked
-    both_sides = fitted.samples.x.min() < 0 == fitted.model.origin[0] < fitted.samples.x.max()
+    both_sides = (
+        not fitted.model.inputs.first_dates
+        and fitted.samples.x.min() < 0 == fitted.model.origin[0] < fitted.samples.x.max()
+    )
     ends = [_farthest(fitted, part.x) for part in parts]
     seen, asked = (f"±{abs(end):.6g}" if both_sides else _x_text(end, fitted) for end in ends)
     return "x", f"x = {seen}", asked
@@ -228,7 +235,7 @@ def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list
 
 def _group_row(fitted: Fitted, relative: bool, to: float | None) -> dict[str, str]:
     row = {"rows": f"{fitted.samples.size:,}"}
-    if fitted.samples.x.ndim == 1:
+    if fitted.samples.x.ndim == 1 and not fitted.model.inputs.first_dates:
         row["last exponent"] = f"{fitted.model.exponent(_farthest(fitted, fitted.samples.x), 'extrapolate'):.3g}"
     if (trial := fitted.at_random) is not None:
         row["held-out error"] = _in_column(trial.error(relative), relative)
@@ -236,7 +243,8 @@ def _group_row(fitted: Fitted, relative: bool, to: float | None) -> dict[str, st
         row["backtest"] = _in_column(trial.error(relative), relative)
         row["power law"] = _in_column(trial.power_law_error(relative), relative)
     if to is not None:
-        row[f"y at {to:g}"], row[f"{COVERAGE:.0%} interval"] = _forecast(fitted, to)
+        at = _x_text(to, fitted) if fitted.model.inputs.first_dates else f"{to:g}"
+        row[f"y at {at}"], row[f"{COVERAGE:.0%} interval"] = _forecast(fitted, to)
     return row
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import MAX_DIMENSION, LadderError, LadderWarning
-from ladder.learning.questions import unmasked
+from ladder.problem.inputs import unmasked
 from ladder.problem.samples import Samples
 
 

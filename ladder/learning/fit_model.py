@@ -20,10 +20,12 @@ from ladder.fitting.solve import solve
 from ladder.learning.level import Level
 from ladder.learning.model import Model
 from ladder.learning.predictor import Dilations, Predictor
-from ladder.learning.questions import Outside, check_interval, unmasked
+from ladder.learning.questions import Outside, check_interval
+from ladder.problem.inputs import unmasked
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
 
+REACH = "reach"  # the key of a grown model's settings
 _FIT, _SIZES = "fit_", "_sizes"  # in the names of a file's variables
 _ROW_MEANINGS = {
     "x": "the inputs of a row, from the origin",
@@ -108,6 +110,19 @@ class FitModel(Predictor):
         return len(self.state) - 1
 
     @property
+    def reach(self) -> float:
+        """Where its scales end, or its data if it has grown: one more scale may span many decades."""
+        return min(super().reach, self.settings.get(REACH) or np.inf)
+
+    @property
+    def frontier(self) -> float:
+        batch = Batch.joined([stage.batch for stage in self.state])
+        if not batch.rows.size:
+            return self.reach
+        x = np.array([batch.least_x, batch.greatest_x]) if self.ruler.is_plain else batch.rows.x
+        return min(just_above(self.ruler.sizes(x + self.origin[0])), self.reach)
+
+    @property
     def base_record(self) -> Level:  # type: ignore[override]
         return self.state[0].level
 
@@ -136,6 +151,14 @@ class FitModel(Predictor):
             fit = self.state[-1].fit
         return replace(self, state=(*self.state, Stage(batch, fit, level)))
 
+    def merged(self) -> Self:
+        """With the last stage as a part of the one before it."""
+        *lower, earlier, last = self.state
+        batch = Batch.joined([earlier.batch, last.batch])
+        fit = FitOnDemand([*(stage.batch for stage in lower), batch], last.fit.options)
+        level = Level(count=earlier.level.count + last.level.count, temperature=last.level.record.temperature)
+        return replace(self, state=(*lower, Stage(batch, fit, level)))
+
     def truncated(self, depth: int) -> Self:
         return replace(self, state=self.state[: len(self.state[1:][:depth]) + 1])
 
@@ -155,7 +178,7 @@ class FitModel(Predictor):
 
     def _asked(self, x: ArrayLike, outside: Outside) -> tuple[Floats, tuple[int, ...], tuple[int, ...]]:
         """The points in a list; the shape of one answer for each point; and that of one for each of its inputs."""
-        given = unmasked(x)
+        given = self.inputs.numbers(x)
         return self.served(given, outside), self.ruler.arrangement(given), given.shape
 
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
@@ -187,11 +210,12 @@ class FitModel(Predictor):
         return self.fit.extrapolates(points).reshape(by_point)[()]
 
     def invert(self, y: ArrayLike) -> Floats:
-        return self.fit.invert(unmasked(y).ravel()).reshape(np.shape(y))
+        return self.inputs.as_given(self.fit.invert(unmasked(y).ravel()).reshape(np.shape(y)))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> Interval:
         check_interval(coverage, of)
-        return _shaped(self.fit.invert_interval(unmasked(y).ravel(), coverage, of), np.shape(y))
+        lower, upper = _shaped(self.fit.invert_interval(unmasked(y).ravel(), coverage, of), np.shape(y))
+        return self.inputs.as_given(lower), self.inputs.as_given(upper)
 
     def state_variables(self) -> dict[str, Variable]:
         """Every stage's rows; and every stage's fit if fits are quick, or else the last one's."""
@@ -223,6 +247,11 @@ class FitModel(Predictor):
             made = Fit.restored(fits[k], options) if k in fits else None
             stages.append(Stage(batches[-1], FitOnDemand(tuple(batches), options, made), level, is_recorded=True))
         return cls(model.scales, tuple(stages), model.origin, model.settings)
+
+
+def just_above(sizes: Floats) -> float:
+    """The end of a range that holds these sizes, however they are rounded."""
+    return float(sizes.max()) * (1 + 1e-9)
 
 
 def fit_of(model: Predictor) -> Fit:

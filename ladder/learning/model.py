@@ -14,7 +14,7 @@ from ladder.arrays import Floats
 from ladder.errors import LadderError
 from ladder.learning.level import IDENTITY, TAIL_GRID, Level
 from ladder.learning.predictor import Dilations, Predictor, check_interval, check_outside
-from ladder.learning.questions import Outside, unmasked
+from ladder.learning.questions import Outside
 from ladder.problem.scales import Scales
 from ladder.problem.target import Target, make_target
 
@@ -129,7 +129,7 @@ class Model(Predictor):
         that is nearer.
         """
         check_outside(outside)
-        points = unmasked(x)
+        points = self.inputs.numbers(x)
         flat = np.ascontiguousarray(points.ravel() - self.origin[0] if self.origin[0] else points.ravel())
         y, unserved = self._inside(flat, early_exit)
         if unserved and outside != "nan" and (beyond := np.abs(flat) >= self.reach).any():
@@ -145,7 +145,7 @@ class Model(Predictor):
         there both are the same.
         """
         check_interval(coverage, of)
-        centre, shifted = self.predict(x, outside), unmasked(x) - self.origin[0]
+        centre, shifted = self.predict(x, outside), self.inputs.numbers(x) - self.origin[0]
         records, tail = self.records, -math.log1p(-coverage)
         if not (known := [record for record in records if record.half_width.size]):
             raise LadderError("this model has seen no samples, so it has no intervals")

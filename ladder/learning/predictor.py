@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ladder.arrays import Floats, Variable, variables_of
 from ladder.errors import LadderError
 from ladder.learning.level import UNRECORDED, Level
-from ladder.learning.questions import Outside, Questions, unmasked
+from ladder.learning.questions import Outside, Questions
 from ladder.learning.questions import check_interval as check_interval
 from ladder.problem.ruler import Ruler
 from ladder.problem.scales import Scales
@@ -32,7 +32,8 @@ class Predictor(Questions, ABC):
 
     Evaluation, figures and the held-out certificate use `predict` and `truncated`. Intervals and dilations are extras.
     The methods take numbers or arrays of any shape, and answer in that shape, with NaN for NaN. With several inputs,
-    those lie along the last axis.
+    those lie along the last axis; the columns of a frame or a mapping are matched to them by name. A model that was
+    fitted to dates takes dates, or days since its first, and `invert` gives dates.
 
     Attributes
     ----------
@@ -158,7 +159,7 @@ class Predictor(Questions, ABC):
 
     def level_of(self, x: ArrayLike) -> np.ndarray:
         """The level that answers for each point: 0 below ε, and the last one beyond the trained scales."""
-        return np.minimum(self.scales.index(self.ruler.sizes(unmasked(x))), self.depth)
+        return np.minimum(self.scales.index(self.ruler.sizes(self.inputs.numbers(x))), self.depth)
 
     def levels_used(self, x: ArrayLike) -> np.ndarray:
         """How many levels each prediction passes through."""
@@ -166,7 +167,12 @@ class Predictor(Questions, ABC):
 
     def beyond_reach(self, x: ArrayLike) -> np.ndarray:
         """Which points lie beyond the trained scales."""
-        return self.ruler.sizes(unmasked(x)) >= self.reach
+        return self.ruler.sizes(self.inputs.numbers(x)) >= self.reach
+
+    @property
+    def frontier(self) -> float:
+        """Samples of this size and above are new to it, so it can grow by them."""
+        return self.reach
 
     def extrapolates(self, x: ArrayLike) -> np.ndarray:
         """Which points lie beyond the trained scales, or under `auto` outside the range of the samples."""
@@ -175,7 +181,7 @@ class Predictor(Questions, ABC):
     def served(self, x: ArrayLike, outside: Outside) -> Floats:
         """The points in a list, as `Ruler.rows` gives them, with NaN or an error where `outside` asks for one."""
         check_outside(outside)
-        points = self.ruler.rows(unmasked(x))
+        points = self.ruler.rows(self.inputs.numbers(x))
         if outside == "extrapolate" or not (beyond := self.beyond_reach(points)).any():
             return points
         if outside == "raise":

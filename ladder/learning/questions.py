@@ -6,7 +6,8 @@ come from the interval for a new label, which makes them wider than they need be
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from ladder.arrays import Floats
 from ladder.fitting.inverse import Inverse, listing_crossings
 from ladder.fitting.solution import check_interval as check_interval
+from ladder.problem.inputs import Inputs, unmasked
 
 if TYPE_CHECKING:
     from ladder.problem.scales import Scales
@@ -27,17 +29,13 @@ _SEARCHED_PER_OCTAVE = 32
 _OCTAVES_BEYOND = 64
 
 
-def unmasked(values: ArrayLike) -> Floats:
-    """As floats, with NaN in place of whatever a masked array hides."""
-    return np.asarray(np.ma.asarray(values, float).filled(np.nan))
-
-
 class Questions:
     """The questions that a `Predictor` answers from its `predict` and `predict_interval`."""
 
     if TYPE_CHECKING:
         scales: Scales
         origin: tuple[float, float]
+        settings: Mapping[str, Any]
 
         @property
         def reach(self) -> float: ...
@@ -53,6 +51,11 @@ class Questions:
         """The x from which the scales of one variable are measured."""
         return self.origin[0]
 
+    @property
+    def inputs(self) -> Inputs:
+        """The names of x's columns, and the dates from which any of them are counted."""
+        return Inputs.of(self.settings)
+
     def _half_window(self, x: Floats) -> Floats:
         return _WINDOW * np.maximum(np.abs(x - self.centre), self.scales.x_min)
 
@@ -64,7 +67,7 @@ class Questions:
 
     def derivative(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
         """dy/dx. For a stack of layers, that of the parabola that fits best within a fifth of |x| on either side."""
-        points = unmasked(x)
+        points = self.inputs.numbers(x)
         points = np.where(np.isnan(self.predict(points, outside)), np.nan, points)
         middle, half = self._window(points)
         slope = np.zeros(points.shape)
@@ -79,7 +82,7 @@ class Questions:
 
     def exponent(self, x: ArrayLike, outside: Outside = "raise") -> Floats:
         """d log|y| / d log|x|, with x and y measured from the origin."""
-        return self.derivative(x, outside) * self._x_over_y(unmasked(x))
+        return self.derivative(x, outside) * self._x_over_y(self.inputs.numbers(x))
 
     def exponent_interval(
         self, x: ArrayLike, coverage: float = 0.9, outside: Outside = "raise"
@@ -88,7 +91,7 @@ class Questions:
 
         For a stack of layers they let the curve be anywhere in a label's interval at both ends of the slope's window.
         """
-        points, exponent = unmasked(x), self.exponent(x, outside)
+        points, exponent = self.inputs.numbers(x), self.exponent(x, outside)
         middle, half = self._window(points)
         lower, upper = self.predict_interval([middle - half, middle + half], coverage, "extrapolate")
         margin = (upper - lower).mean(axis=0) / (2 * half) * np.abs(self._x_over_y(points))
@@ -111,7 +114,7 @@ class Questions:
         """
         labels = unmasked(y).ravel()
         with listing_crossings(labels):
-            return self._inverse().places(labels).reshape(np.shape(y))
+            return self.inputs.as_given(self._inverse().places(labels).reshape(np.shape(y)))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the x of `invert`. One is 0 or infinite if the data set none.
@@ -123,4 +126,4 @@ class Questions:
         labels = unmasked(y).ravel()
         with listing_crossings(labels):
             lower, upper = self._inverse().interval(labels, lambda x: self.predict_interval(x, coverage, "extrapolate"))
-        return lower.reshape(np.shape(y)), upper.reshape(np.shape(y))
+        return self.inputs.as_given(lower.reshape(np.shape(y))), self.inputs.as_given(upper.reshape(np.shape(y)))

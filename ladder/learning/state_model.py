@@ -11,7 +11,7 @@ from ladder.arrays import Floats
 from ladder.learning.level import UNRECORDED, Level
 from ladder.learning.model import Model
 from ladder.learning.predictor import Predictor
-from ladder.learning.questions import Outside, unmasked
+from ladder.learning.questions import Outside
 from ladder.problem.scales import Scales
 
 STAGE = "stage"  # a dimension with one entry for h_0, and then one for each level
@@ -42,7 +42,7 @@ class StateModel(Predictor):
         raise NotImplementedError
 
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
-        given = unmasked(x)
+        given = self.inputs.numbers(x)
         y = self.values(self.served(given, outside) - self.origin[0]) + self.origin[1]
         return y.reshape(self.ruler.arrangement(given) + np.shape(y)[1:])
 

@@ -12,6 +12,8 @@ from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 from ladder.problem.streams import Stream, stream
 
+_ROUNDING = 1e-12  # the edges of a grown ladder's scales are computed anew
+
 
 def start(task: Task, samples: Samples | None = None) -> Predictor:
     """The model of no levels."""
@@ -21,6 +23,15 @@ def start(task: Task, samples: Samples | None = None) -> Predictor:
 def grow(model: Trained, task: Task, samples: Samples) -> Trained:
     """A trained model on the task's scales, for `climb` to go on from."""
     return task.recipe.method.grow(model, task, samples).changed(settings=task.settings)
+
+
+def refine(model: Trained, samples: Samples, task: Task) -> Trained:
+    """`model` with those of the samples that lie within its trained scales, but beyond the data that it has seen."""
+    sizes = model.ruler.sizes(samples.x)
+    new = (sizes >= model.frontier) & (sizes < model.scales.edges[model.depth])
+    if model.frontier >= model.scales.edges[model.depth] * (1 - _ROUNDING) or not new.any():
+        return model
+    return task.recipe.method.refine(model, samples[new], task)
 
 
 def climb(model: Trained, samples: Samples, task: Task) -> Trained:

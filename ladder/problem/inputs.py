@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
 
 FIRST_DATES = "first_dates"  # the key of a model's settings
+_MOST_LISTED = 12
+_NO_DATE = np.datetime64("NaT", "us")
 _DAY = np.timedelta64(1, "D")
 _SECONDS_A_DAY = 86_400
 _MOST_DAYS = 1e13  # a datetime64 in seconds holds no more than ten times this
@@ -35,6 +39,71 @@ def dates_after(first: str, days: Floats) -> np.ndarray:
     return np.asarray(np.datetime64(first, "s") + np.round(seconds).astype("timedelta64[s]"))
 
 
+def dates_as_text(first: str, days: Floats) -> np.ndarray:
+    """With their times if any has one. A missing one is empty, and an endless one is `inf` or `-inf`."""
+    dates = dates_after(first, days)
+    known = ~np.isnat(dates)
+    unit: Any = "D" if (dates == dates.astype("datetime64[D]"))[known].all() else "s"
+    unbounded = np.where(np.isnan(days), "", np.where(days > 0, "inf", "-inf"))
+    return np.where(known, np.datetime_as_string(dates, unit), unbounded)
+
+
+def unmasked(values: ArrayLike) -> Floats:
+    """As floats, with NaN in place of whatever a masked array hides."""
+    return np.asarray(np.ma.asarray(values, float).filled(np.nan))
+
+
+def _as_dates(values: Any) -> np.ndarray | None:
+    """As datetime64 in UTC, from NumPy's, pandas' or Python's dates or from text. None for anything else."""
+    dtype: Any = getattr(values, "dtype", None)
+    array = np.asarray(values, dtype.base if getattr(dtype, "tz", None) else None)
+    if array.dtype.kind == "M":
+        return np.where(np.ma.isMaskedArray(values) and values.mask, _NO_DATE, array)
+    if array.dtype.kind not in "OU":
+        return None
+    import pandas as pd  # slow to load, and a job that trains on numbers does without it
+
+    from ladder.dates import is_date, read_dates
+
+    given = pd.Series(array.ravel(), dtype=object).dropna()
+    if given.empty or not is_date(str(given.iloc[0])):
+        return None
+    dates = np.full(array.size, _NO_DATE)
+    dates[given.index] = read_dates(given.map(str).rename(lambda row: f"item {row} of x"))
+    return dates.reshape(array.shape)
+
+
+def _days(values: Any, first_date: str | None) -> Floats:
+    """Numbers stay as they are, so an input that holds dates also takes days."""
+    if first_date is None:
+        return unmasked(values)
+    if np.asarray(values).dtype.kind == "m":
+        raise LadderError("x holds durations, but the fit had dates")
+    dates = _as_dates(values)
+    return unmasked(values) if dates is None else np.asarray(days_since(first_date, dates))
+
+
+def _column_names(x: Any) -> list[Any]:
+    """Those of a frame, of a mapping or of a structured array. Anything else has none."""
+    if isinstance(x, Mapping):
+        return list(x)
+    if isinstance(x, np.ndarray):
+        return list(x.dtype.names or ())
+    return list(getattr(x, "columns", ()))
+
+
+def _columns(x: Any, count: int) -> list[Any]:
+    """By position, each with its own type. Bare arrays have them along their last axis."""
+    if hasattr(x, "iloc") and x.ndim == 2 and x.shape[1] == count:
+        return [x.iloc[:, position] for position in range(count)]
+    if count == 1:
+        return [x]
+    table = x if isinstance(x, np.ndarray) else np.asarray(x, object)
+    if table.shape[-1:] != (count,):
+        raise LadderError(f"x needs a column for each of the model's {count} inputs, but has the shape {table.shape}")
+    return [table[..., position] for position in range(count)]
+
+
 def _key(name: object) -> str:
     return " ".join(str(name).split()).casefold()
 
@@ -52,8 +121,35 @@ class Inputs:
         names = settings.get("columns", [])[:-1] or settings.get("inputs") or ()
         return cls(tuple(names), tuple(settings.get(FIRST_DATES) or ()))
 
+    @classmethod
+    def found_in(cls, x: Any) -> "Inputs":
+        """Those of a table that is to be fitted: its columns' names, if they are words, and their earliest dates."""
+        names, table = _column_names(x), np.asarray(x)
+        has_names = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+        first_dates: list[str | None] = []
+        if table.dtype.kind in "MOU":
+            for column in _columns(x, table.shape[1] if table.ndim == 2 else 1):
+                dates = _as_dates(column)
+                first_dates.append(None if dates is None or np.isnat(dates).all() else earliest(dates))
+        return cls(tuple(names) if has_names else (), tuple(first_dates) if any(first_dates) else ())
+
+    def settings(self, label: str = "") -> dict[str, Any]:
+        """The reverse of `of`. `label` is the name of y's column, if that is known."""
+        named = {"columns": [*self.names, label]} if self.names else {}
+        return named | ({FIRST_DATES: list(self.first_dates)} if self.first_dates else {})
+
+    @property
+    def are_named(self) -> bool:
+        """Whether the names are the user's, and not the x or x1, x2, … of inputs that had none."""
+        return self.names not in (("x",), tuple(f"x{place + 1}" for place in range(len(self.names))))
+
     def first_date(self, position: int = 0) -> str | None:
         return self.first_dates[position] if self.first_dates else None
+
+    def with_units(self, names: Sequence[str]) -> list[str]:
+        """For axes that show an input's days. `names` are those of the inputs, and any others after them."""
+        pairs = zip_longest(names, self.first_dates)
+        return [f"{name} (days since {first_date})" if first_date else name for name, first_date in pairs]
 
     def among(self, columns: Sequence[Any]) -> list[Any]:
         """For each input, the one of `columns` that has its name, or else has it in another case, or else None."""
@@ -67,3 +163,41 @@ class Inputs:
         if len(others) != named.count(None):
             raise LadderError(f"name another column for each of the model's inputs: {', '.join(self.names)}")
         return [others.pop(0) if column is None else column for column in named]
+
+    def _named_columns(self, x: Any) -> list[Any] | None:
+        """The inputs' columns, taken from x by their names. None if x has no names to go by."""
+        given = _column_names(x)
+        if not given and len(self.names) > 1 and hasattr(x, "iloc"):  # one row of a frame
+            given = list(x.index)
+        if not self.names or not any(isinstance(name, str) for name in given):
+            return None
+        named = self.among(given)
+        if None not in named:
+            return [x[name] for name in named]
+        if len(given) == len(self.names) == 1 or not (self.are_named or any(named)):
+            return None
+        raise LadderError(
+            f"x has no column {self.names[named.index(None)]!r}: the model's inputs are {', '.join(self.names)}, and x "
+            f"has {', '.join(map(str, given[:_MOST_LISTED]))}. Rename them, or pass an array in the model's order"
+        )
+
+    def numbers(self, x: Any) -> Floats:
+        """What the model computes with, which has several inputs along its last axis.
+
+        >>> Inputs(("day", "dose"), ("2024-03-01", None)).numbers({"dose": [5, 7], "day": "2024-03-11"})
+        array([[10.,  5.],
+               [10.,  7.]])
+        """
+        columns = self._named_columns(x)
+        if columns is None and not self.first_dates:
+            return unmasked(x)
+        columns = columns or _columns(x, len(self.first_dates))
+        numbers = [_days(column, self.first_date(position)) for position, column in enumerate(columns)]
+        if len(numbers) > 1:
+            return np.stack(np.broadcast_arrays(*numbers), axis=-1)
+        return numbers[0].reshape(x.shape) if getattr(x, "shape", ())[1:] == (1,) else numbers[0]
+
+    def as_given(self, values: Floats) -> np.ndarray:
+        """Values of the one input, as dates if it holds dates."""
+        first_date = self.first_date()
+        return values if first_date is None else dates_after(first_date, values)

@@ -74,9 +74,13 @@ def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], given:
     return overlay(overlay(usable, free), given)
 
 
-def check_kept(trained_with: Mapping[str, Any], settings: Settings) -> None:
-    for key in _KEPT:
+def check_kept(trained_with: Mapping[str, Any], settings: Settings, keys: Collection[str] = _KEPT) -> None:
+    """Refuse to change what a grown ladder must keep, among `keys`. A law that it did not have is a change too."""
+    usual = Settings()
+    for key in (key for key in (*LAW_KEYS, *_KEPT) if key in keys):  # a law comes first, as it changes the preset
         then, now = trained_with.get(key), getattr(settings, key)
+        if key in LAW_KEYS and then is None and now != getattr(usual, key):
+            raise LadderError(f"the ladder to be grown was fitted without {key}: omit it, or fit all the rows afresh")
         plain: Any = {"target": canonical_target, "origin": tuple}.get(key, json.dumps)
         if then is not None and now is not None and plain(then) != plain(now):
             raise LadderError(f"the ladder to be grown has {key} {then}, so {key} cannot be {now}")

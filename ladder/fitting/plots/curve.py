@@ -13,6 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from ladder.arrays import Floats
 from ladder.fitting.measures import spans_scales
 from ladder.fitting.plots.bands import band_of
+from ladder.fitting.plots.date_axis import show_dates
 from ladder.fitting.plots.style import COLOURS, GREY, Plot, fits_log, folded, legend, literal, panels
 from ladder.fitting.trial import Forecaster
 from ladder.problem.samples import Samples
@@ -84,6 +85,7 @@ class FittedCurve:
     held_out: Samples | None = None
     to: float | None = None  # the x at which the forecast ends
     colour: str = COLOURS[0]
+    first_date: str | None = None  # if x counts the days since one
 
     @cached_property
     def _held(self) -> Samples:
@@ -96,6 +98,8 @@ class FittedCurve:
     @cached_property
     def _x_scale(self) -> ScaleBase:
         """Beside a log axis of y it is one sooner, so that a power law is straight."""
+        if self.first_date:
+            return _PLAIN
         x = np.concatenate([self.x, self._held.x, [] if self.to is None else [self.to]])
         size = x[x != 0]
         log_log = fits_log(self.y[self.y != 0]) and size.size and 0 < _LEAST_LOG_RATIO * size.min() <= size.max()
@@ -116,6 +120,11 @@ class FittedCurve:
         reached = np.append(to_axis(self._held.x), [near, end])
         first, last = (reached.max(), reached.min()) if downwards else (reached.min(), reached.max())
         return _Places(first, near, far - step, far, last)
+
+    def _set_x_axis(self, axes: Axes) -> None:
+        axes.set_xscale(self._x_scale)
+        if self.first_date:
+            show_dates(axes.xaxis, self.first_date)
 
     def _grid(self, start: float, end: float) -> Floats:
         """Evenly between two places along the axis."""
@@ -149,7 +158,7 @@ class FittedCurve:
         curve = self.model.predict(grid, "extrapolate")
         band = band_of(self.model, grid)
         within, held = self._between(self.x, start, end), self._held[self._between(self._held.x, start, end)]
-        axes.set_xscale(self._x_scale)
+        self._set_x_axis(axes)
         axes.set_yscale(scale)
         shown = np.concatenate([self.y[within], held.y, curve])
         positive = isinstance(scale, LogScale)
@@ -172,7 +181,7 @@ class FittedCurve:
         side = np.sign(self.model.predict(grid, "extrapolate") - self.model.origin[1])
         exponent[1:][side[1:] != side[:-1]] = np.nan  # it has a pole where y passes 0
         exponent[grid == self.model.origin[0]] = np.nan  # and no meaning where x is 0
-        axes.set_xscale(self._x_scale)
+        self._set_x_axis(axes)
         if (finite := exponent[np.isfinite(exponent)]).size:
             tail = 0.1 if np.ptp(side) else 0.0
             middle = np.median(finite) + np.array([-0.5, 0.5]) * _LEAST_EXPONENT_SPAN
@@ -183,7 +192,7 @@ class FittedCurve:
 
     def slope(self, axes: Axes) -> None:
         grid = self._grid(self._places.near, self._places.last)
-        axes.set_xscale(self._x_scale)
+        self._set_x_axis(axes)
         self._line(axes, grid, self.model.derivative(grid, "extrapolate"))
 
     def residuals(self, axes: Axes, name: str) -> None:
@@ -199,7 +208,7 @@ class FittedCurve:
         if relative:
             dots[self.y == 0] = np.nan
         band = left_over(grid, band_of(self.model, grid))
-        axes.set_xscale(self._x_scale)
+        self._set_x_axis(axes)
         scale = scale_for(dots[dots > 0]) if relative else _PLAIN
         level = float(isinstance(scale, LogScale))
         if isinstance(scale, LogScale):
@@ -222,12 +231,12 @@ class FittedCurve:
         x_name, y_name = map(literal, columns)
         self._curve(fit, self._places.first, self._places.far)
         self._curve(beyond, self._places.lead_in, self._places.last)
-        if spans_scales(self.x, self.model.origin[0]):
+        if not self.first_date and spans_scales(self.x, self.model.origin[0]):
             self.exponent(exponent)
             exponent.set(title="The exponent by scale", ylabel="d log|y| / d log|x|")
         else:
             self.slope(exponent)
-            exponent.set(title="The slope", ylabel="dy/dx")
+            exponent.set(title="The slope", ylabel="change of y per day" if self.first_date else "dy/dx")
         self.residuals(residuals, y_name)
         fit.set(title=title, ylabel=y_name)
         beyond.set(title="Beyond the data", ylabel=y_name)

@@ -15,7 +15,7 @@ from ladder.errors import LadderError
 from ladder.learning.gaussian.process import Process
 from ladder.learning.gaussian.state import Step
 from ladder.learning.predictor import Dilations, check_interval
-from ladder.learning.questions import Outside, unmasked
+from ladder.learning.questions import Outside
 from ladder.learning.state_model import StateModel
 
 _CHORD_FROM = 0.5  # a forecast continues the chord from this share of the reach
@@ -202,7 +202,7 @@ class GaussianLadder(StateModel):
         return self._as_y(y, (len(y),))
 
     def predict(self, x: ArrayLike, outside: Outside = "raise", early_exit: bool = True) -> Floats:
-        given = unmasked(x)
+        given = self.inputs.numbers(x)
         y = self.at(self._placed(self.served(given, outside) - self.origin[0]))
         return self._as_y(y + self.origin[1], self.ruler.arrangement(given))
 
@@ -211,7 +211,7 @@ class GaussianLadder(StateModel):
     ) -> tuple[Floats, Floats]:
         """Limits for each coordinate of y."""
         check_interval(coverage, of)
-        given = unmasked(x)
+        given = self.inputs.numbers(x)
         rows = self._placed(self.served(given, outside) - self.origin[0])
         y, scale = self.at(rows) + self.origin[1], self.scale_of(rows)
         half, frozen = np.empty(y.shape), self._needs_frozen(scale)

@@ -64,9 +64,11 @@ def _options(settings: Mapping[str, Any], columns: int) -> Options:
     )
 
 
-def _advanced(model: FitModel, samples: Samples, task: Task, rng: np.random.Generator | None) -> FitModel:
+def _advanced(
+    model: FitModel, samples: Samples, task: Task, rng: np.random.Generator | None, level: int | None = None
+) -> FitModel:
     """With a stage for these samples. h_0's takes the settings of level 1."""
-    recipe, level = task.recipe, max(len(model.state), 1)
+    recipe, level = task.recipe, max(len(model.state) if level is None else level, 1)
     options = replace(
         _options(vars(recipe), task.columns),
         most_pieces=recipe.width and recipe.width * level,
@@ -151,6 +153,12 @@ class Refit(Method[Any]):
         if trained.depth == task.scales.depth:
             _require_fit(trained)
         return trained
+
+    def refine(self, model: Any, samples: Samples, task: Task) -> Predictor:
+        refined = _advanced(model, samples, task, task.stream(model.depth), level=model.depth).merged()
+        if refined.depth == task.scales.depth:
+            _require_fit(refined)
+        return refined
 
     def restore(self, model: Predictor, state: Mapping[str, np.ndarray]) -> FitModel:
         return FitModel.restored(model, state, _options(model.settings, model.settings.get("dimension") or 1))

@@ -88,6 +88,10 @@ class Method(Preset, Generic[Trained]):
         """A trained `model` on the task's larger scales, with no level added yet. `samples` are the new scales'."""
         return model.on_scales(task.scales)
 
+    def refine(self, model: Trained, samples: Samples, task: Task) -> Trained:
+        """`model` with more samples of its last scale. Only one whose `frontier` lies in that scale is given any."""
+        raise NotImplementedError
+
     def restore(self, model: Predictor, state: Mapping[str, np.ndarray]) -> Predictor:
         """A loaded model, given the arrays of the `state` that it was saved with."""
         return model

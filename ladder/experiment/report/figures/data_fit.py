@@ -27,7 +27,8 @@ def _curve(fit: RunFit) -> FittedCurve:
     training, places = fit.split.training, fit.forecast_places()
     end = float(places[-1]) if places.size else None
     colour = method_pen(fit.files.run.settings.preset)["color"]
-    return FittedCurve(fit.model, training.x, training.y, fit.split.held_out, end, colour)
+    first_date = fit.model.inputs.first_date()
+    return FittedCurve(fit.model, training.x, training.y, fit.split.held_out, end, colour, first_date)
 
 
 def _surface(fit: RunFit) -> FittedSurface:
@@ -40,6 +41,7 @@ def file_fit(groups: Mapping[str, RunFiles], labels: Labels) -> Plot:
     first = fits[0][1]
     names = [labels.word(name) for name in (*first.names("x"), *first.names("y"))]
     if len(names) > 2:
+        names = first.model.inputs.with_units(names)
         return surface_fits({name: _surface(fit) for name, fit in fits[:MOST_SURFACES]}, names, len(groups))
     columns = names[0], names[1]
     curves = {name: _curve(fit) for name, fit in fits[:MOST_GROUPS]}
