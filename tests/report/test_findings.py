@@ -82,6 +82,6 @@ def test_a_file_keeps_its_names_and_every_row_of_its_backtest(build):
         assert set(report.table(name)["seed"]) == {"a", "b"} and set(report.table(name)["level"]) == {"top"}
     assert report.table("levels")["level_"].min() == 1
     law, forecasts = report.headline
-    assert law.startswith("The best law is")
+    assert re.fullmatch(r"In \d of 2 groups, the best law is .*, where x is forecast.", law)
     for _, end in report.table("forecast").groupby("seed").tail(1).iterrows():
         assert re.search(rf"{number(end['forecast_'], 3)}\d* \([^)]*\) for level=top, seed={end['seed']}", forecasts)

@@ -72,7 +72,7 @@ def text(value: Any) -> str:
             return "default"
         case float():
             return f"{value:.12g}"
-        case tuple():
+        case tuple() | list():
             return f"[{', '.join(map(text, value))}]"
         case dict():
             return describe(value)

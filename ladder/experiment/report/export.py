@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from ladder.experiment.report.latex import tabulars
 from ladder.files import write_text
 from ladder.wording import inert
 
@@ -27,10 +26,6 @@ def csv_text(table: pd.DataFrame) -> str:
     return safe.rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    write_text(path, csv_text(table))
-
-
 def markdown(rows: list[list[str]]) -> str:
     special = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")  # an underscore within a word is plain
     lines = [[special.sub(lambda match: f"\\{match[0]}", text) for text in row] for row in rows]
@@ -45,10 +40,7 @@ def as_text(table: pd.DataFrame, digits: int = 4) -> list[list[str]]:
     ]
 
 
-def write_table(table: pd.DataFrame, stem: Path, latex: str | None = None) -> list[str]:
-    """Write all three forms, and return their names. `latex` takes the place of the table as it stands."""
-    rows = as_text(table)
-    write_csv(table, stem.with_suffix(".csv"))
-    write_text(stem.with_suffix(".md"), markdown(rows))
-    write_text(stem.with_suffix(".tex"), tabulars(rows) if latex is None else latex)
-    return [f"{stem.name}.{suffix}" for suffix in ("csv", "md", "tex")]
+def write_table(table: pd.DataFrame, stem: Path, latex: str) -> None:
+    write_text(stem.with_suffix(".csv"), csv_text(table))
+    write_text(stem.with_suffix(".md"), markdown(as_text(table)))
+    write_text(stem.with_suffix(".tex"), latex)

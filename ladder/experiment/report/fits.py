@@ -41,7 +41,7 @@ _CAPTIONS = {
     "constants": "The constants of the best law, from the training rows.",
     "optimum": (
         "Where the fit to the training rows is best, with 90% intervals for each input and for a new row there. "
-        f"It is given for the first {_MOST_OPTIMA} fits at most; `ladder optimum` answers for any other budget."
+        f"It is given for the first {_MOST_OPTIMA} fits at most; the command “ladder optimum” answers for any other."
     ),
     "forecast": "Beyond the file's largest row, by the fit to the training rows. Intervals are for a new row.",
     "backtest": "The largest rows, which were held out, beside what the fit to the others forecast for them.",
@@ -60,7 +60,7 @@ class _Part:
 
 
 def _text(values: Sequence[float] | Floats | pd.Series) -> list[str]:
-    return [shown(float(value), _DIGITS) for value in values]
+    return ["" if math.isnan(value) else number(float(value), _DIGITS) for value in values]
 
 
 def _stated(value: float, lower: float, upper: float) -> str:
@@ -140,13 +140,15 @@ class RunFit:
         lower, upper = fit_of(self.model).interval(x[:: 1 + len(x) // _LEVEL_POINTS], _LEVEL_COVERAGE, "curve")
         return bool(lower.max() <= upper.min())
 
+    def meaning_of_x(self, law: FoundLaw) -> str:
+        first, *others = self.names("x")
+        return "" if others or first in re.findall(r"\w+", law.formula) else f", where x is {first}"
+
     def _law_in_words(self, law: FoundLaw) -> str:
         inputs, (output,), solution = self.names("x"), self.names("y"), fit_of(self.model).solution
         if self.is_level:
             return f"The rows do not show that {output} changes with {' or '.join(inputs)}."
-        formula = law.formula if solution.holds() is False else constants.in_a_line(law)
-        if len(inputs) == 1 and inputs[0] not in re.findall(r"\w+", law.formula):
-            formula += f", where x is {inputs[0]}"
+        formula = (law.formula if solution.holds() is False else constants.in_a_line(law)) + self.meaning_of_x(law)
         measured = ", measured from the origin" if any(self.model.origin) else ""
         sentences = [f"{solution.headline()}{measured}: {output} = {formula}.", solution.verdict()]
         return " ".join(filter(None, [*sentences, constants.doubts(constants.constants(law))]))
@@ -252,7 +254,7 @@ class Fits:
                 self._parts[name][index] = part
         law = law_of(fit.model)
         if law is not None and not fit.is_level:
-            self._formulas[law.formula] += 1
+            self._formulas[law.formula + fit.meaning_of_x(law)] += 1
             holds = fit_of(fit.model).solution.holds()
             if holds is not None:
                 self._holds[index] = holds
@@ -262,7 +264,7 @@ class Fits:
 
     def _laws_of_several(self) -> str:
         formula, count = self._formulas.most_common(1)[0]
-        sentence = f"The best law is {formula} in {count:,} of {counted(self._count, self._grid.noun)}."
+        sentence = f"In {count:,} of {counted(self._count, self._grid.noun)}, the best law is {formula}."
         failing = [self._grid.name_of(index) for index, holds in self._holds.items() if not holds]
         if failing:
             return f"{sentence} The law does not hold exactly for {_some(failing)}."

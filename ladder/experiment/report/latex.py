@@ -1,4 +1,7 @@
-"""Tables for a paper. They need no package, and are cut into blocks that each fit a page."""
+"""Tables for a paper. They need no package, and are cut into blocks that each fit a page.
+
+A longtable would page them, but it needs its package, and can neither stand in a float nor shrink to the line.
+"""
 
 import math
 import re
@@ -42,17 +45,17 @@ _PLACE = r"""\sbox0{\footnotesize\block}%
 
 
 def _escape_one(match: re.Match[str]) -> str:
-    found = match[0]
-    if found[0] in _RAISED + _LOWERED:
-        plain = unicodedata.normalize("NFKC", found).replace("−", "-")
-        return f"${'^' if found[0] in _RAISED else '_'}{{{plain}}}$"
-    if found in _ESCAPES or (found.isascii() and found.isprintable()):
-        return _ESCAPES.get(found, found)
-    letter, *marks = list(unicodedata.normalize("NFD", found))
+    special = match[0]
+    if special[0] in _RAISED + _LOWERED:
+        plain = unicodedata.normalize("NFKC", special).replace("−", "-")
+        return f"${'^' if special[0] in _RAISED else '_'}{{{plain}}}$"
+    if special in _ESCAPES or (special.isascii() and special.isprintable()):
+        return _ESCAPES.get(special, special)
+    letter, *marks = list(unicodedata.normalize("NFD", special))
     if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     # pdfLaTeX stops at a letter that it has no font for, so it gets the letter's number.
-    return rf"\ifdefined\Umathchar {found if found.isprintable() else ''}\else(U+{ord(found):04X})\fi{{}}"
+    return rf"\ifdefined\Umathchar {special if special.isprintable() else ''}\else(U+{ord(special):04X})\fi{{}}"
 
 
 def escape(text: str) -> str:
@@ -68,7 +71,10 @@ def _paragraph(text: str, width: int) -> str:
 def _fitted(widths: list[int], least: Sequence[int], keys: int) -> list[int]:
     """With the keys narrowed until they leave room for the widest other column."""
     widths, room = list(widths), _LINE_CHARACTERS - max(widths[keys:], default=0) - _GAP * (keys + 1)
-    while sum(widths[:keys]) > room and (loose := [i for i in range(keys) if widths[i] > max(least[i], _NARROWEST)]):
+    while sum(widths[:keys]) > room:
+        loose = [i for i in range(keys) if widths[i] > max(least[i], _NARROWEST)]
+        if not loose:
+            break
         widths[max(loose, key=widths.__getitem__)] -= 1
     return widths
 
@@ -77,7 +83,7 @@ def _column_blocks(widths: Sequence[int], keys: int) -> Iterator[list[int]]:
     """Each repeats the first `keys` columns."""
     block = list(range(keys))
     for column in range(keys, len(widths)):
-        if len(block) > keys and sum(widths[each] + _GAP for each in (*block, column)) > _LINE_CHARACTERS:
+        if len(block) > keys and sum(widths[index] + _GAP for index in (*block, column)) > _LINE_CHARACTERS:
             yield block
             block = list(range(keys))
         block.append(column)
@@ -89,12 +95,12 @@ def _row_blocks(rows: Sequence[list[str]], widths: Sequence[int]) -> Iterator[li
     lines = 0
     for row in rows:
         wrapped = [len(text) / width for text, width in zip(row, widths, strict=True) if len(text) > width]
-        own = math.ceil(max(wrapped) / _PARAGRAPH_FILL) if wrapped else 1
-        if block and lines + own > _PAGE_LINES:
+        height = math.ceil(max(wrapped) / _PARAGRAPH_FILL) if wrapped else 1
+        if block and lines + height > _PAGE_LINES:
             yield block
             block, lines = [], 0
         block.append(row)
-        lines += own
+        lines += height
     yield block
 
 

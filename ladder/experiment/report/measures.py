@@ -56,14 +56,14 @@ def peer_column(column: str, peer: str) -> str:
     return f"{PEER_COLUMNS[column][1]} {peer}"
 
 
-def peers_to_draw(grid: Grid, found: Sequence[Measure]) -> list[str]:
+def peers_to_draw(grid: Grid, judged_by: Sequence[Measure]) -> list[str]:
     """All of a few that the config names. Otherwise those most often the best, and after them the best on average."""
-    names = list(dict.fromkeys(peer for measure in found for peer in measure.peers))
+    names = list(dict.fromkeys(peer for measure in judged_by for peer in measure.peers))
     chosen = all(not isinstance(run.settings.peers, bool) or not run.settings.peers for run in grid.experiment.runs)
     if len(names) <= (_MOST_CHOSEN_PEERS if chosen else FEW_PEERS):
         return names
     absent = np.full(grid.done.size, np.nan)
-    values = np.array([[measure.peers.get(peer, absent)[grid.by_setting] for measure in found] for peer in names])
+    values = np.array([[measure.peers.get(peer, absent)[grid.by_setting] for measure in judged_by] for peer in names])
     means = mean_of(values).reshape(len(names), -1)
     ranks = means[:, np.isfinite(means).any(0)].argsort(0).argsort(0)
     return [names[index] for index in np.lexsort((ranks.mean(1), -(ranks == 0).sum(1)))[:FEW_PEERS]]
@@ -128,8 +128,10 @@ def has_exponents(grid: Grid) -> bool:
     if not (grid.on_file and grid.has("exponent_last")):
         return False
     places = np.c_[grid.column("exponent_x_by_scale"), grid.column("exponent_last_x")]
-    runs = zip(places, grid.experiment.runs, strict=True)
-    return any(spans_scales(own, run.settings.origin[0]) for x, run in runs if (own := x[np.isfinite(x)]).size)
+    for x, run in zip(places, grid.experiment.runs, strict=True):
+        if np.isfinite(x).any() and spans_scales(x[np.isfinite(x)], run.settings.origin[0]):
+            return True
+    return False
 
 
 def measures(grid: Grid) -> list[Measure]:

@@ -51,7 +51,7 @@ def write_page(path: Path, page: Page, until_level: int = 0) -> None:
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["address"] = _address
     text = environment.get_template("report.html.j2").render(
-        sections={name: _read_section(each, page.logs.get(name), page.command) for name, each in page.sections.items()},
+        sections={name: _read_section(file, page.logs.get(name), page.command) for name, file in page.sections.items()},
         left_out=page.left_out,
         until_level=until_level,
         versions=versions,

@@ -83,8 +83,8 @@ def estimate(values: Floats, overlap: float = 0.0) -> Estimate:
     for other in SEEDS:
         means = mean_of(values, other)
         freedom = np.maximum(np.isfinite(means).sum(-1) - 1, 1)
-        own = mean_of((means - mean_of(means, -1)[..., None]) ** 2, -1) / freedom
-        variance, spread_of_variance = variance + own, spread_of_variance + own**2 / freedom
+        of_means = mean_of((means - mean_of(means, -1)[..., None]) ** 2, -1) / freedom
+        variance, spread_of_variance = variance + of_means, spread_of_variance + of_means**2 / freedom
     error = np.where(np.sqrt(variance) > _ROUNDING * np.abs(mean), np.sqrt(variance), 0.0)
     margin = _quantile(_quotient(error**4, spread_of_variance)) * error * np.sqrt(1 + runs * overlap)
     return Estimate(mean, np.where(runs > 1, error, np.nan), np.where(error > 0, margin, np.nan), runs)
@@ -99,7 +99,7 @@ def compare(first: Floats, second: Floats, overlap: float = 0.0) -> Comparison:
     first, second = np.where(paired, first, np.nan), np.where(paired, second, np.nan)
     positive = ~((first <= 0) | (second <= 0)).any(SEEDS, keepdims=True)
     log_ratio = np.where(positive, logarithm(second) - logarithm(first), np.nan)
-    return Comparison(*(estimate(each, overlap) for each in (first, second, second - first, log_ratio)))
+    return Comparison(*(estimate(values, overlap) for values in (first, second, second - first, log_ratio)))
 
 
 def _slope_weights(x: Floats) -> Floats:

@@ -25,13 +25,14 @@ _TOP_SCALE = {
 }
 
 
-def identity(each: RunFiles) -> dict[str, Variable]:
+def identity(files: RunFiles) -> dict[str, Variable]:
     """What is known of a run before it starts, and how far it came."""
     values = {
-        "run_id": Variable((), each.run.run_id, "the run's folder under runs/"),
-        "status": Variable((), each.status, "done, failed or incomplete"),
+        "run_id": Variable((), files.run.run_id, "the run's folder under runs/"),
+        "status": Variable((), files.status, "done, failed or incomplete"),
     }
-    if rows := each.run.rows:
+    rows = files.run.rows
+    if rows:
         values["rows_used"] = Variable((), rows.used, "rows of the file with both x and y")
         values["rows_skipped"] = Variable((), rows.skipped, "rows of the file with x or y missing")
     return values
@@ -40,19 +41,19 @@ def identity(each: RunFiles) -> dict[str, Variable]:
 def _top_scale(values: dict[str, Variable]) -> dict[str, Variable]:
     """The last level's part of each risk by scale, as the runs of a sweep may differ in depth."""
     return {
-        top: Variable(own.dims[:-1], np.asarray(own.values)[..., -1], meaning)
+        top: Variable(values[name].dims[:-1], np.asarray(values[name].values)[..., -1], meaning)
         for top, (name, meaning) in _TOP_SCALE.items()
-        if (own := values.get(name))
+        if name in values
     }
 
 
-def _read_run(each: RunFiles) -> dict[str, Variable]:
-    if each.status == "done":
-        values = netcdf.read(each.evaluation, "evaluation")
-        return identity(each) | values | _top_scale(values) | netcdf.read(each.bounds, "bounds")
+def _read_run(files: RunFiles) -> dict[str, Variable]:
+    if files.status == "done":
+        values = netcdf.read(files.evaluation, "evaluation")
+        return identity(files) | values | _top_scale(values) | netcdf.read(files.bounds, "bounds")
     # The main columns are there even if no run has finished.
-    measured = ("error_heldout",) if each.run.rows else ("risk", "risk_untrained", "chained_risk")
-    return identity(each) | {
+    measured = ("error_heldout",) if files.run.rows else ("risk", "risk_untrained", "chained_risk")
+    return identity(files) | {
         name: Variable((), math.nan, name) for name in (*measured, "bound_printed", "bound_corrected", "certificate")
     }
 
@@ -75,8 +76,12 @@ def _stack(name: str, rows: Sequence[dict[str, Variable]], sizes: dict[str, int]
 
 def gather(rows: Sequence[dict[str, Variable]], experiment: Experiment) -> Summary:
     """`rows` has the values of each of the experiment's runs."""
-    examples = {name: each for row in rows for name, each in row.items()}
-    sizes = {dim: n for each in examples.values() for dim, n in zip(each.dims, np.shape(each.values), strict=True)}
+    examples = {name: variable for row in rows for name, variable in row.items()}
+    sizes = {
+        dim: n
+        for variable in examples.values()
+        for dim, n in zip(variable.dims, np.shape(variable.values), strict=True)
+    }
     sizes["level"] = max(run.scales.depth for run in experiment.runs)
     peers = list(dict.fromkeys(str(peer) for row in rows if "peer" in row for peer in row["peer"].values))
     sizes["peer"] = len(peers)
@@ -87,11 +92,11 @@ def gather(rows: Sequence[dict[str, Variable]], experiment: Experiment) -> Summa
 
 
 def summarise(sheet: Sheet) -> Summary:
-    return gather([_read_run(each) for each in sheet.runs], sheet.experiment)
+    return gather([_read_run(files) for files in sheet.runs], sheet.experiment)
 
 
 def of_run(summary: Summary, index: int) -> dict[str, Any]:
-    return {name: each.values if name in LABELS else each.values[index] for name, each in summary.items()}
+    return {name: variable.values if name in LABELS else variable.values[index] for name, variable in summary.items()}
 
 
 def _store(file: netCDF4.Dataset, name: str, variable: Variable) -> Any:
@@ -116,15 +121,15 @@ def write_summary(path: Path, summary: Summary, experiment: Experiment) -> None:
     }
     zipped = " ".join(name for name in variables if name not in dims)
     not_of_runs = {*variables, *LABELS}
-    for name, each in summary.items():
+    for name, variable in summary.items():
         if name in LABELS:
-            variables[name] = each
+            variables[name] = variable
         else:
-            values = each.values.reshape(shape + each.values.shape[1:])
-            variables[giving_way(name, dims)] = Variable(dims + each.dims, values, each.long_name)
+            values = variable.values.reshape(shape + variable.values.shape[1:])
+            variables[giving_way(name, dims)] = Variable(dims + variable.dims, values, variable.long_name)
     with replacing(path) as temporary, netCDF4.Dataset(temporary, "w") as file:
         file.setncatts(netcdf.attributes("summary", experiment.shared_settings))
-        created = {name: _store(file, name, each) for name, each in variables.items()}
+        created = {name: _store(file, name, variable) for name, variable in variables.items()}
         for name, stored in created.items():
             if zipped and name not in not_of_runs:
                 stored.coordinates = zipped

@@ -196,7 +196,8 @@ def _lay_out(figure: Figure) -> None:
                 ticks.tidy(axis, name)
     # Laid out once and then fixed: `savefig` would otherwise draw the whole figure twice for each format.
     figure.set_dpi(DOTS_PER_INCH)
-    if engine := figure.get_layout_engine():
+    engine = figure.get_layout_engine()
+    if engine:
         engine.execute(figure)
         if sum(map(_slant_if_crowded, figure.axes)):
             engine.execute(figure)

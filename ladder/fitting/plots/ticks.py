@@ -15,7 +15,8 @@ _PLAIN = (0.01, 100)  # powers of ten in this range are written out
 
 
 def _is_decade(value: float) -> bool:
-    return not value or math.isclose(exponent := math.log10(abs(value)), round(exponent), abs_tol=1e-9)
+    exponent = math.log10(abs(value)) if value else 0
+    return math.isclose(exponent, round(exponent), abs_tol=1e-9)
 
 
 def label(value: float) -> str:
@@ -27,7 +28,7 @@ def label(value: float) -> str:
 
 def labels(values: Collection[float]) -> list[str]:
     """In one style: 1,000 beside 3,000, and 10³ beside 10⁴."""
-    return [label(each) if all(map(_is_decade, values)) else wording.number(each, 6) for each in values]
+    return [label(value) if all(map(_is_decade, values)) else wording.number(value, 6) for value in values]
 
 
 class _Labels(Formatter):

@@ -23,9 +23,9 @@ _BOUND_PENS = (("#6A4FC8", "s"), ("#A87400", "^"), ("#C2183C", "D"), ("#3F7FE0",
 
 def _series(grid: Grid) -> dict[str, tuple[str, dict[str, Any]]]:
     """The label and style of each column."""
-    (own,) = series_pens([grid.preset_of(grid.by_setting)])
+    (of_ladder,) = series_pens([grid.preset_of(grid.by_setting)])
     series: dict[str, tuple[str, dict[str, Any]]] = {
-        "risk": ("measured risk", own | {"linewidth": 2.2, "dots": True}),
+        "risk": ("measured risk", of_ladder | {"linewidth": 2.2, "dots": True}),
         "risk_untrained": (grid.labels.word("untrained", "before training"), {"color": GREY, "linestyle": "--"}),
         "certificate": ("certificate", CERTIFICATE_PEN),
         "certificate_holdout": (
@@ -64,7 +64,8 @@ def bounds(grid: Grid) -> Iterator[Plot]:
     figure, axes = panels(min(len(titles), MAX_PANELS), size=(3.8, 4.0), sharey=True)
     for line, panel in enumerate(axes):
         for name, (label, style) in series.items():
-            if np.isfinite(values := _drawn(grid, name)[line : line + 1]).any() or name == "risk":
+            values = _drawn(grid, name)[line : line + 1]
+            if np.isfinite(values).any() or name == "risk":
                 x.draw(panel, values, label, **style)
                 _hollow_where_unmet(panel, x, grid, name, line, style)
         x.finish(panel, figure.get_figwidth() / min(len(axes), 3) - 0.5)

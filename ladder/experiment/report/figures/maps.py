@@ -35,11 +35,11 @@ def _circle(ruler: Ruler, count: int) -> Floats:
 def _error_against_size(axes: Axes, model: Predictor, base: Predict, rows: Samples, colour: str) -> None:
     rows = rows[np.random.default_rng(0).permutation(rows.size)[:_MOST_DOTS]]
     sizes = model.ruler.sizes(rows.x)
-    for label, own, y in (
+    for label, shade, y in (
         ("before training", GREY, base(rows.x)),
         ("model", colour, model.predict(rows.x, "extrapolate")),
     ):
-        axes.scatter(sizes, distances(y, rows.y), 6, color=own, alpha=0.6, linewidths=0, rasterized=True, label=label)
+        axes.scatter(sizes, distances(y, rows.y), 6, color=shade, alpha=0.6, linewidths=0, rasterized=True, label=label)
     for edge in model.scales.edges if model.depth <= 20 else ():
         axes.axvline(edge, color="#cccccc", linewidth=0.6, zorder=0, gid=GUIDE)
     axes.set(xscale="log", xlabel="‖x‖", ylabel="error")

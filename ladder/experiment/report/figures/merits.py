@@ -28,10 +28,10 @@ from ladder.wording import counted, number
 
 def _banded(axes: Axes, x: Floats, values: Floats, **style: object) -> None:
     """The mean over the seeds, in a band of one standard error."""
-    found = estimate(values)
-    (line,) = axes.plot(x, found.mean, **style)  # type: ignore[arg-type]
-    if (found.error > 0).any():
-        ends = (found.mean - found.error, found.mean + found.error)
+    means = estimate(values)
+    (line,) = axes.plot(x, means.mean, **style)  # type: ignore[arg-type]
+    if (means.error > 0).any():
+        ends = (means.mean - means.error, means.mean + means.error)
         axes.fill_between(x, *ends, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
@@ -44,17 +44,17 @@ def scales(grid: Grid) -> Iterator[Plot]:
     figure, axes = panels(min(len(titles), MAX_PANELS), sharey=True)
     middles, errors = mean_of(grid.values("profile_x", first)), grid.values("profile_error", first)
     runs = grid.indices(first)[:, :MAX_PANELS]
-    pens = series_pens([grid.preset_of(own) for own in runs.swapaxes(0, 1)])
+    pens = series_pens([grid.preset_of(line) for line in runs.swapaxes(0, 1)])
     lines, headings = grid.labels.cases([first] if first else []), grid.labels.cases(grid.others(first))
     peers = by_peer(grid, "profile_error_peer")
     peers = {peer: peers[peer] for peer in peers_to_draw(grid, [main_measure(grid)]) if peer in peers}
-    for panel, heading, own, x, error in zip(axes, headings, runs, middles, errors, strict=False):
+    for panel, heading, of_panel, x, error in zip(axes, headings, runs, middles, errors, strict=False):
         for i, style in enumerate(pens):
             _banded(panel, x[i], error[i], label=folded(lines[i] or grid.labels.word("ladder"), 60), **style)
         for peer, values in peers.items():
-            i = int(np.isfinite(values[own]).any((1, 2, 3)).argmax())
+            i = int(np.isfinite(values[of_panel]).any((1, 2, 3)).argmax())
             label = folded(grid.labels.word(peer), 60)
-            _banded(panel, x[i], np.moveaxis(values[own[i]], -1, 0), label=label, **peer_pen(peer))
+            _banded(panel, x[i], np.moveaxis(values[of_panel[i]], -1, 0), label=label, **peer_pen(peer))
         panel.set(xlabel=folded(grid.labels.word("x", "|x|"), 44), title=folded(heading, 44))
         if np.isfinite(x).any():
             panel.set_xscale("log")
@@ -117,14 +117,16 @@ def users(grid: Grid) -> Iterator[Plot]:
     def by_level(name: str) -> Floats:
         return np.moveaxis(grid.column(name)[runs], -1, 0)[:depth]
 
-    own, separate, mass = (by_level(name).cumsum(0) for name in ("training_seconds", "separate_seconds", "probability"))
+    shared, separate, mass = (
+        by_level(name).cumsum(0) for name in ("training_seconds", "separate_seconds", "probability")
+    )
     served, untrained = (
         (by_level("probability") * by_level(name)).cumsum(0) / np.where(mass > 0, mass, np.nan)
         for name in ("risk_by_scale", "risk_untrained_by_scale")
     )
     staged, k = by_level("risk_after_stage"), np.arange(1.0, depth + 1)
     figure, (cost, stopped) = panels(2)
-    _banded(cost, k, own, label="one ladder", **pen(0))
+    _banded(cost, k, shared, label="one ladder", **pen(0))
     _banded(cost, k, separate, label="a ladder for each user", **pen(1))
     cost.set(xlabel="users served, one per scale", ylabel="training time (s)", ylim=(0, None))
     _banded(stopped, k, served, label="on scales 1 to k", **pen(2))
@@ -135,8 +137,8 @@ def users(grid: Grid) -> Iterator[Plot]:
     for panel in (cost, stopped):
         whole_ticks(panel)
     legend(figure, 5)
-    middle, times, name = (depth - 1) // 2, compare(separate[-1], own[-1]), grid.setting_names()[first]
-    part, whole, finished = (number(float(mean_of(each))) for each in (served[middle], staged[middle], staged[-1]))
+    middle, times, name = (depth - 1) // 2, compare(separate[-1], shared[-1]), grid.setting_names()[first]
+    part, whole, finished = (number(float(mean_of(risks))) for risks in (served[middle], staged[middle], staged[-1]))
     findings = [
         f"{opening(name, 'training')} a ladder for each of {counted(depth, 'user')} takes "
         f"{number(float(times.first.mean))} s, and one ladder for them all {number(float(times.second.mean))} s"

@@ -35,9 +35,10 @@ from ladder.storage.samples import read_split
 
 
 def _of_case(plot: Plot, case: Mapping[str, Any], runs: str = "This is the one run") -> Plot:
-    if not (which := setting(case)):
+    which = setting(case)
+    if not which:
         return plot
-    findings = [f"In the run with {which}: {each[0].lower()}{each[1:]}" for each in plot.findings]
+    findings = [f"In the run with {which}: {finding[0].lower()}{finding[1:]}" for finding in plot.findings]
     return replace(plot, caption=f"{plot.caption} {runs} with {which}.", findings=findings)
 
 
@@ -55,8 +56,8 @@ def _fit_of_file(sheet: Sheet, grid: Grid, index: int) -> Plot:
 
 def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
     index, summary = int(grid.done.argmax()), grid.summary
-    each = sheet.runs[index]
-    run, model, split = each.run, load_model(each.model, each.run.task), read_split(each.samples)
+    files = sheet.runs[index]
+    run, model, split = files.run, load_model(files.model, files.run.task), read_split(files.samples)
     values = {
         name: value[..., : model.depth] if "level" in summary[name].dims else value
         for name, value in of_run(summary, index).items()
@@ -86,7 +87,8 @@ def plots(sheet: Sheet, grid: Grid) -> Iterator[Plot]:
 
 
 def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -> Plot:
-    scales, figure, (fit, error) = model.scales, *panels(2, size=(4.6, 3.3))
+    scales = model.scales
+    figure, (fit, error) = panels(2, size=(4.6, 3.3))
     colour = method_pen(run.settings.preset)["color"]
     x = np.linspace(-1, 1, 1603)[1:-1] * scales.x_max
     fit.plot(
@@ -118,23 +120,21 @@ def _fit(run: Run, model: Predictor, base: Predict, values: Mapping[str, Any]) -
     if np.any(error.lines[0].get_ydata()):
         error.set_yscale("log", nonpositive="mask")
     legend(figure)
-    findings = []
-    if empty := empty_scales_message(values["level_count"]):
-        findings.append(f"There are {empty}.")
+    empty = empty_scales_message(values["level_count"])
     caption = (
         "Left: the target and the model. Right: the error, averaged over the two signs of x; thin lines mark the "
         "scales' edges."
     )
-    return Plot("fit", figure, caption, findings)
+    return Plot("fit", figure, caption, [f"There are {empty}."] if empty else [])
 
 
 def _stages(grid: Grid, run: Run, values: Mapping[str, Any]) -> Plot:
     figure, (staged, scaled) = panels(2)
-    k, own, labels = values["level"], method_pen(run.settings.preset), grid.labels
+    k, pen, labels = values["level"], method_pen(run.settings.preset), grid.labels
     risk = labels.word("risk")
-    staged.plot([0, *k], [float(values["risk_untrained"]), *values["risk_after_stage"]], **own)
+    staged.plot([0, *k], [float(values["risk_untrained"]), *values["risk_after_stage"]], **pen)
     staged.set(xlabel="levels trained", ylabel=folded(f"{risk} over all scales", 40))
-    scaled.plot(k, values["risk_by_scale"], label=folded(labels.word("ladder", "trained"), 60), **own)
+    scaled.plot(k, values["risk_by_scale"], label=folded(labels.word("ladder", "trained"), 60), **pen)
     before = folded(untrained_label(grid), 60)
     scaled.plot(k, values["risk_untrained_by_scale"], color=GREY, linestyle="--", marker=".", label=before)
     by_scale = (

@@ -90,35 +90,35 @@ def _draw_panel(
     elif untrained is not None:
         axes.plot([], [], color=GREY, linestyle="--", linewidth=0.9, label=f"{before}, with each line's marker")
     for rank, (peer, values) in enumerate(measure.peers.items()):
-        own = values[indices]
-        own = mean_of(own, 0) if _same_for_all_lines(own, 1e-9) else _rows(own)
-        x.draw(axes, own, folded(x.labels.word(peer), 60), shift=shifts[len(pens) + rank], **peer_pen(peer))
+        lines = values[indices]
+        lines = mean_of(lines, 0) if _same_for_all_lines(lines, 1e-9) else _rows(lines)
+        x.draw(axes, lines, folded(x.labels.word(peer), 60), shift=shifts[len(pens) + rank], **peer_pen(peer))
 
 
-def _along_sweep(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
+def _along_sweep(grid: Grid, shown: list[Measure]) -> tuple[Figure, str]:
     assert grid.x is not None
-    x, (coloured, panelled, indices) = XAxis(grid.x, grid.labels), _layout(grid, found[0])
-    names, titles = (
-        [name or grid.labels.word("ladder") for name in grid.labels.cases(coloured)],
-        grid.labels.cases(panelled),
-    )
+    x = XAxis(grid.x, grid.labels)
+    coloured, panelled, indices = _layout(grid, shown[0])
+    names = [name or grid.labels.word("ladder") for name in grid.labels.cases(coloured)]
+    titles = grid.labels.cases(panelled)
     pens = _pens(grid, names, indices.swapaxes(0, 1))
-    count = len(titles) * len(found)
+    count = len(titles) * len(shown)
     wide = x.named.size > _WIDE_FROM
-    columns = min(count, 1 if wide else 2 if len(found) == 2 or count == 4 else 3)
+    in_pairs = len(shown) == 2 or count == 4
+    columns = 1 if wide else min(count, 2 if in_pairs else 3)
     figure, axes = panels(count, columns, (9.0, 4.5) if wide else (4.0, 3.3), sharey=True)
     inches = figure.get_figwidth() / columns - 0.5
-    cells = [(own, title, measure) for own, title in zip(indices, titles, strict=True) for measure in found]
-    for panel, (own, title, measure) in zip(axes, cells, strict=True):
-        _draw_panel(panel, x, measure, own, pens, folded(untrained_label(grid), 60))
+    cells = [(runs, title, measure) for runs, title in zip(indices, titles, strict=True) for measure in shown]
+    for panel, (runs, title, measure) in zip(axes, cells, strict=True):
+        _draw_panel(panel, x, measure, runs, pens, folded(untrained_label(grid), 60))
         x.finish(panel, inches)
-        parts = [measure.words if len(found) > 1 else "", title]
+        parts = [measure.words if len(shown) > 1 else "", title]
         panel.set_title(folded(", ".join(filter(None, parts)), 44))
     for panel in axes[::columns]:
-        panel.set_ylabel(folded(found[0].words, 40))
+        panel.set_ylabel(folded(shown[0].words, 40))
     log_y_if_it_fits(axes)
     legend(figure)
-    words = f"against {axis_title(grid.x)}; lower is better.{runs_behind(grid, found[0].values)}"
+    words = f"against {axis_title(grid.x)}; lower is better.{runs_behind(grid, shown[0].values)}"
     if grid.seeds > 1:
         words += " The faint dots are single runs."
     if indices.shape[2] > 1:
@@ -132,81 +132,83 @@ def _named_temperatures(grid: Grid, x: XAxis) -> str:
     if list(x.axis.columns) != ["temperature"] or not x.joined.size:
         return ""
     used, names = grid.values("level_temperature"), grid.point_names()
-    ranges = [
-        f" At {names[i]} the levels' temperatures are {wording.between(own.min(), own.max())}."
-        for i in x.named
-        if (own := used[:, i][np.isfinite(used[:, i])]).size
-    ]
-    return "".join(ranges)
+    words = ""
+    for point in x.named:
+        known = used[:, point][np.isfinite(used[:, point])]
+        if known.size:
+            words += f" At {names[point]} the levels' temperatures are {wording.between(known.min(), known.max())}."
+    return words
 
 
-def _over_seeds(grid: Grid, found: list[Measure]) -> tuple[Figure, str]:
+def _over_seeds(grid: Grid, shown: list[Measure]) -> tuple[Figure, str]:
     """One setting: each regressor is a row, with its runs as dots."""
     rows: list[tuple[str, Floats, str]] = []
     colour = method_pen(grid.experiment.runs[0].settings.preset)["color"]
-    for measure in found:
-        which = "" if measure is found[0] else f", {measure.words}"
+    for measure in shown:
+        which = "" if measure is shown[0] else f", {measure.words}"
         rows.append((grid.labels.word("ladder") + which, measure.values, colour))
         if measure.untrained is not None:
             rows.append((untrained_label(grid) + which, measure.untrained, GREY))
         rows += [
-            (grid.labels.word(peer) + which, own, method_pen(peer)["color"]) for peer, own in measure.peers.items()
+            (grid.labels.word(peer) + which, errors, method_pen(peer)["color"])
+            for peer, errors in measure.peers.items()
         ]
     figure, (axes,) = panels(size=(6.4, 0.6 + 0.36 * len(rows)))
     jitter = np.linspace(-0.3, 0.3, grid.seeds + 2)[1:-1]
     for row, (_, values, colour) in enumerate(rows):
-        own = values[grid.by_setting[0]]
-        mean, known = estimate(own), np.isfinite(own.ravel())
+        errors = values[grid.by_setting[0]]
+        mean, known = estimate(errors), np.isfinite(errors.ravel())
         gid = None if row else RUNS
         axes.plot(
-            own.ravel()[known], row + jitter[known], ".", color=colour, alpha=0.4, markeredgewidth=0, ms=7, gid=gid
+            errors.ravel()[known], row + jitter[known], ".", color=colour, alpha=0.4, markeredgewidth=0, ms=7, gid=gid
         )
         axes.errorbar(mean.mean, row, xerr=np.nan_to_num(mean.error), color=colour, marker="D", capsize=3)
     axes.set_yticks(range(len(rows)), [folded(name, 45) for name, _, _ in rows])
-    axes.set(xlabel=folded(found[0].words, 60), ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel=folded(shown[0].words, 60), ylim=(len(rows) - 0.5, -0.5))
     drawn = np.concatenate([values for _, values, _ in rows])
     axes.set_xscale(error_scale(drawn))
-    words = f"of the ladder and of what it is compared with; lower is better.{runs_behind(grid, found[0].values)}"
+    words = f"of the ladder and of what it is compared with; lower is better.{runs_behind(grid, shown[0].values)}"
     if grid.seeds > 1:
         words += f" The faint dots are single {grid.repeat}s, in the same order in every row."
     return figure, words
 
 
-def _plot(name: str, grid: Grid, found: list[Measure]) -> Plot:
-    main, drawn = found[0], int(np.isfinite(found[0].values).sum())
+def _plot(name: str, grid: Grid, judged_by: list[Measure]) -> Plot:
+    main, drawn = judged_by[0], int(np.isfinite(judged_by[0].values).sum())
     if not drawn:
         raise NotDrawn(f"a finished run with a finite {main.words}")
-    everyone = {peer for measure in found for peer in measure.peers}
+    everyone = {peer for measure in judged_by for peer in measure.peers}
     # With no axis each regressor has a row of its own, so there is room for them all.
-    peers = everyone if grid.x is None and len(found) == 1 else set(peers_to_draw(grid, found))
+    peers = everyone if grid.x is None and len(judged_by) == 1 else set(peers_to_draw(grid, judged_by))
     shown = [
         replace(
             measure,
             words=grid.labels.word(measure.column, measure.words),
             peers={peer: values for peer, values in measure.peers.items() if peer in peers},
         )
-        for measure in found
+        for measure in judged_by
     ]
     figure, words = _over_seeds(grid, shown) if grid.x is None else _along_sweep(grid, shown)
-    caption = f"The {wording.listed([measure.words for measure in found])} {words}"
+    caption = f"The {wording.listed([measure.words for measure in judged_by])} {words}"
     caption += f" It shows {drawn:,} of {wording.counted(main.values.size, 'run')}."
     if len(peers) < len(everyone):
         caption += f" Of {len(everyone)} other regressors, the best {len(peers)} are drawn; the tables have them all."
-    caption += "".join(f" The {measure.words} is {measure.meaning}." for measure in found)
+    caption += "".join(f" The {measure.words} is {measure.meaning}." for measure in judged_by)
     return Plot(name, figure, caption + told_target(grid))
 
 
-def risk(grid: Grid, found: list[Measure] | None = None) -> Iterator[Plot]:
-    found = found or [each for each in measures(grid) if each.column != "risk_top"]
-    if not grid.experiment.axes and len(found) == 1:
-        if not found[0].peers:
+def risk(grid: Grid, judged_by: list[Measure] | None = None) -> Iterator[Plot]:
+    judged_by = judged_by or [measure for measure in measures(grid) if measure.column != "risk_top"]
+    if not grid.experiment.axes and len(judged_by) == 1:
+        if not judged_by[0].peers:
             raise NotDrawn("a sweep, or peers to compare with")
         if grid.on_file and "run" in grid.experiment.show:
             return  # the figure `peers` shows the same
-    yield _plot("risk", grid, found)
+    yield _plot("risk", grid, judged_by)
 
 
 def top(grid: Grid) -> Iterator[Plot]:
-    if (measure := top_measure(grid)) is None:
+    measure = top_measure(grid)
+    if measure is None:
         raise NotDrawn("a known target")
     yield _plot("top", grid, [measure])

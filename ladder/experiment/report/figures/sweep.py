@@ -64,17 +64,18 @@ class XAxis:
 
     def draw(self, axes: Axes, values: Floats, label: str, dots: bool = False, shift: float = 0, **style: Any) -> None:
         """Means with bars of one standard error, for `values` of (line, point, the two kinds of seed)."""
-        found, colour = estimate(values), style["color"]
-        x = np.broadcast_to(self.places + shift, found.mean.shape)
+        means, colour = estimate(values), style["color"]
+        x = np.broadcast_to(self.places + shift, means.mean.shape)
         apart = [*self.zero, *self.named]
         if self.joined.size:
-            axes.plot(_end_to_end(x[:, self.joined]), _end_to_end(found.mean[:, self.joined]), label=label, **style)
+            axes.plot(_end_to_end(x[:, self.joined]), _end_to_end(means.mean[:, self.joined]), label=label, **style)
         if apart:
             alone = {"marker": "_", **style, "linestyle": "none", "label": None if self.joined.size else label}
             alone |= {"markersize": 14, "markeredgewidth": 1.5} if alone["marker"] == "_" else {}
-            axes.plot(x[:, apart].ravel(), found.mean[:, apart].ravel(), **alone)
-        if (barred := found.error > 0).any():
-            mean, error = found.mean[barred], found.error[barred]
+            axes.plot(x[:, apart].ravel(), means.mean[:, apart].ravel(), **alone)
+        barred = means.error > 0
+        if barred.any():
+            mean, error = means.mean[barred], means.error[barred]
             axes.vlines(x[barred], mean - error, mean + error, color=colour, linewidth=1.2, gid=BARS)
             # The caps are wider than the marker, so that a bar shorter than the marker still shows.
             ends = np.concatenate([mean - error, mean + error])
@@ -84,7 +85,7 @@ class XAxis:
             at = np.broadcast_to(x[..., None, None], values.shape)[known]
             faint: dict[str, Any] = {"color": colour, "alpha": 0.35, "markersize": 5, "markeredgewidth": 0}
             axes.plot(at, values[known], ".", gid=RUNS, rasterized=at.size > _RASTER_FROM, zorder=1.5, **faint)
-            self._mark_gaps(axes, x, found.mean, found.runs, math.prod(values.shape[-2:]), colour)
+            self._mark_gaps(axes, x, means.mean, means.runs, math.prod(values.shape[-2:]), colour)
 
     @staticmethod
     def _mark_gaps(axes: Axes, x: Floats, mean: Floats, runs: Integers, seeds: int, colour: Any) -> None:
@@ -106,7 +107,7 @@ class XAxis:
             axes.set_xlim(-0.5, self.places.size - 0.5)
             self._name_cases(axes, inches)
             return
-        along = [self.labels.word(each) for each in along if each in varying(self.axis, 0)]
+        along = [self.labels.word(other) for other in along if other in varying(self.axis, 0)]
         title = self.labels.word(key, key_heading(key)) + (f", with its {wording.listed(along)}" if along else "")
         axes.set_xlabel(folded(self.labels.word(self.axis.name, title), int(inches * _CHARACTERS_AN_INCH)))
         if self.log:
@@ -125,14 +126,18 @@ class XAxis:
         """Few, round and well apart."""
         along = np.log(values) if self.log else values
         apart = values.size <= _MOST_TICKS and np.diff(along).min() > np.ptp(along) / (1.5 * _MOST_TICKS)
-        return apart and all(float(f"{each:.3g}") == each for each in values)
+        return apart and all(float(f"{value:.3g}") == value for value in values)
 
     def _tick_numbers_and_names(self, axes: Axes) -> None:
-        own = self.places[self.joined]
-        if self._are_good_ticks(own):
-            marks = own
+        numbered = self.places[self.joined]
+        if self._are_good_ticks(numbered):
+            marks = numbered
         else:
-            marks = ticks.log_ticks(own[0], own[-1], _MOST_TICKS - 1) if self.log else np.linspace(own[0], own[-1], 3)
+            marks = (
+                ticks.log_ticks(numbered[0], numbered[-1], _MOST_TICKS - 1)
+                if self.log
+                else np.linspace(numbered[0], numbered[-1], 3)
+            )
         first = next(iter(self.axis.columns.values()))
         names = [folded(self.labels.point(self.axis, int(index)) or text(first[index]), 24) for index in self.named]
         places = [*self.places[self.zero], *marks, *self.places[self.named]]
@@ -145,12 +150,12 @@ class XAxis:
     def _name_cases(self, axes: Axes, inches: float) -> None:
         """A case of several keys has each one's value on a line, and the axis names the keys in that order."""
         shown = range(0, self.places.size, math.ceil(self.places.size / _MOST_NAMED_TICKS))
-        own = [self.labels.point(self.axis, index) for index in shown]
+        labelled = [self.labels.point(self.axis, index) for index in shown]
         cases = [
             [name] if name else list(map(text, varying(self.axis, index).values()))
-            for name, index in zip(own, shown, strict=True)
+            for name, index in zip(labelled, shown, strict=True)
         ]
-        keys = self.axis.name if all(own) else "; ".join(map(self.labels.word, varying(self.axis, 0)))
+        keys = self.axis.name if all(labelled) else "; ".join(map(self.labels.word, varying(self.axis, 0)))
         axes.set_xlabel(folded(self.labels.word(self.axis.name, keys), int(inches * _CHARACTERS_AN_INCH)))
         room = int(inches * _CHARACTERS_AN_INCH / len(cases))
         if all(len(word) < room for case in cases for value in case for word in value.split()):
@@ -179,8 +184,8 @@ def runs_behind(grid: Grid, values: Floats) -> str:
     if short.size:
         names = grid.setting_names()
         gaps = [f"{names[i] or 'the setting'} has {counts[i]} of {seeds}" for i in short[:_MOST_NAMED_GAPS]]
-        if more := short.size - len(gaps):
-            gaps.append(f"and {wording.counted(more, 'more setting')}")
+        if short.size > len(gaps):
+            gaps.append(f"and {wording.counted(short.size - len(gaps), 'more setting')}")
         words += f" Runs are lacking: {'; '.join(gaps)}."
     if grid.seeds_share_data:
         words += " The seeds share one set of samples, so the error is that of training alone."
