@@ -121,7 +121,7 @@ def test_every_group_gets_a_backtest_and_a_forecast(build, data):
 def test_a_certificate_stands_beside_the_risk_only_if_it_bounds_it(build, noise):
     report = build({"certified": {"noise_sd": noise}})
     on_risk = [
-        "the certificate limits the risk to" in report.findings,
+        "The certificate of the risk is" in report.findings,
         "certificate of the risk" in report.shown("summary"),
         "that error, measured" not in report.shown("summary"),
         "certificate of a clipped error" not in report.shown("summary"),

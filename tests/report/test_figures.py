@@ -92,7 +92,7 @@ def test_under_noise_the_bounds_figure_draws_what_the_certificate_bounds(build):
     assert "the certificate bounds that error and not the risk" in report.caption("bounds")
     drawn = [[line.get_label() for line in axes.lines] for axes in report.figures["bounds"].axes]
     assert ["what the certificate bounds" in each for each in drawn] == [False, True]
-    assert "the certificate of 4 runs limits the risk" in report.findings
+    assert " in 4 runs: an upper limit" in report.findings
 
 
 def luminance(rgb):

@@ -55,6 +55,7 @@ def limit(grid: Grid) -> str:
     on_risk = (named != "") & ~on_other_error(grid)
     if not on_risk.any():
         return ""
-    runs = "" if on_risk.sum() == grid.done.sum() else f" of {counted(on_risk.sum(), 'run')}"
+    runs = "" if on_risk.sum() == grid.done.sum() else f" in {counted(on_risk.sum(), 'run')}"
     value = grid.span(np.where(on_risk, grid.column("certificate"), np.nan))
-    return f"With {_confidence(grid)}, the certificate{runs} limits {max(named[on_risk], key=len)} to {value}."
+    subject = max(named[on_risk], key=len)
+    return f"The certificate of {subject} is {value}{runs}: an upper limit that holds with {_confidence(grid)}."
