@@ -28,6 +28,7 @@ class Options:
     bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     start: Mapping[str, float] = field(default_factory=dict)
     size: str | None = None
+    errors: str | None = None
 
     # For a curve.
     monotone: str | None = None

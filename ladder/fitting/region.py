@@ -48,6 +48,12 @@ class Region:
         inside = [((least <= along) & (along <= most)).all(axis=1) for along in self._along(x, directions)]
         return np.concatenate(inside) & ((self.x.min(axis=0) <= x) & (x <= self.x.max(axis=0))).all(axis=1)
 
+    def distance(self, x: Floats) -> Floats:
+        """From the region, in standard deviations; 0 within it."""
+        directions, least, most = self._slabs
+        beyond = [np.maximum(least - along, along - most).max(axis=1) for along in self._along(x, directions)]
+        return np.concatenate(beyond).clip(0)
+
     @cached_property
     def _thin(self) -> tuple[Floats, Floats]:
         """The principal directions along which the rows hardly spread, and the rows' places along them."""

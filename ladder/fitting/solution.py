@@ -1,7 +1,7 @@
 """What each solver leaves: the answers that a `Fit` is made from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NoReturn, Self
 
@@ -31,9 +31,10 @@ class FoundLaw:
     """The most probable law of a fit."""
 
     formula: str  # in the data's own units, with x and y measured from the origin
-    constants: dict[str, list[float]]  # by name: the estimate, and the limits of its 90% interval
+    constants: dict[str, list[float]]  # by name: the estimate, its standard error, and the limits of its 90% interval
     share: float  # of the weight that this law has
     lawful: float  # and that all the laws have
+    normal: dict[str, list] | None = None  # for a curve's law: the fields of `NormalConstants`
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,28 @@ class Solution(ABC):
     @property
     def law(self) -> FoundLaw | None:
         return None
+
+    def constants(self, derive: Sequence[str], coverage: float) -> dict[str, list[float]]:
+        """As those of its `law`, at this coverage, and with a row for each formula of them."""
+        return {}
+
+    @property
+    def errors(self) -> str | None:
+        """The kind under which its law was fitted: constant, relative or counts."""
+        return None
+
+    @property
+    def residual_sd(self) -> float | None:
+        """About its law alone: in y's units, in log y, or as a multiple of sigma or of Poisson's."""
+        return None
+
+    def scatter(self) -> str:
+        """The kind and the size of the errors about its law, in a sentence or two."""
+        return ""
+
+    def why_empty(self, x: Floats) -> str:
+        """Why it predicts NaN at some of these points, or nothing."""
+        return ""
 
     @property
     def laws(self) -> list[RankedLaw]:

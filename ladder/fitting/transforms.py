@@ -21,6 +21,7 @@ class Kind(IntEnum):
     LOG = 1
     ASINH = 2  # linear within a unit of 0, and logarithmic beyond it on both sides
     LOGIT = 3  # the log odds of a share of the unit
+    ROOT = 4  # the square root, with the value's sign
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,15 @@ class Transform:
         scaled = (value - self.shift if self.shift else value) / self.unit
         if self.kind == Kind.LOG:
             return np.log(np.maximum(scaled, sys.float_info.min))
+        if self.kind == Kind.ROOT:
+            return np.sign(scaled) * np.sqrt(np.abs(scaled))
         if self.kind == Kind.LOGIT:
             return np.log(np.maximum(scaled, sys.float_info.min)) - np.log(np.maximum(1 - scaled, sys.float_info.min))
         return np.arcsinh(scaled) if self.kind == Kind.ASINH else scaled
 
     def invert(self, place: Floats) -> Floats:
+        if self.kind == Kind.ROOT:
+            return place * np.abs(place) * self.unit + self.shift
         if self.kind == Kind.LOGIT:
             place = 1 / (1 + np.exp(-self._finite(place)))
         elif self.kind != Kind.LINEAR:
@@ -48,6 +53,8 @@ class Transform:
 
     def stretch(self, place: Floats) -> Floats:
         """d(value)/d(place)."""
+        if self.kind == Kind.ROOT:
+            return 2 * self.unit * np.abs(place)
         if self.kind == Kind.LINEAR:
             return np.full(np.shape(place), self.unit)
         if self.kind == Kind.LOGIT:

@@ -24,7 +24,7 @@ from ladder.front.api import fit_measurements
 from ladder.front.inputs import checked_samples, column_name
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
-from ladder.learning.fit_model import FitModel, warn_of_doubt
+from ladder.learning.fit_model import FitModel, explained, warn_of_doubt
 from ladder.problem.inputs import Inputs, unmasked
 from ladder.storage import models
 
@@ -61,6 +61,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         gets the curve of the `auto` preset. docs/laws.md has more.
     correction : bool, default True
         Whether a law gets a smooth correction.
+    errors : {"constant", "relative", "counts"}, optional
+        The kind of a law's errors. With one, no row loses weight, and "constant" is ordinary least squares.
     bounds : dict, optional
         (lower, upper) for some of a law's constants, by name. An end may be None.
     start : dict, optional
@@ -91,7 +93,12 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     model_ : Model
         The trained ladder, which `ladder.save` writes to a file.
     parameters_ : DataFrame
-        The best law's constants by name: their `estimate`, and the `lower` and `upper` limits at 90%.
+        The best law's constants by name: their `estimate`, `standard_error`, and `lower` and `upper` limits at 90%.
+    errors_ : str
+        The kind of errors under which a law was fitted.
+    residual_sd_ : float
+        The standard deviation of that law's residuals: in y's units, in log y for relative errors, and otherwise as a
+        multiple of `sigma` or of Poisson's.
         A curve of one feature has them if it follows a built-in law.
     laws_ : DataFrame
         Each `law`, best first, with its `weight`, and as `backtest` its error on the largest fifth of the rows when
@@ -129,6 +136,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         start: Mapping[str, float] | None = None,
         size: str | None = None,
         limits: tuple[float | None, float | None] | None = None,
+        errors: str | None = None,
     ) -> None:
         self.depth = depth
         self.beta = beta
@@ -147,6 +155,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         self.start = start
         self.size = size
         self.limits = limits
+        self.errors = errors
 
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
@@ -215,6 +224,29 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         return constants.constants(self._law("parameters_"))
 
     @property
+    def errors_(self) -> str | None:
+        self._law("errors_")
+        return self.model_.fit.solution.errors
+
+    @property
+    def residual_sd_(self) -> float | None:
+        self._law("residual_sd_")
+        return self.model_.fit.solution.residual_sd
+
+    def constants(self, derive: str | Sequence[str] | None = None, coverage: float = 0.9) -> pd.DataFrame:
+        """The table of `parameters_`, and a row for each formula of the constants, under its text.
+
+        Parameters
+        ----------
+        derive : str or list of str, optional
+            Formulas such as ``"beta/(alpha + beta)"`` or ``'ec["B"]/ec["A"]'``.
+        coverage : float
+            The probability with which each interval should hold the true value.
+        """
+        check_is_fitted(self)
+        return constants.with_derived(self.model_.fit, derive, coverage)
+
+    @property
     def laws_(self) -> pd.DataFrame:
         self._law("laws_")
         return _ranking(self.model_).copy()
@@ -247,7 +279,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         x = self._points(X)
         predictions = self.model_.predict(x, outside="extrapolate")
         warn_of_doubt(self.model_, predictions)
-        return predictions
+        return explained(self.model_, x, predictions)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, of: str = "label") -> tuple[Floats, Floats]:
         """Lower and upper limits at each x.
@@ -260,12 +292,13 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             A new measurement of y with its noise, or the curve itself.
         """
         x = self._points(X)
-        return self.model_.predict_interval(x, coverage, outside="extrapolate", of=of)
+        lower, upper = self.model_.predict_interval(x, coverage, outside="extrapolate", of=of)
+        return explained(self.model_, x, lower), upper
 
     def derivative(self, X: ArrayLike) -> Floats:
         """The slope dy/dx at each x; with several features, a column for each."""
         x = self._points(X)
-        return self.model_.derivative(x, outside="extrapolate")
+        return explained(self.model_, x, self.model_.derivative(x, outside="extrapolate"))
 
     def exponent(self, X: ArrayLike) -> Floats:
         """The local exponent, d log|y| / d log|x|, at each x. For y = a·x^b it is b everywhere.
@@ -273,7 +306,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         With several features it has a column for each.
         """
         x = self._points(X)
-        return self.model_.exponent(x, outside="extrapolate")
+        return explained(self.model_, x, self.model_.exponent(x, outside="extrapolate"))
 
     def exponent_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the exponent with probability `coverage`."""

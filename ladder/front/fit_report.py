@@ -101,9 +101,12 @@ def _law(fitted: Fitted, heading: str = "") -> list[str]:
     fit, table = fit_of(fitted.model), constants.constants(law)
     measured = ", with x and y measured from the origin" if any(fitted.model.origin) else ""
     lines = ["", f"{heading}{fit.solution.headline()}{measured}: y = {law.formula}"]
+    verdict = fit.solution.verdict()
+    if fit.options.laws and fit.solution.holds() is False:
+        lines, verdict = ["", verdict, *lines[1:]], ""
     if law.constants:
         lines += textwrap.indent(pd.DataFrame(constants.in_words(table)).to_string(index=False), "  ").splitlines()
-    lines += filter(None, [constants.doubts(table), fit.solution.verdict()])
+    lines += filter(None, [constants.doubts(table), fit.solution.scatter(), verdict])
     return lines + _ranking(fit, fitted.backtest)
 
 

@@ -273,5 +273,14 @@ def warn_of_doubt(model: Predictor, predictions: Floats) -> None:
         warnings.warn(doubt, LadderWarning, stacklevel=3)
 
 
+def explained(model: Predictor, x: Floats, answers: Floats) -> Floats:
+    """The model's answers at x, with a warning that says why if some are empty."""
+    if isinstance(model, FitModel) and np.isnan(answers).any():
+        reason = model.fit.solution.why_empty(x - model.origin[0])
+        if reason:
+            warnings.warn(reason, LadderWarning, stacklevel=3)
+    return answers
+
+
 def _shaped(interval: Interval, shape: tuple[int, ...]) -> Interval:
     return interval[0].reshape(shape), interval[1].reshape(shape)

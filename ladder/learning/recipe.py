@@ -40,6 +40,7 @@ class Recipe:
     M2: float | None = None
     law: tuple[str, ...] | None = None
     correction: bool = True
+    errors: str | None = None
     size: str | None = None
     bounds: tuple[tuple[str, tuple[float | None, float | None]], ...] | None = None
     start: tuple[tuple[str, float], ...] | None = None

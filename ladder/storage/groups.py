@@ -12,7 +12,7 @@ from ladder.arrays import Variable, apart, end_to_end
 from ladder.errors import LadderError
 from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
-from ladder.storage.migrations.models import migrated
+from ladder.storage.migrations.models import migrated, migrated_settings
 from ladder.storage.model_layout import base_formula, code_names, model_from, model_variables
 
 Labels = tuple[str, ...]  # a group's text in each of the columns that tell the groups apart
@@ -62,7 +62,8 @@ def groups_from(file: netcdf.Reader, allow: Collection[str] = ()) -> Groups:
     models = {}
     for arrays in apart(stored, len(stored["labels"]), _SHAPE):
         settings = json.loads(str(arrays["settings"]))
-        model = model_from(migrated(arrays, settings, version), settings, str(arrays["exact_base"]), allow)
+        variables = migrated(arrays, settings, version)
+        model = model_from(variables, migrated_settings(settings, version), str(arrays["exact_base"]), allow)
         models[tuple(arrays["labels"].tolist())] = model
     return Groups(by, models)
 

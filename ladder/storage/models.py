@@ -13,7 +13,7 @@ from ladder.learning.plugins import trust
 from ladder.learning.predictor import Predictor
 from ladder.storage import netcdf
 from ladder.storage.groups import groups_from
-from ladder.storage.migrations.models import migrated
+from ladder.storage.migrations.models import migrated, migrated_settings
 from ladder.storage.model_layout import base_formula, code_names, model_from, model_variables
 
 
@@ -33,7 +33,9 @@ def _read(file: netcdf.Reader, allowed: Collection[str]) -> Any:
         return groups_from(file, allowed)
     stored = {name: variable.values for name, variable in file.variables().items()}
     settings, version = json.loads(file.text("settings")), int(file.text("format_version"))
-    return model_from(migrated(stored, settings, version), settings, file.text("exact_base"), allowed)
+    return model_from(
+        migrated(stored, settings, version), migrated_settings(settings, version), file.text("exact_base"), allowed
+    )
 
 
 def load(path: str | os.PathLike[str], allow: Collection[str] = ()) -> Any:

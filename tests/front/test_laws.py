@@ -23,8 +23,8 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
     fitted = LadderRegressor(law=[LAW, "A/params**a/tokens**b"], **settings).fit(
         RUNS[["params", "tokens"]], RUNS["loss"]
     )
-    estimate, lower, upper = fitted.parameters_.loc["alpha"]
-    assert f"alpha {estimate:.4g} {lower:.4g} to {upper:.4g}" in " ".join(said.split())
+    estimate, error, lower, upper = fitted.parameters_.loc["alpha"]
+    assert f"alpha {estimate:.4g} {error:.3g} {lower:.4g} to {upper:.4g}" in " ".join(said.split())
     assert f"{fitted.laws_['backtest'][1]:.4g}  A/params**a/tokens**b" in said
 
     point = pd.DataFrame({"params": [7e10], "tokens": [1.4e12]})

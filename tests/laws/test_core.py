@@ -7,7 +7,7 @@ from scipy.optimize import curve_fit
 from scipy.spatial import Delaunay
 
 from ladder.fitting.axes import InputAxes, natural_axis
-from ladder.fitting.law import solve as fitting
+from ladder.fitting.law import named, widening
 from ladder.fitting.law.correction import Correction, Process, correlation
 from ladder.fitting.law.estimation import Observations, estimate
 from ladder.fitting.law.noise import left_out_residuals
@@ -31,6 +31,10 @@ def fitted(law, x, y, correction=False, **rows):
     names = ("x",) if x.shape[1] == 1 else ("x1", "x2")
     table = LawRows.of(Rows.of(Samples(x, y, **rows)), np.abs(x).prod(axis=1))
     return fit_laws(table, LawPlan(names, (law,) if law else (), correction))
+
+
+def limits_of(fit):
+    return np.array(list(fit.constants.table(0.9).values()))[:, 2:]
 
 
 def table(rows=30, seed=0):
@@ -131,7 +135,7 @@ def test_a_line_has_the_textbook_intervals():
     y = 1 + 2 * x + np.random.default_rng(1).normal(size=12)
     fit, line, quantile = fitted("a + b*x", x, y), stats.linregress(x, y), stats.t.ppf(0.95, 10)
     expected = np.c_[[line.intercept, line.slope]] + quantile * np.outer([line.intercept_stderr, line.stderr], [-1, 1])
-    assert fit.constant_limits(0.9) == pytest.approx(expected, abs=0.01)
+    assert limits_of(fit) == pytest.approx(expected, abs=0.01)
     noise = np.sqrt(np.sum((y - line.intercept - line.slope * x) ** 2) / 10)
     for of_label in (False, True):
         reach = quantile * noise * np.sqrt(of_label + 1 / 12 + (9 - x.mean()) ** 2 / (12 * x.var()))
@@ -148,9 +152,7 @@ def test_a_known_sigma_gives_curve_fits_answer_unless_the_residuals_exceed_it():
         best, covariance = curve_fit(lambda x, a, k, c: a * np.exp(-k * x) + c, x, y, [3, 1, 0], told, absolute)
         fit = fitted("a*exp(-k*x) + c", x, y, sigma=told)
         assert fit.best.estimate.constants == pytest.approx(best, rel=1e-4)
-        assert np.ptp(fit.constant_limits(0.9), axis=1) / 2 == pytest.approx(
-            quantile * np.sqrt(np.diag(covariance)), rel=0.03
-        )
+        assert np.ptp(limits_of(fit), axis=1) / 2 == pytest.approx(quantile * np.sqrt(np.diag(covariance)), rel=0.03)
 
 
 def test_the_evidence_does_not_depend_on_how_a_law_is_written():
@@ -164,10 +166,11 @@ def test_cells_give_what_the_rows_themselves_give(monkeypatch):
     x, y = table(900)
     law, new = "E + A/x1**a + B/x2**b", np.array([[5.0, 5.0], [300.0, 300.0]])
     by_cells = fitted(law, x, y)
-    monkeypatch.setattr(fitting, "MOST_CELLS", 1000)
+    for module in (named, widening):
+        monkeypatch.setattr(module, "MOST_CELLS", 1000)
     by_rows = fitted(law, x, y)
     assert by_cells.process.seen.z.size < by_rows.process.seen.z.size == 900
-    assert by_cells.constant_limits(0.9) == pytest.approx(by_rows.constant_limits(0.9), rel=0.005)
+    assert limits_of(by_cells) == pytest.approx(limits_of(by_rows), rel=0.005)
     assert by_cells.interval(new, 0.9, True) == pytest.approx(by_rows.interval(new, 0.9, True), rel=0.002)
 
 

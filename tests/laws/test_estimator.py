@@ -10,7 +10,6 @@ import ladder
 from benchmarks.curve_families import draw
 from ladder import LadderError, LadderRegressor, LadderWarning
 from ladder.fitting import constants
-from ladder.fitting.law import starts
 
 RUNS = pd.read_csv(ROOT / "examples/runs.csv", comment="#")
 X, Y = RUNS[["params", "tokens"]], RUNS["loss"]
@@ -64,9 +63,9 @@ def test_rows_with_no_noise_get_their_own_law_which_holds(law):
 
 def test_a_formula_gives_its_constants(named):
     table = named.parameters_
-    assert list(table) == ["estimate", "lower", "upper"] and list(table.index) == list(TRUTH.index)
+    assert list(table) == ["estimate", "standard_error", "lower", "upper"] and list(table.index) == list(TRUTH.index)
     assert holds((table["lower"], table["upper"]), TRUTH) and not constants.undetermined(table)
-    assert named.model_.fit.solution.verdict().startswith("The law holds: the rows scatter about it by 0.")
+    assert named.model_.fit.solution.verdict().startswith("The law holds")
 
 
 def test_a_wrong_law_is_said_not_to_hold_and_is_corrected():
@@ -232,7 +231,8 @@ def test_columns_lend_their_names_which_win_over_ours():
     ("settings", "message"),
     [
         ({"law": "E + A/params**"}, "is not a formula"),
-        ({"law": "loss = a*params*tokens"}, "write only what follows the ="),
+        ({"law": "log(loss) = a*params*tokens"}, "a law gives y itself"),
+        ({"law": "params = a*params*tokens"}, "must give y, but 'params' is an input"),
         ({"law": "params**lambda*tokens"}, "the name lambda is reserved"),
         ({"law": "a*lg(params)*tokens"}, "'lg' is not a known function. Did you mean 'log'"),
         ({"law": "log*params*tokens"}, "log is a function"),
@@ -263,10 +263,10 @@ def test_too_few_rows_and_a_fit_that_does_not_converge_are_named(monkeypatch):
     with pytest.warns(LadderWarning, match="'a [+] b[*]x[*][*]c' is left out: it needs a row more"):
         fitted = LadderRegressor(law=["a + b*x**c", "a*x"]).fit([1, 2, 3], [2.0, 4.1, 5.9])
     assert fitted.laws_[["law", "weight"]].to_numpy().tolist() == [["a*x", pytest.approx(1)], ["a + b*x**c", 0]]
-    monkeypatch.setattr(starts, "_FIRST_STEPS", 2)
-    monkeypatch.setattr(starts, "_MOST_STEPS", 2)
+    monkeypatch.setattr("ladder.fitting.law.choice.search", lambda *_: np.array([[1.0, 50, 0.2, 50, 0.2]]))
+    monkeypatch.setattr("ladder.fitting.law.alone._MOST_STEPS", 2)
     with pytest.raises(LadderError, match="did not converge, and had reached E = "):
-        LadderRegressor(law=CHINCHILLA).fit(X, Y)
+        LadderRegressor(law=CHINCHILLA, errors="constant").fit(X, Y)
 
 
 def answers(model):

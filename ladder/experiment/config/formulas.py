@@ -2,11 +2,13 @@
 
 import ast
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ladder.errors import MAX_WIDTH, LadderError
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.values import within
+from ladder.fitting import spelling
 from ladder.learning.recipe import SCHEDULES
 from ladder.problem.formula_text import canonical_target, tree
 from ladder.problem.maps import BEND, RANDOM, Random
@@ -25,8 +27,9 @@ def is_random(settings: Settings) -> bool:
 
 
 def names_in(settings: Settings) -> set[str]:
-    listed = (*(settings.target if isinstance(settings.target, tuple) else ()), *(settings.law or ()))
-    nodes = (node for text in (*_formulas(settings).values(), *listed) for node in ast.walk(tree(text)))
+    texts = (*_formulas(settings).values(), *(settings.target if isinstance(settings.target, tuple) else ()))
+    roots = (*map(tree, texts), *map(spelling.tree, settings.law or ()))
+    nodes = (node for root in roots for node in ast.walk(root))
     return {node.id for node in nodes if isinstance(node, ast.Name)} | ({BEND} if is_random(settings) else set())
 
 
@@ -49,8 +52,8 @@ def _number_or_text(key: str, text: str) -> Any:
         return text
 
 
-def _filled(text: str, parameters: dict[str, float]) -> str:
-    return ast.unparse(_Substitution(parameters).visit(tree(text)))
+def _filled(text: str, parameters: dict[str, float], parse: Callable[[str], ast.expr] = tree) -> str:
+    return ast.unparse(_Substitution(parameters).visit(parse(text)))
 
 
 def with_parameters(settings: Settings) -> Settings:
@@ -63,7 +66,7 @@ def with_parameters(settings: Settings) -> Settings:
         texts = tuple(_filled(text, parameters) for text in settings.target)
         filled["target"] = texts if len(texts) > 1 else re.sub(r"\bx1\b", "x", texts[0])
     if settings.law and parameters:
-        filled["law"] = tuple(_filled(text, parameters) for text in settings.law)
+        filled["law"] = tuple(_filled(text, parameters, spelling.tree) for text in settings.law)
     return settings.model_copy(update=filled) if filled else settings
 
 

@@ -24,6 +24,7 @@ from ladder.experiment.config.peer_names import find_regressor, users_peers
 from ladder.experiment.config.settings import GENERATOR_KEYS, LAW_KEYS, RIVALS, Role, Settings
 from ladder.experiment.config.start import Start, check_kept
 from ladder.experiment.config.values import within
+from ladder.fitting import spelling
 from ladder.learning.layers import find_family
 from ladder.learning.methods import find_method, preset_for_laws
 from ladder.learning.presets import LevelPlan
@@ -57,7 +58,7 @@ _digest_of = lru_cache(maxsize=256)(digest)
 def _identify(values: Mapping[str, Any]) -> str:
     """Keys at their defaults are left out, so a key added in a later release changes no id."""
     plain = {k: canonical(v) if k in FORMULA_KEYS and isinstance(v, str) else v for k, v in values.items()}
-    plain |= {"law": tuple(map(canonical, values["law"]))} if values.get("law") else {}
+    plain |= {"law": tuple(map(spelling.canonical, values["law"]))} if values.get("law") else {}
     return digest({key: value for key, value in plain.items() if value != _DEFAULTS.get(key)})
 
 

@@ -206,6 +206,9 @@ class Settings(Declared):
         Role.TRAINING, None, "a formula with unknown constants, or a list of them; several inputs have built-in ones"
     )
     correction: bool = setting(Role.TRAINING, True, "whether a law gets a smooth correction")
+    errors: Literal["constant", "relative", "counts"] | None = setting(
+        Role.TRAINING, None, "the kind of a law's errors; else the data choose, and wild rows lose weight"
+    )
     size: Formula | None = setting(
         Role.FILE | Role.TRAINING, None, "a formula for a row's size; else the inputs' product"
     )
@@ -242,7 +245,7 @@ KEYS = tuple(Settings.model_fields)
 # The keys that describe generated samples and nothing else.
 GENERATOR_KEYS = tuple(key for key in KEYS if Settings.about(key)["role"] == Role.GENERATED)
 WHOLE_KEYS = ("depth", "samples", "seed", "data_seed", "width", "budget", "evaluation_points", "dimension", "draws")
-LAW_KEYS = ("law", "correction", "size", "bounds", "start")
+LAW_KEYS = ("law", "correction", "errors", "size", "bounds", "start")
 PARAMETER = "parameters."
 RIVALS = (("beta", "x_min"), ("alpha", "distribution"), ("precision", "budget"))
 

@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 from ladder.errors import MAX_DIMENSION, MAX_LAWS, MAX_WIDTH, LadderError, suggestion
+from ladder.fitting import spelling
 from ladder.problem.formula_text import RESERVED_NAMES, tree
 
 _BOOLEAN = TypeAdapter(bool)
@@ -64,9 +65,9 @@ def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
-def formula(text: str) -> str:
+def formula(text: str, parse: Callable[[str], object] = tree) -> str:
     try:
-        tree(text)
+        parse(text)
     except LadderError as error:
         raise ValueError(f"cannot be read: {error}") from None
     return text
@@ -222,7 +223,7 @@ def _laws(value: Any) -> tuple[str, ...]:
         raise ValueError(f"must be a formula, or a list of them, not {reprlib.repr(value)}")
     if len(texts) > MAX_LAWS:
         raise ValueError(f"has {len(texts)} formulas, past the limit of {MAX_LAWS}")
-    return tuple(dict.fromkeys(formula(" ".join(text.split())) for text in texts))
+    return tuple(dict.fromkeys(formula(" ".join(text.split()), spelling.tree) for text in texts))
 
 
 def _by_name(value: Any, parse: Callable[[Any], Any], example: str) -> tuple[tuple[str, Any], ...] | None:

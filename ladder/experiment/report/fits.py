@@ -150,7 +150,9 @@ class RunFit:
             return f"The rows do not show that {output} changes with {' or '.join(inputs)}."
         formula = (law.formula if solution.holds() is False else constants.in_a_line(law)) + self.meaning_of_x(law)
         measured = ", measured from the origin" if any(self.model.origin) else ""
-        sentences = [f"{solution.headline()}{measured}: {output} = {formula}.", solution.verdict()]
+        sentences = [f"{solution.headline()}{measured}: {output} = {formula}.", solution.scatter()]
+        is_refuted = fit_of(self.model).options.laws and solution.holds() is False
+        sentences.insert(0 if is_refuted else len(sentences), solution.verdict())
         return " ".join(filter(None, [*sentences, constants.doubts(constants.constants(law))]))
 
     def constants(self) -> _Part | None:

@@ -16,6 +16,7 @@ from ladder.fitting.curve.response import Problem
 from ladder.fitting.curve.shapes import SHAPES, Shape, ShapeFit, fit_shapes
 from ladder.fitting.curve.tabulation import draw, on_axis
 from ladder.fitting.curve.views import LOG, PLAIN
+from ladder.fitting.law.normal import NormalConstants
 from ladder.fitting.solution import COVERAGE, FoundLaw
 from ladder.fitting.transforms import HUGE, Transform
 
@@ -185,21 +186,17 @@ class Contest:
 
     def winner(self, x_unit: float, y_unit: float) -> FoundLaw | None:
         """The problem's units are these, in the data's own."""
-        from scipy.special import stdtrit
-
         if (best := int(self._weights.argmax()) - 1) < 0:
             return None
         law = self._entrants[best].law
         if not (found := self._fitted((law.fit.shape,), x_unit, y_unit)):
             return None  # its constants are beyond a double's range in those units
         fit, text = found[0], found[0].law.text
-        with np.errstate(all="ignore"):
-            errors = _INFLATION * law.noise * np.linalg.norm(fit.spread, axis=1)
-            reach = stdtrit(self._curve.freedom, (1 + COVERAGE) / 2) * errors
-            limits = np.array([fit.law.constants(fit.point + side * reach) for side in (0, -1, 1)])
+        spread = _INFLATION * law.noise * fit.spread
+        normal = NormalConstants(list(fit.law.names), fit.law.units.tolist(), fit.point.tolist(), spread.tolist())
         if self._two_sided or x_unit < 0:
             text = re.sub(r"\bx\b", "abs(x)", text)
         if self._odd:
             text = f"{'-' if x_unit < 0 else ''}sign(x)*({text})"
-        constants = dict(zip(fit.law.names, limits.T.tolist(), strict=True))
-        return FoundLaw(text, constants, float(self._weights[1 + best]), float(1 - self._weights[0]))
+        constants = normal.table(COVERAGE, self._curve.freedom)
+        return FoundLaw(text, constants, float(self._weights[1 + best]), float(1 - self._weights[0]), vars(normal))

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -13,8 +13,9 @@ from ladder.arrays import Floats, Variable, variables_of
 from ladder.errors import LadderError
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.curve.curve import INSIDE, Curve
+from ladder.fitting.law.normal import NormalConstants
 from ladder.fitting.region import Region
-from ladder.fitting.solution import Effort, FoundLaw, Interval, RankedLaw, Solution
+from ladder.fitting.solution import COVERAGE, Effort, FoundLaw, Interval, RankedLaw, Solution
 from ladder.fitting.transforms import Kind
 
 if TYPE_CHECKING:
@@ -102,6 +103,14 @@ class CurveSolution(Solution):
     @property
     def law(self) -> FoundLaw | None:
         return self.found_law
+
+    def constants(self, derive: Sequence[str], coverage: float) -> dict[str, list[float]]:
+        assert self.law is not None
+        if self.law.normal is not None:
+            return NormalConstants(**self.law.normal).table(coverage, self.curve.freedom, derive)
+        if derive or coverage != COVERAGE:
+            raise LadderError(f"this model holds only its constants' {COVERAGE:.0%} intervals: fit it again for more")
+        return self.law.constants
 
     @property
     def laws(self) -> list[RankedLaw]:

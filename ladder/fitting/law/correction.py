@@ -1,5 +1,6 @@
 """The smooth correction to a law: a Gaussian process on the inputs' axes, which shrinks or grows with the noise."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,20 +13,20 @@ from ladder.fitting.axes import InputAxes
 from ladder.fitting.law.estimation import Covariance, Observations
 from ladder.fitting.region import Region
 
-_LENGTH = 2.0  # in standard deviations of an input
+LENGTH = 2.0  # in standard deviations of an input
 
 
 def _matern(distance: Floats) -> Floats:
-    """Matérn's correlation of order 3/2."""
-    scaled = distance * (np.sqrt(3) / _LENGTH)
+    """Matérn's correlation of order 3/2, at so many lengths."""
+    scaled = distance * np.sqrt(3)
     return (1 + scaled) * np.exp(-scaled)
 
 
-def correlation(first: Floats, second: Floats) -> Floats:
+def correlation(first: Floats, second: Floats, length: float = LENGTH) -> Floats:
     """Between standard places, which broadcast. Half the correction is a sum of one function of each input."""
     squares, separate = np.zeros(1), np.zeros(1)
     for index in range(first.shape[-1]):
-        gap = np.abs(first[..., index] - second[..., index])
+        gap = np.abs(first[..., index] - second[..., index]) / length
         squares, separate = squares + gap**2, separate + _matern(gap)
     return (_matern(np.sqrt(squares)) + separate / first.shape[-1]) / 2
 
@@ -44,18 +45,20 @@ class Process:
 
     inputs: InputAxes
     seen: Observations
+    length: float = LENGTH
+    fading: float = math.inf  # the distance from the rows' region at which the correction has faded by a factor of e
     _roots: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple:
-        return Process, (self.inputs, self.seen)  # the matrices are large, and quickly made again
+        return Process, (self.inputs, self.seen, self.length, self.fading)  # the matrices are quickly made again
 
     @cached_property
     def places(self) -> Floats:
         return self.inputs.standard(self.seen.x)
 
     @cached_property
-    def _correlations(self) -> Floats:
-        return correlation(self.places[:, None], self.places)
+    def correlations(self) -> Floats:
+        return correlation(self.places[:, None], self.places, self.length)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -68,6 +71,12 @@ class Process:
     @cached_property
     def _region(self) -> Region:
         return Region(self.inputs, self.seen.x)
+
+    def nearness(self, x: Floats) -> Floats:
+        """1 in the region of the rows, and falling to 0 beyond it."""
+        if math.isinf(self.fading):
+            return np.ones(len(x))
+        return np.nan_to_num(np.exp(-((self._region.distance(x) / self.fading) ** 2)))
 
     def off_line(self, x: Floats, variance: float) -> Floats:
         """Errors for inputs that move together, as any of them may be the one that y follows."""
@@ -92,7 +101,7 @@ class Process:
         if not ratio:
             return np.sqrt(self.seen.precision)
         if ratio not in self._roots:
-            matrix = self.variance(ratio) * self._correlations
+            matrix = self.variance(ratio) * self.correlations
             matrix[np.diag_indices_from(matrix)] += 1 / self.seen.precision + 1e-12 * self.variance(ratio)
             self._roots[ratio] = dtrtri(cholesky(matrix, lower=True, check_finite=False), lower=True)[0]
         return self._roots[ratio]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ladder.arrays import Floats
+from ladder.fitting.law.counts import ROOT_AXIS, deviances
 from ladder.fitting.law.law import ConstantsPrior, Law
 
 _UNDEFINED = 1e50  # the residual of a row at which the law is undefined, so that the optimiser steps back
@@ -34,6 +35,22 @@ class Observations:
     known: bool = False  # whether the precisions are those of a given sigma, and not only in proportion
     count: Floats | float = 1.0
     scatter: Floats | float = 0.0
+    counted: Floats | None = None  # y itself, if the errors are Poisson's
+
+    def __getitem__(self, which: np.ndarray) -> "Observations":
+        return Observations(**{name: part[which] if np.ndim(part) else part for name, part in vars(self).items()})
+
+    @property
+    def least_variance(self) -> float:
+        """That of the errors which an optimiser leaves in an exact fit."""
+        return _LEAST_NOISE**2 * float(self.precision.mean())
+
+    def misses(self, z: Floats, jacobian: Floats) -> Floats:
+        """From a law's values and derivatives: the derivatives of its residuals, with the residuals as last column."""
+        if self.counted is None:
+            return np.column_stack([jacobian, z - self.z])
+        residuals, slopes = deviances(ROOT_AXIS.invert(z), self.counted)
+        return np.column_stack([jacobian * (slopes * ROOT_AXIS.stretch(z))[:, None], residuals])
 
 
 @dataclass(frozen=True)
@@ -76,10 +93,11 @@ def minimise(
     latest: dict[bytes, Floats] = {}  # the optimisers ask for the residuals and their derivatives in turn
 
     def both(point: Floats) -> Floats:
-        if (key := point.tobytes()) not in latest:
+        key = point.tobytes()
+        if key not in latest:
             latest.clear()
-            found = np.concatenate([residuals(point), np.column_stack([pull, pull @ (point - start)])])
-            latest[key] = found if np.abs(found).max() < _UNDEFINED else np.full(found.shape, _UNDEFINED)
+            table = np.concatenate([residuals(point), np.column_stack([pull, pull @ (point - start)])])
+            latest[key] = table if np.abs(table).max() < _UNDEFINED else np.full(table.shape, _UNDEFINED)
         return latest[key]
 
     def values(point: Floats) -> Floats:
@@ -103,8 +121,7 @@ def misfit(law: Law, seen: Observations, covariance: Covariance, variance: float
     pull = None if prior is None else math.sqrt(variance) * np.linalg.inv(prior.root)
 
     def residuals(point: Floats) -> Floats:
-        z, jacobian = law.evaluate(point, seen.x)
-        rows = covariance.whiten(np.column_stack([jacobian, z - seen.z]))
+        rows = covariance.whiten(seen.misses(*law.evaluate(point, seen.x)))
         if prior is None or pull is None:
             return rows
         return np.vstack([rows, np.column_stack([pull, pull @ (point - prior.mean)])])
@@ -153,7 +170,7 @@ def linearised(
         along = np.sum(np.log(totals) + explained**2 / totals)
         return float(-(spare * math.log(variance) + squares / variance + along) / 2 - log_volume)
 
-    least = _LEAST_NOISE**2 * float(seen.precision.mean())
+    least = seen.least_variance
     variance = max(squares / spare, least)
     for _ in range(2):  # what the prior settles and the rows do not is left to tell the noise
         unsettled = variance / (variance + singular**2)
@@ -181,8 +198,8 @@ def estimate(
         variance = 1.0 if law.prior is None else linearised(law, start, seen, covariance).variance
         for _ in range(_NOISE_ROUNDS):
             start, converged = minimise(misfit(law, seen, covariance, variance), start, law.bounds, tolerance, steps)
-            found = linearised(law, start, seen, covariance)
-            if law.prior is None or abs(math.log(found.variance / variance)) < _SETTLED:
+            fit = linearised(law, start, seen, covariance)
+            if law.prior is None or abs(math.log(fit.variance / variance)) < _SETTLED:
                 break
-            variance = found.variance
-    return Estimate(law, start, found.spread, found.variance, found.freedom, found.log_evidence, converged)
+            variance = fit.variance
+    return replace(fit, converged=converged)

@@ -111,3 +111,7 @@ class BuiltInLaw(Law):
         pairs = zip(self.definition.constants, point, strict=True)
         with np.errstate(over="ignore"):
             return np.array([c.shift + c.unit * (np.exp(place) if c.logged else place) for c, place in pairs])
+
+    def rates(self, point: Floats) -> Floats:
+        pairs = zip(self.definition.constants, point, strict=True)
+        return np.array([c.unit * (np.exp(place) if c.logged else 1.0) for c, place in pairs])

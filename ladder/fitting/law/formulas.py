@@ -1,7 +1,7 @@
 """A formula in y's own units as a law, and the part of its constants that linear least squares can find."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,21 @@ _LINEAR_WITHIN = 1e-3  # of a magnitude's first value
 _RIDGE = 1e-13  # keeps the normal equations solvable where two terms coincide
 
 
+def least_squares_of(terms: Floats, targets: Floats, damping: Floats | float = 0.0) -> Floats:
+    """For each set of `terms`, (sets, terms, rows), the multiples of them that add up to its row of `targets`.
+
+    A term that is 0 or not finite gets the multiple 0. `damping` is a ridge for terms of length 1.
+    """
+    sizes = np.abs(terms).max(axis=2)
+    usable = np.isfinite(sizes) & (sizes > 0)
+    sizes[~usable] = 1.0
+    terms = terms / sizes[:, :, None]
+    terms[~usable] = 0.0
+    gram, diagonal = terms @ terms.mT, np.arange(terms.shape[1])
+    gram[:, diagonal, diagonal] = gram[:, diagonal, diagonal] * (1 + _RIDGE + damping) + ~usable
+    return np.linalg.solve(gram, terms @ targets[:, :, None])[:, :, 0] / sizes
+
+
 @dataclass(frozen=True)
 class Formula:
     """`function(*inputs, *constants)` gives the value, then its derivative by each constant. It broadcasts."""
@@ -25,6 +40,7 @@ class Formula:
     linear: tuple[bool, ...]  # the formula is linear in these constants together
     magnitudes: tuple[bool, ...]  # these may have to move by decades as the others change
     powers: tuple[bool, ...] = ()  # these are exponents, and so near 1 in any units
+    divisors: Callable[[Floats, Floats], Floats] | None = field(default=None, kw_only=True)  # as `Law.divisors`
 
     def project(self, candidates: Floats, x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each row of constants with its linear ones fitted by weighted least squares, and the values that it gives."""
@@ -37,12 +53,8 @@ class Formula:
         terms = np.empty((len(constants), int(linear.sum()), len(y)))
         for place, index in enumerate(np.flatnonzero(linear)):
             terms[:, place] = slopes[index] * weights
-        sizes = np.abs(terms).max(axis=2, keepdims=True)
-        terms = np.nan_to_num(terms / sizes, copy=False, posinf=0.0, neginf=0.0)
-        gram = terms @ terms.mT + _RIDGE * np.eye(terms.shape[1])
-        solved = np.linalg.solve(gram, terms @ ((y - rest) * weights)[:, :, None])
-        constants[:, linear] = np.where(sizes == 0, 0.0, solved / sizes)[:, :, 0]
-        return constants, rest + (solved * terms).sum(axis=1) / weights
+        constants[:, linear] = least_squares_of(terms, (y - rest) * weights)
+        return constants, rest + (constants[:, None, linear] @ terms)[:, 0] / weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +91,13 @@ class FormulaLaw(Law):
         with np.errstate(all="ignore"):
             return np.where(self.units > 0, self.units * np.sinh(point), point)
 
+    def rates(self, point: Floats) -> Floats:
+        return np.where(self.units > 0, np.hypot(self.units, self.constants(point)), 1.0)
+
+    def divisors(self, point: Floats, x: Floats) -> Floats:
+        divisors = self.formula.divisors
+        return super().divisors(point, x) if divisors is None else divisors(x, self.constants(point))
+
     def evaluate(self, point: Floats, x: Floats) -> tuple[Floats, Floats]:
         constants = self.constants(point)
         parts = self.formula.function(*x.T, *constants)
@@ -90,7 +109,8 @@ class FormulaLaw(Law):
         slopes *= np.where(self.units > 0, np.hypot(self.units, constants), 1.0)[:, None]
         if self.axis.kind == Kind.LOG:
             return np.where(y / self.axis.unit > 0, self.axis(y), np.nan), (slopes / y).T
-        return self.axis(y), slopes.T / self.axis.unit
+        z = self.axis(y)
+        return z, (slopes / self.axis.stretch(z)).T
 
     def beyond_axis(self) -> Law | None:
         return replace(self, axis=OWN_UNITS) if self.axis.kind == Kind.LOG else None

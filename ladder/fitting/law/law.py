@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ladder.arrays import Floats
 
 
@@ -52,6 +54,14 @@ class Law(ABC):
 
     @abstractmethod
     def constants(self, point: Floats) -> Floats: ...
+
+    @abstractmethod
+    def rates(self, point: Floats) -> Floats:
+        """The derivative of each constant by its coordinate."""
+
+    def divisors(self, point: Floats, x: Floats) -> Floats:
+        """A row for each part of the law at whose zero it has a pole that the constants place."""
+        return np.empty((0, len(x)))
 
     def beyond_axis(self) -> "Law | None":
         """The same law in y's own units, if it may cross 0 where its axis cannot."""

@@ -11,12 +11,13 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
+from ladder.fitting.law import poles
 from ladder.fitting.law.correction import Process, correlation
-from ladder.fitting.law.formulas import spaced_rows
+from ladder.fitting.law.counts import ROOT_AXIS, count_limits
 from ladder.fitting.law.law import Law
 from ladder.fitting.law.noise import inefficiency
 from ladder.fitting.law.posterior import Component, Points
-from ladder.fitting.law.profile import Profile
+from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import LawRows
 from ladder.fitting.region import Region
 from ladder.fitting.transforms import Transform
@@ -24,6 +25,9 @@ from ladder.fitting.transforms import Transform
 _BLOCK = 1024  # points at a time, so that memory does not grow with their number
 _LIGHTEST = 1e-3  # a component with less weight than this, over the heaviest's, is left out of predictions
 _BISECTIONS = 30
+_DOUBTED = 0.5  # the probability that a law holds, below which it is said not to
+_ROUNDING = 1e-6  # on y's axis; a correction this small mends only the digits of rows that have no noise
+_STEEPER = 16  # a law that heads for a pole fades in a quarter of the correction's distance
 _STEP = 1e-4  # for slopes, in standard deviations of an input
 
 
@@ -59,6 +63,7 @@ class WeightedLaws:
     log_weights: Floats
     tails: float  # the degrees of freedom of Student's noise; infinite for normal noise
     left_out: Mapping[str, str]  # why each formula that is not among the components could not be fitted
+    own_constants: OwnConstants | None = None  # of the best law by itself; a model of format 3 has none
 
     @property
     def process(self) -> Process:
@@ -91,11 +96,11 @@ class WeightedLaws:
         """The heaviest component of the heaviest law."""
         return self.only(next(iter(self.laws))).components[0]
 
-    @property
-    def holding(self) -> float:
-        """The probability that the best law needs no correction."""
-        own = self.only(self.best.estimate.law)
-        return float(np.exp(own.log_weights) @ [each.correction.ratio == 0 for each in own.components])
+    def holds(self) -> bool:
+        """Whether the best law more probably needs no correction than one."""
+        of_best = self.only(self.best.estimate.law)
+        uncorrected = [component.correction.ratio == 0 for component in of_best.components]
+        return float(np.exp(of_best.log_weights) @ uncorrected) >= _DOUBTED or self.correction_size() < _ROUNDING
 
     def correction_size(self) -> float:
         """The root mean square of the best law's correction at the rows, on y's axis."""
@@ -103,28 +108,44 @@ class WeightedLaws:
         mean = np.exp(own.log_weights) @ [each.corrected_by(points) for each in own.components]
         return float(np.sqrt(np.mean(mean**2)))
 
-    def scatter(self) -> float:
-        """The typical size of a residual on y's axis: the standard deviation, were the noise normal."""
-        some = spaced_rows(self.rows.y.size, _BLOCK)
-        residuals = self.axis(self.rows.y[some]) - self.on_axis(self.rows.x[some])
-        return float(np.median(np.abs(residuals)) / ndtri(0.75))
-
-    def constant_limits(self, coverage: float) -> Floats:
-        """A row (lower, upper) for each constant of the best law."""
-        found = self.best.estimate
-        errors = stdtrit(found.freedom, (1 + coverage) / 2) * math.sqrt(inefficiency(self.tails))
-        return Profile(found, self.process.seen, self.best.covariance).limits(errors)
+    @cached_property
+    def constants(self) -> OwnConstants:
+        """Those of the best law. In a model of format 3 they are the ones that were fitted with the correction."""
+        if self.own_constants is not None:
+            return self.own_constants
+        fit = self.best.estimate
+        spread = fit.spread * math.sqrt(inefficiency(self.tails))
+        return OwnConstants(fit, self.process.seen, spread, math.sqrt(fit.variance), 0, self.best.covariance)
 
     @cached_property
     def _used(self) -> tuple[Component, ...]:
         return self.components[: np.sum(self.log_weights >= self.log_weights[0] + math.log(_LIGHTEST))]
 
-    def _shares(self, means: Floats) -> tuple[Floats, Floats]:
+    def beyond_pole(self, x: Floats) -> np.ndarray:
+        """Which points lie past a pole of the best law. Nothing is said of them."""
+        if math.isinf(self.process.fading):
+            return np.zeros(len(x), bool)
+        return poles.beyond(self.best.estimate, self.process.seen.x, x)
+
+    def _say(self, points: Points) -> Floats:
+        """The share of its weight that each component keeps at each point.
+
+        A law that runs away to a pole would drag the average with it, and leave a peak where it drops out. So unless it
+        is the best law, it fades as it leaves the rows in that direction.
+        """
+        says = {self.best.estimate.law: 1.0 * ~self.beyond_pole(points.x)}
+        for fit in (component.estimate for component in self._used):
+            if fit.law not in says:
+                ends = math.isfinite(self.process.fading) and poles.lies_ahead(fit, self.process, points.x)
+                says[fit.law] = np.where(ends, points.nearness**_STEEPER, 1.0) * says[self.best.estimate.law]
+        return np.array([says[component.estimate.law] for component in self._used])
+
+    def _shares(self, means: Floats, say: Floats) -> tuple[Floats, Floats]:
         """The weights at each point, which leave out the laws that are undefined there, and the means with no NaN."""
-        defined = np.isfinite(means)
-        weights = np.exp(self.log_weights[: len(means), None]) * defined
+        defined = np.isfinite(means) & (say > 0)
+        weights = np.exp(self.log_weights[: len(means), None]) * defined * say
         stand_in = np.take_along_axis(means, defined.argmax(axis=0)[None], 0)
-        return weights / weights.sum(axis=0), np.where(defined, means, stand_in)
+        return weights / weights.sum(axis=0), np.where(defined, means, np.where(defined.any(axis=0), stand_in, np.nan))
 
     def _off_axis(self, x: Floats) -> np.ndarray:
         """Which values a built-in law cannot take: 0 or the other sign, where the rows had one sign."""
@@ -139,22 +160,29 @@ class WeightedLaws:
 
         def mean(block: Floats) -> Floats:
             points = self._points(block)
-            weights, means = self._shares(np.array([each.mean(points) for each in self._used]))
+            weights, means = self._shares(np.array([each.mean(points) for each in self._used]), self._say(points))
             return np.sum(weights * means, axis=0)
 
         return in_blocks(mean, x)
 
     def _beyond_axis(self, x: Floats, y: Floats, errors: Floats) -> Floats:
         """`y`, except where the best formula has crossed 0: there, that formula alone, moved by standard `errors`."""
-        found = self.best.estimate
-        if (law := found.law.beyond_axis()) is not None and (crossed := np.isnan(y[0])).any():
+        fit = self.best.estimate
+        law, crossed = fit.law.beyond_axis(), np.isnan(y[0])
+        if law is not None and crossed.any():
             with np.errstate(all="ignore"):
-                values, jacobian = law.evaluate(found.point, x[crossed])
-                y[:, crossed] = values + errors[:, None] * np.linalg.norm(jacobian @ found.spread, axis=1)
+                crossed &= ~self.beyond_pole(x)
+                values, jacobian = law.evaluate(fit.point, x[crossed])
+                y[:, crossed] = values + errors[:, None] * np.linalg.norm(jacobian @ fit.spread, axis=1)
         return y
 
+    @property
+    def _least(self) -> float:
+        """That y can be."""
+        return 0.0 if self.axis == ROOT_AXIS else -math.inf
+
     def predict(self, x: Floats) -> Floats:
-        return self._beyond_axis(x, self.axis.invert(self.on_axis(x))[None], np.zeros(1))[0]
+        return self._beyond_axis(x, self.axis.invert(self.on_axis(x))[None], np.zeros(1))[0].clip(self._least)
 
     def _row_errors(self, places: Floats) -> Floats:
         """The noise of a new row, over a component's scale. A known sigma is carried on by its trend."""
@@ -168,8 +196,17 @@ class WeightedLaws:
     def _reach(self, component: Component, variances: Floats, coverage: float) -> Floats:
         return stdtrit(component.estimate.freedom, (1 + coverage) / 2) * np.sqrt(inefficiency(self.tails) * variances)
 
+    def _new_counts(self, x: Floats, coverage: float) -> Floats:
+        lower, upper = self.interval(x, coverage, of_label=False)
+        means = np.maximum(self.predict(x), (lower + upper) / 2)
+        scatter = np.exp(self.log_weights) @ [component.estimate.variance for component in self.components]
+        doubt = (upper - lower) / 2 / ndtri((1 + coverage) / 2)
+        return count_limits(means, scatter * means + doubt**2, coverage)
+
     def interval(self, x: Floats, coverage: float, of_label: bool) -> Floats:
         """The lower and the upper limits of the surface, or of a new measurement."""
+        if of_label and self.axis == ROOT_AXIS:
+            return self._new_counts(x, coverage)
 
         def limits(block: Floats) -> Floats:
             points = self._points(block)
@@ -180,11 +217,11 @@ class WeightedLaws:
                 scatter = stdtrit(min(each.estimate.freedom, self.tails), (1 + coverage) / 2) * errors.scale * noise
                 means.append(each.mean(points))
                 reaches.append(np.hypot(self._reach(each, errors.variances(), coverage), scatter))
-            ends = _limits(*self._shares(np.array(means)), np.nan_to_num(reaches), coverage)
+            ends = _limits(*self._shares(np.array(means), self._say(points)), np.nan_to_num(reaches), coverage)
             return np.where(self._off_axis(block).any(axis=1), [[-np.inf], [np.inf]], ends)
 
         errors = np.array([-1, 1]) * self._reach(self.best, np.ones(1), coverage)
-        return np.sort(self._beyond_axis(x, self.axis.invert(in_blocks(limits, x)), errors), axis=0)
+        return np.sort(self._beyond_axis(x, self.axis.invert(in_blocks(limits, x)), errors), axis=0).clip(self._least)
 
     def _steps(self, x: Floats, column: int) -> tuple[Floats, Floats]:
         """A point on each side of x along one input, as the two halves of one array, and the distance between them."""
@@ -208,14 +245,16 @@ class WeightedLaws:
         def limits(block: Floats, column: int) -> Floats:
             sides, distance = self._steps(block, column)
             points, before, after = self._points(sides), slice(len(block)), slice(len(block), None)
-            across = correlation(points.places[before], points.places[after])
+            across = correlation(points.places[before], points.places[after], self.process.length)
             rises, reaches = [], []
             for each in self._used:
                 errors, mean = each.errors(points), each.mean(points)
                 variances = errors.variances().reshape(2, -1).sum(axis=0) - 2 * errors.between(before, after, across)
                 rises.append(mean[after] - mean[before])
                 reaches.append(self._reach(each, variances.clip(0), coverage))
-            ends = _limits(*self._shares(np.array(rises)), np.nan_to_num(reaches), coverage)
+            ends = _limits(
+                *self._shares(np.array(rises), self._say(points)[:, before]), np.nan_to_num(reaches), coverage
+            )
             return np.sort(ends * self.axis.stretch(self.on_axis(block)) / distance, axis=0)
 
         return np.stack([in_blocks(partial(limits, column=column), x) for column in range(x.shape[1])], axis=-1)
@@ -223,7 +262,7 @@ class WeightedLaws:
     def draws(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Surfaces that the rows allow, on y's axis, one to a row."""
         points, weights = self._points(x), np.exp(self.log_weights[: len(self._used)])
-        among = correlation(points.places[:, None], points.places)
+        among = correlation(points.places[:, None], points.places, self.process.length)
         counts = np.diff(np.round(count * np.cumsum(weights) / weights.sum()), prepend=0).astype(int)
         drawn = []
         for each, number in zip(self._used, counts, strict=True):

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
-from ladder.fitting.law.formulas import Formula
+from ladder.fitting.law.written import Written, check_inputs
 from ladder.fitting.options import Options
 
 
@@ -18,6 +19,10 @@ class Hints:
 
     bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     start: Mapping[str, float] = field(default_factory=dict)
+
+    def values(self, names: tuple[str, ...]) -> Floats:
+        """The start, with NaN for the constants that it leaves out."""
+        return np.array([self.start.get(name, math.nan) for name in names], float)
 
     def limits(self, names: tuple[str, ...]) -> tuple[Floats, Floats] | None:
         if not self.bounds.keys() & set(names):
@@ -32,25 +37,35 @@ class LawPlan:
     laws: tuple[str, ...] = ()  # the user's formulas; with none, the built-in laws
     correction: bool = True
     hints: Hints = field(default_factory=Hints)
+    errors: str | None = None
+    size: str | None = None
 
     @classmethod
     def of(cls, options: Options) -> "LawPlan":
-        return cls(options.inputs, options.laws, options.correction, Hints(options.bounds, options.start))
+        hints = Hints(options.bounds, options.start)
+        return cls(options.inputs, options.laws, options.correction, hints, options.errors, options.size)
 
-    @property
-    def formulas(self) -> list[Formula]:
-        if not self.laws:
-            return []
-        from ladder.fitting.law.written import checked_laws  # SymPy is slow to load
+    def sizes(self, x: Floats) -> Floats:
+        """Of rows that are measured from the origin already."""
+        ruler = Options(self.inputs, size=self.size).ruler
+        return ruler.sizes(x.ravel() if len(self.inputs) == 1 else x)
 
-        return checked_laws(self.laws, self.inputs)
+    @cached_property
+    def formulas(self) -> list[Written]:
+        hinted = frozenset(self.hints.bounds) | frozenset(self.hints.start)
+        return [Written(text, self.inputs, hinted=hinted) for text in self.laws]
 
     def check(self) -> None:
-        constants = {name for formula in self.formulas for name in formula.names}
+        if self.laws:
+            check_inputs(self.formulas, self.inputs)
+        elif self.errors == "counts":
+            raise LadderError("counting errors are for your own formula, so they need law")
+        constants = {name for formula in self.formulas for name in formula.constants}
         for key, given in vars(self.hints).items():
             if given and not self.laws:
                 raise LadderError(f"{key} is for the constants of your own formula, so it needs law")
-            if unknown := sorted(given.keys() - constants):
+            unknown = sorted(given.keys() - constants)
+            if unknown:
                 advice = suggestion(unknown[0], constants) if constants else "It has none."
                 raise LadderError(f"{key} names {unknown[0]!r}, which is not a constant of the law. {advice}")
         for name, value in self.hints.start.items():

@@ -26,9 +26,13 @@ class Points:
         return self.process.trend(self.places)
 
     @cached_property
+    def nearness(self) -> Floats:
+        return self.process.nearness(self.x)
+
+    @cached_property
     def to_rows(self) -> Floats:
         """The correlation of each row with each point."""
-        return correlation(self.process.places[:, None], self.places)
+        return correlation(self.process.places[:, None], self.places, self.process.length)
 
     @cached_property
     def _whitened(self) -> dict[float, Floats]:
@@ -54,8 +58,8 @@ class Errors:
 
     def between(self, first: slice, second: slice, correlations: Floats | float) -> Floats:
         """The covariance of each point in `first` with its partner in `second`."""
-        own = self.variance * correlations - np.sum(self.explained[:, first] * self.explained[:, second], axis=0)
-        return np.sum(self.of_law[first] * self.of_law[second], axis=1) + self.scale[first] * self.scale[second] * own
+        left = self.variance * correlations - np.sum(self.explained[:, first] * self.explained[:, second], axis=0)
+        return np.sum(self.of_law[first] * self.of_law[second], axis=1) + self.scale[first] * self.scale[second] * left
 
     def variances(self) -> Floats:
         return self.between(slice(None), slice(None), 1.0).clip(0)
@@ -79,10 +83,10 @@ class Component:
     @cached_property
     def _rows(self) -> Floats:
         """Whitened: the law's errors at the rows, and then the residuals."""
-        found, seen = self.estimate, self.process.seen
+        fit, seen = self.estimate, self.process.seen
         with np.errstate(all="ignore"):
-            z, jacobian = found.law.evaluate(found.point, seen.x)
-        return self.covariance.whiten(np.column_stack([jacobian @ found.spread, seen.z - z]))
+            z, jacobian = fit.law.evaluate(fit.point, seen.x)
+        return self.covariance.whiten(np.column_stack([jacobian @ fit.spread, seen.z - z]))
 
     @cached_property
     def _pulls(self) -> Floats:
@@ -95,16 +99,19 @@ class Component:
         return np.exp(self.correction.tilt * points.trend) * (self._pulls @ points.to_rows)
 
     def mean(self, points: Points) -> Floats:
-        return self.estimate.law.evaluate(self.estimate.point, points.x)[0] + self.corrected_by(points)
+        of_law = self.estimate.law.evaluate(self.estimate.point, points.x)[0]
+        return of_law + points.nearness * self.corrected_by(points) if self.correction.ratio else of_law
 
     def errors(self, points: Points) -> Errors:
-        found, ratio = self.estimate, self.correction.ratio
+        fit, ratio = self.estimate, self.correction.ratio
         scale = np.exp(self.correction.tilt * points.trend)
-        of_law = found.law.evaluate(found.point, points.x)[1] @ found.spread
+        of_law = fit.law.evaluate(fit.point, points.x)[1] @ fit.spread
         explained = np.zeros((0, len(points.x)))
         if ratio:
             explained = points.whitened(ratio)
             of_law = of_law - scale[:, None] * (explained.T @ self._rows[:, :-1])
-        if found.law.prior is None:  # a formula's tangent does not show a term that the fit has set to nothing
-            of_law = np.column_stack([of_law, self.process.off_line(points.x, found.variance)])
-        return Errors(of_law, scale * np.sqrt(found.variance), self.process.variance(ratio), explained)
+            # What has faded from the correction is not known to be wrong, so it counts as an error.
+            of_law = np.column_stack([of_law, (1 - points.nearness) * self.corrected_by(points)])
+        if fit.law.prior is None:  # a formula's tangent does not show a term that the fit has set to nothing
+            of_law = np.column_stack([of_law, self.process.off_line(points.x, fit.variance)])
+        return Errors(of_law, scale * np.sqrt(fit.variance), self.process.variance(ratio), explained)

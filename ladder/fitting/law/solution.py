@@ -1,7 +1,7 @@
 """Fitted laws as a `Solution`: their answers at any point, and the verdict on the best of them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -11,18 +11,19 @@ import numpy as np
 from ladder.arrays import Floats, Variable
 from ladder.fitting.inverse import Inverse
 from ladder.fitting.law import stored
+from ladder.fitting.law.alone import ERRORS
 from ladder.fitting.law.mixture import WeightedLaws
 from ladder.fitting.region import Region
 from ladder.fitting.solution import COVERAGE, FoundLaw, Interval, RankedLaw, Solution
+from ladder.fitting.spelling import right_side
 from ladder.fitting.transforms import Kind
+from ladder.wording import counted
 
 if TYPE_CHECKING:
     from ladder.fitting.optimum.search import Search
 
 _AMONG, _BEYOND = 512, 96  # the places at which a crossing is looked for, among the data and on each side of them
 _FURTHEST = 64.0  # from the data, in their widths on the axis
-_DOUBTED = 0.5  # the probability that a law holds, below which it is said not to
-_ROUNDING = 1e-6  # on y's axis; a correction this small mends only the digits of rows that have no noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class LawSolution(Solution):
         finite = np.isfinite(table).all(axis=1)
         answers = np.full((len(table), *shape), np.nan)
         if finite.any():
-            answers[finite] = ask(table[finite])
+            with np.errstate(all="ignore"):
+                answers[finite] = ask(table[finite])
         return answers
 
     def predict(self, x: Floats) -> Floats:
@@ -112,10 +114,34 @@ class LawSolution(Solution):
 
     @cached_property
     def law(self) -> FoundLaw:
-        best = self.mixture.best.estimate
-        values = np.column_stack([best.constants, self.mixture.constant_limits(COVERAGE)])
-        constants = dict(zip(best.law.names, values.tolist(), strict=True))
-        return FoundLaw(best.law.text, constants, self.mixture.laws[best.law], lawful=1.0)
+        best = self.mixture.best.estimate.law
+        formula = right_side(best.text) if best.prior is None else best.text
+        return FoundLaw(formula, self.mixture.constants.table(COVERAGE), self.mixture.laws[best], lawful=1.0)
+
+    def constants(self, derive: Sequence[str], coverage: float) -> dict[str, list[float]]:
+        return self.mixture.constants.table(coverage, derive)
+
+    @property
+    def errors(self) -> str:
+        return ERRORS[self.mixture.axis.kind]
+
+    @property
+    def residual_sd(self) -> float:
+        in_units_of_y = self.errors == "constant" and self.mixture.rows.sigma is None
+        return self.mixture.constants.deviation * (self.mixture.axis.unit if in_units_of_y else 1.0)
+
+    def why_empty(self, x: Floats) -> str:
+        table = x.reshape(-1, self._input_count)
+        empty = np.isnan(self.predict(table)) & np.isfinite(table).all(axis=1)
+        if not empty.any():
+            return ""
+        first = table[empty][:1]
+        with np.errstate(all="ignore"):
+            is_past_pole = self.mixture.beyond_pole(first)[0]
+        why = "has a pole between the data and" if is_past_pole else "is not a finite number at"
+        where = ", ".join(f"{value:g}" for value in first[0])
+        text = self.mixture.best.estimate.law.text
+        return f"there is no answer at {counted(int(empty.sum()), 'point')}: the law {text!r} {why} {where}"
 
     @property
     def laws(self) -> list[RankedLaw]:
@@ -129,27 +155,41 @@ class LawSolution(Solution):
         return "The best law" if len(self.mixture.laws) + len(self.mixture.left_out) > 1 else "The law"
 
     def holds(self) -> bool | None:
-        if not self.corrected:
-            return None
-        return self.mixture.holding >= _DOUBTED or self.mixture.correction_size() < _ROUNDING
+        return self.mixture.holds() if self.corrected else None
 
     def _amount(self, size: float) -> str:
         """A distance on y's axis, in words."""
-        if not self.has_relative_errors:
+        if self.errors == "counts":
+            return f"{size:.2g} standard deviations of a count"
+        if self.errors == "constant":
             return f"{size * self.mixture.axis.unit:.3g}"
         return f"{100 * math.expm1(size):.2g}%" if size < math.log(2) else f"a factor of {math.exp(size):.3g}"
 
+    def scatter(self) -> str:
+        rows, deviation, lightened = self.mixture.rows, self.residual_sd, self.mixture.constants.lightened
+        kind = f"The errors are {self.errors}"
+        if rows.sigma is not None:
+            kind, size = "The errors are those of sigma", f"{deviation:.4g} times sigma"
+        elif self.errors == "counts":
+            kind, size = "The errors are those of counts", f"{deviation:.4g} times Poisson's"
+        elif self.errors == "relative":
+            size = f"{deviation:.4g} in log y, or {self._amount(deviation)}"
+        else:
+            size = f"{deviation:.4g}"
+        lost = f"{counted(lightened, 'row')} lost weight" if lightened else "No row lost weight"
+        return f"{kind}, with a residual standard deviation of {size}. {lost}."
+
     def verdict(self) -> str:
-        scatter = self._amount(self.mixture.scatter())
         if not self.corrected:
-            return f"With no correction, the law is taken to hold. The rows scatter about it by {scatter}."
+            return "With no correction, the intervals take the law to be true."
         if self.holds():
-            return f"The law holds: the rows scatter about it by {scatter}, and need no correction."
+            return "The law holds: the rows need no correction."
         correction = self._amount(self.mixture.correction_size())
-        return (
-            f"The law does not hold exactly: the correction had to make up for it by {correction}. "
-            "The constants' intervals allow for that."
-        )
+        is_ranked_by_backtest = len(self.mixture.laws) > 1 and self.mixture.best.estimate.law.prior is None
+        opening = "The law does not hold exactly: the correction had to make up for it"
+        if is_ranked_by_backtest:
+            opening = "No law holds, so they are ranked by the backtest. The correction had to make up for the best"
+        return f"{opening} by {correction}. The constants' intervals allow for that."
 
     def variables(self) -> dict[str, Variable]:
         corrected = Variable((), self.corrected, "1 if a correction was allowed")

@@ -1,124 +1,137 @@
-"""Starting values for a formula's constants, found from the data alone."""
+"""The search for a formula's best constants, from the data alone."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ladder.arrays import Floats
-from ladder.fitting.law.estimation import Covariance, Estimate, Observations, estimate
-from ladder.fitting.law.formulas import Formula, FormulaLaw, costs, spaced_rows
+from ladder.arrays import Floats, Integers
+from ladder.fitting.law.descent import Fits, Landscape
+from ladder.fitting.law.estimation import Observations
+from ladder.fitting.law.guesses import Guesser
 from ladder.fitting.law.plan import Hints
+from ladder.fitting.law.preference import Preference
+from ladder.fitting.law.written import Written
 from ladder.fitting.transforms import Transform
 
-_SEARCHED_ROWS = 64
-_CHAINS, _PROPOSALS, _ROUNDS = 16, 24, 4  # each chain keeps the best of its proposals; rounds are for each constant
-_NEGATIVE_SHARE = 0.35
-_AGREEING = 4  # starts that must reach the least sum of squares before the other chains are passed over
-_TIE = 1e-3  # relative
-_TOLERANCE, _MOST_STEPS = 1e-9, 2000
-_FIRST_STEPS = 100
-_BEYOND = 10.0  # times the largest row's inputs
-_UNDEFINED_LOG_ODDS = 7.0  # against constants with which a formula is undefined there, and so cannot forecast
+SEARCHED_ROWS = 256
+_GUESSES = 300  # for each constant that is not linear, up to
+_MOST_GUESSES = 1500
+_DESCENDED = 24  # of the best guesses, and as many of the others: a narrow optimum looks poor until it is reached
+_PARENTS = 6
+_IDLE_ROUNDS = 6  # a search ends after one for each constant that is not linear, or after this many
+_MOST_ROUNDS = 30
+_STEPS, _LAST_STEPS = 15, 150
+_ROUGH, _FINE = 1e-4, 1e-10  # relative gains in the sum of squares
+_ALIKE = 1e-3  # likewise
+_FINALISTS = 8
 
 
-def _guesses(formula: Formula, x: Floats, y: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Random constants of the kinds that formulas have: pure numbers, and numbers in the units of an input or of y."""
-    shape = (count, len(formula.names))
-
-    def decades(low: float, high: float) -> Floats:
-        return 10 ** rng.uniform(low, high, shape)
-
-    table = np.column_stack([x, x, y])
-    column = rng.integers(table.shape[1], size=shape)
-    seen = table[rng.integers(len(y), size=shape), column]
-    least, width = table.min(axis=0)[column], np.ptp(table, axis=0)[column]
-    pure = decades(-1.3, 0.7)
-    sizes = [pure, seen * decades(-1, 1), decades(-1, 1) / seen, width * decades(-2, 0), decades(-0.5, 2) / width]
-    sizes.append(np.abs(seen) ** rng.uniform(-3, 3, shape) * decades(-3, 3))
-    places = [seen, least - width * decades(-3, 1), least + width * (1 + decades(-3, 1))]
-    kinds = np.stack(sizes + places)
-    guesses = np.take_along_axis(kinds, rng.integers(len(kinds), size=(1, *shape)), 0)[0]
-    # An exponent is seldom large, unless its input hardly varies.
-    return np.where(np.array(formula.powers, bool) & (rng.random(shape) < 0.9), pure, guesses)
+def _some_rows(seen: Observations, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """Rows for the search, and their precisions. Unusual ones, as on a narrow peak, are likelier and count for less."""
+    if seen.z.size <= SEARCHED_ROWS:
+        return np.arange(seen.z.size), seen.precision
+    unusual = np.abs(seen.z - np.median(seen.z))
+    odds = 1 + unusual / (unusual.mean() or 1.0)
+    chosen = np.sort(rng.choice(odds.size, SEARCHED_ROWS, replace=False, p=odds / odds.sum()))
+    return chosen, seen.precision[chosen] / odds[chosen]
 
 
-def _within(constants: Floats, limits: tuple[Floats, Floats] | None, rng: np.random.Generator) -> Floats:
-    """A guess that lies outside its limits is moved to a random place between them, or reflected in the only one."""
-    if limits is None:
-        return constants
-    lower, upper = limits
-    between = lower + (upper - lower) * rng.random(constants.shape) ** rng.choice([1, 8], constants.shape)
-    moved = np.where(np.isfinite(between), between, 2 * constants.clip(lower, upper) - constants)
-    return np.where((lower <= constants) & (constants <= upper), constants, moved)
+def _distinct(fits: Fits) -> Fits:
+    """The best of each run of fits whose sums of squares are alike, best first."""
+    fits = fits.ranked()
+    return fits[np.diff(np.log(fits.squares), prepend=-np.inf) > _ALIKE]
 
 
-def _search(formula: Formula, axis: Transform, seen: Observations, hints: Hints) -> tuple[Floats, np.ndarray]:
-    """The best constants of several random searches, best first, and which searches began from the user's start."""
-    some = spaced_rows(seen.z.size, _SEARCHED_ROWS)
-    x, z, precision = seen.x[some], seen.z[some], seen.precision[some]
-    y, weights, limits = axis.invert(z), np.sqrt(precision) / axis.stretch(z), hints.limits(formula.names)
-    free = len(formula.names) - sum(formula.linear)
-    chains = np.arange(_CHAINS if free else 1)
-    given = np.array([hints.start.get(name, np.nan) for name in formula.names])
-    started = (chains % 2 == 0) & ~np.isnan(given).all()
-    positive = (chains % 4 < 2)[:, None, None]  # most formulas are written for positive constants
-    rng = np.random.default_rng(0)
-    best, least = np.zeros((chains.size, given.size)), np.full(chains.size, np.inf)
-    for _ in range(max(1, _ROUNDS * free)):
-        shape = (chains.size, _PROPOSALS, given.size)
-        guesses = _guesses(formula, x, y, chains.size * _PROPOSALS, rng).reshape(shape)
-        guesses *= np.where((rng.random(shape) < _NEGATIVE_SHARE) & ~positive, -1, 1)
-        nudged = best[:, None] * np.exp(rng.normal(size=shape) * 10 ** rng.uniform(-2, 0, shape))
-        redrawn = (rng.random(shape) < 1 / max(free, 1)) | np.isinf(least)[:, None, None]
-        proposals = _within(np.where(redrawn, guesses, nudged), limits, rng)
-        proposals = np.where(started[:, None, None] & ~np.isnan(given), given, proposals)
-        proposals, values = formula.project(np.concatenate(proposals), x, y, weights)
-        if limits is not None:
-            proposals = proposals.clip(*limits)
-            values = np.broadcast_to(formula.function(*x.T, *proposals.T[:, :, None])[0], values.shape)
-        misfits = costs(values, z, precision, axis).reshape(shape[:2])
-        better = misfits.min(axis=1) < least
-        best[better] = proposals.reshape(shape)[chains, misfits.argmin(axis=1)][better]
-        least = np.minimum(least, misfits.min(axis=1))
-    order = [chain for chain in np.argsort(least) if np.isfinite(least[chain])]
-    return best[order], started[order]
+@dataclass(frozen=True)
+class _Search:
+    landscape: Landscape
+    rng: np.random.Generator
 
+    @cached_property
+    def _guesser(self) -> Guesser:
+        return Guesser(self.landscape, self.rng)
 
-def _ties(found: list[tuple[float, bool, Estimate]]) -> list[tuple[bool, Estimate]]:
-    """Those with the least sum of squares, each after whether it began from the user's start."""
-    least = min((cost for cost, _, _ in found), default=math.inf)
-    return [(started, each) for cost, started, each in found if cost <= least * (1 + _TIE)]
+    @property
+    def _guess_count(self) -> int:
+        return min(_GUESSES * len(self.landscape.nonlinear), _MOST_GUESSES)
 
+    def _descended(self, guesses: Floats) -> Fits:
+        fits = self.landscape.project(guesses).ranked()
+        others = self.rng.permutation(np.arange(_DESCENDED, fits.squares.size))[:_DESCENDED]
+        return self.landscape.descend(fits[:_DESCENDED] + fits[others], _STEPS, _ROUGH)
 
-def first_estimate(formula: Formula, axis: Transform, seen: Observations, hints: Hints) -> Estimate | None:
-    """The weighted least-squares fit, or None if no constants were found with which every row is defined."""
-    covariance, limits = Covariance(np.sqrt(seen.precision)), hints.limits(formula.names)
+    def afresh(self, known: Floats) -> Fits:
+        """From guesses of the constants that are NaN in `known`."""
+        constants = np.tile(np.nan_to_num(known, nan=1.0), (self._guess_count, 1))
+        chosen = np.broadcast_to(np.isnan(known), constants.shape)
+        misses = self.landscape.z - np.median(self.landscape.z)
+        return self._descended(self._guesser.redrawn(constants, chosen, misses))
 
-    def fitted(constants: Floats, steps: int) -> Estimate:
-        law = FormulaLaw.around(formula, axis, constants, limits)
-        return estimate(law, seen, covariance, law.point(constants), _TOLERANCE, steps)
+    def _varied(self, parents: Fits) -> Fits:
+        """From good fits with some of their constants drawn again, most often for the rows that the best one misses."""
+        count, parts = self._guess_count // 2, self.landscape.written.anatomy.parts
+        nonlinear = self.landscape.free & ~self.landscape.written.anatomy.linear
+        parts = parts[(parts & nonlinear).any(axis=1)] & nonlinear
+        first, second = parts[self.rng.integers(len(parts), size=(2, count))]
+        chosen = first | (second & (self.rng.random((count, 1)) < 0.5))
+        constants = parents.constants[self.rng.integers(parents.squares.size, size=count)]
+        misses = self.landscape.misses(parents.constants[:1])[0]
+        return self._descended(self._guesser.redrawn(constants, chosen, misses))
 
-    def squares(each: Estimate) -> float:
-        misses = each.law.evaluate(each.point, seen.x)[0] - seen.z
-        return float(seen.precision @ (misses**2 + _TOLERANCE**2))
-
-    def forecasts(each: Estimate) -> bool:
-        return not np.isnan(formula.function(*_BEYOND * seen.x[-1:].T, *each.constants)[0]).any()
-
-    found: list[tuple[float, bool, Estimate]] = []
-    ties = []
-    with np.errstate(all="ignore"):
-        for constants, started in zip(*_search(formula, axis, seen, hints), strict=True):
-            if math.isfinite((each := fitted(constants, _FIRST_STEPS)).log_evidence):
-                found.append((squares(each), started, each))
-                ties = _ties(found)
-            if len(ties) >= _AGREEING and not hints.start and any((each.constants > 0).all() for _, each in ties):
+    def improved(self, fits: Fits, known: Floats) -> Fits:
+        """`fits` and those of further rounds, until several have gained nothing."""
+        idle = 0
+        for _ in range(_MOST_ROUNDS):
+            parents = _distinct(fits)[:_PARENTS]
+            if not parents.squares.size:
+                fits, idle = self.afresh(known), idle + 1
+            else:
+                fits = self.landscape.descend(parents, _STEPS, _ROUGH) + fits.ranked()[1:] + self._varied(parents)
+                idle = 0 if fits.squares.min() < parents.squares[0] * (1 - _ALIKE) else idle + 1
+            if idle >= min(_IDLE_ROUNDS, len(self.landscape.nonlinear)):
                 break
-        if not ties:
-            return None
-        if not hints.start and not any(forecasts(each) for _, each in ties):
-            most = squares(ties[0][1]) * math.exp(2 * _UNDEFINED_LOG_ODDS / seen.z.size)
-            ties = _ties([fit for fit in found if fit[0] < most and fit[2].converged and forecasts(fit[2])]) or ties
-        # A formula may give one curve from several sets of constants: take the user's, or else the positive ones.
-        _, chosen = min(ties, key=lambda tie: (not tie[0], np.sum(tie[1].constants < 0)))
-        return fitted(chosen.constants, _MOST_STEPS)
+        return fits.ranked()
+
+
+def _candidates(landscape: Landscape, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Fits:
+    """Fits from the `seeds`, from the user's start and from guesses, best first."""
+    unknown = np.where(landscape.free, np.nan, seeds[0] if len(seeds) else np.nan)
+    if not landscape.nonlinear:
+        return landscape.descend(landscape.project(np.nan_to_num(unknown)[None]), _STEPS, _ROUGH).ranked()
+    search = _Search(landscape, rng)
+    fits = landscape.descend(landscape.project(seeds), _STEPS, _ROUGH) + search.afresh(unknown)
+    if hints.start:
+        fits += search.afresh(np.where(landscape.free, hints.values(landscape.written.constants), unknown))
+    return search.improved(fits, unknown)
+
+
+def _best(landscape: Landscape, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Floats:
+    """The few likeliest sets of constants, best first; none if the formula was undefined with every guess."""
+    preference = Preference(landscape, hints.values(landscape.written.constants))
+    fits = _candidates(landscape, hints, seeds, rng)
+    if not fits.squares.size:
+        return fits.constants
+    fits = _distinct(fits)[:_FINALISTS] + preference.ordered(fits)[:_FINALISTS]
+    fits = preference.ordered(landscape.descend(fits, _LAST_STEPS, _FINE))
+    return np.vstack([preference.tidied(fits[:1]), fits.constants[1:]])
+
+
+def _landscape(
+    written: Written, axis: Transform, seen: Observations, hints: Hints, rng: np.random.Generator
+) -> Landscape:
+    rows, precision = _some_rows(seen, rng)
+    count = len(written.constants)
+    limits = hints.limits(written.constants) or (np.full(count, -math.inf), np.full(count, math.inf))
+    steps = [np.diff(np.unique(seen.x[:, column])) for column in written.anatomy.columns]
+    resolution = max((gaps.sum() / np.median(gaps) for gaps in steps if gaps.size), default=1.0)
+    return Landscape(written, axis, seen.x[rows], seen.z[rows], precision, limits, np.ones(count, bool), resolution)
+
+
+def search(written: Written, axis: Transform, seen: Observations, hints: Hints, seeds: Floats | None = None) -> Floats:
+    """Sets of constants with the least weighted sum of squares, best first. `seeds` are tried among the guesses."""
+    rng = np.random.default_rng(0)
+    seeds = np.empty((0, len(written.constants))) if seeds is None else seeds
+    with np.errstate(all="ignore"):
+        return _best(_landscape(written, axis, seen, hints, rng), hints, seeds, rng)

@@ -16,10 +16,12 @@ from ladder.fitting.law.formulas import FormulaLaw
 from ladder.fitting.law.law import Law
 from ladder.fitting.law.mixture import WeightedLaws
 from ladder.fitting.law.posterior import Component
+from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import LawRows
+from ladder.fitting.law.written import Written
 from ladder.fitting.transforms import Kind, Transform
 
-_AXIS = "kind (0 linear, 1 logarithmic, 2 asinh), unit and shift"
+_AXIS = "kind (0 linear, 1 logarithmic, 2 asinh, 4 square root), unit and shift"
 _CELL_PARTS = {
     "z": "y of a row or cell that was fitted, on y's axis",
     "precision": "its precision, with its robust weight",
@@ -49,10 +51,9 @@ def _law(description: dict[str, Any], names: tuple[str, ...], inputs: InputAxes,
     if "form" in description:
         description["constants"] = [Constant(**constant) for constant in description["constants"]]
         return BuiltInLaw(Definition(**description), inputs)
-    from ladder.fitting.law.written import Written  # SymPy is slow to load
-
+    written = Written(description["text"], names, hinted=frozenset(description["names"]))
     limits = description["limits"] and (np.array(description["limits"][0]), np.array(description["limits"][1]))
-    return FormulaLaw(Written(description["text"], names).formula(), axis, np.array(description["units"]), limits)
+    return FormulaLaw(written.formula(), axis, np.array(description["units"]), limits)
 
 
 def _component_variables(mixture: WeightedLaws, laws: list[Law]) -> dict[str, Variable]:
@@ -79,6 +80,37 @@ def _component_variables(mixture: WeightedLaws, laws: list[Law]) -> dict[str, Va
     }
 
 
+def _own_variables(constants: OwnConstants | None) -> dict[str, Variable]:
+    if constants is None:
+        return {}
+    fit, seen, square = constants.estimate, constants.seen, ("own_constant", "own_direction")
+    counted = np.empty(0) if seen.counted is None else seen.counted
+    return {
+        "own_point": Variable(square[:1], fit.point, "coordinates of the constants of the best law by itself"),
+        "own_spread": Variable(square, constants.spread, "a root of their covariance"),
+        "own_textbook_spread": Variable(square, fit.spread, "the same, were the law true and the noise normal"),
+        "own_variance": Variable((), fit.variance, "variance of that noise at precision 1"),
+        "own_freedom": Variable((), fit.freedom, "degrees of freedom of that variance"),
+        "own_deviation": Variable((), constants.deviation, "standard deviation of that law's residuals"),
+        "own_lightened": Variable((), constants.lightened, "number of rows that lost weight in its fit"),
+        "own_x": Variable(("own_row", "input"), seen.x, "the inputs of a row on which its likelihood is measured"),
+        "own_z": Variable(("own_row",), seen.z, "its y, on y's axis"),
+        "own_precision": Variable(("own_row",), seen.precision, "its precision, with its robust weight"),
+        "own_counted": Variable(("own_row",), counted, "its y, if the errors are those of counts"),
+    }
+
+
+def _own_constants(arrays: Mapping[str, np.ndarray], law: Law) -> OwnConstants | None:
+    if "own_x" not in arrays:
+        return None
+    point, nothing = arrays.get("own_point", np.empty(0)), np.empty((0, 0))
+    variance, freedom = float(arrays["own_variance"]), float(arrays["own_freedom"])
+    fit = Estimate(law, point, arrays.get("own_textbook_spread", nothing), variance, freedom, 0.0)
+    seen = Observations(arrays["own_x"], arrays["own_z"], arrays["own_precision"], counted=arrays.get("own_counted"))
+    deviation, lightened = float(arrays["own_deviation"]), int(arrays["own_lightened"])
+    return OwnConstants(fit, seen, arrays.get("own_spread", nothing), deviation, lightened)
+
+
 def variables(mixture: WeightedLaws) -> dict[str, Variable]:
     laws, inputs, rows, seen = list(mixture.laws), mixture.inputs, mixture.rows, mixture.process.seen
     sigma = np.empty(0) if rows.sigma is None else rows.sigma
@@ -101,7 +133,10 @@ def variables(mixture: WeightedLaws) -> dict[str, Variable]:
         "row_count": Variable(("row",), rows.count, "the observations that it stands for"),
         "row_sigma": Variable(("row",), sigma, "the known standard deviation of its y"),
         "cell_x": Variable(("cell", "input"), seen.x, "the inputs of a row or cell that was fitted"),
+        "length": Variable((), mixture.process.length, "of the correction, in the inputs' standard deviations"),
+        "fading": Variable((), mixture.process.fading, "distance beyond the rows in which it fades, likewise"),
         **cells,
+        **_own_variables(mixture.own_constants),
         **_component_variables(mixture, laws),
     }
 
@@ -121,10 +156,12 @@ def restored(arrays: Mapping[str, np.ndarray], names: tuple[str, ...]) -> Weight
     inputs = InputAxes(tuple(map(_axis, arrays["x_axes"])), arrays["x_centre"], arrays["x_deviation"])
     rows = LawRows(arrays["row_x"], arrays["row_y"], arrays["row_weight"], arrays["row_count"], arrays.get("row_sigma"))
     cells = {name: arrays[f"cell_{name}"] for name in _CELL_PARTS}
-    process = Process(inputs, Observations(arrays["cell_x"], known=rows.sigma is not None, **cells))
+    seen = Observations(arrays["cell_x"], known=rows.sigma is not None, **cells)
+    process = Process(inputs, seen, float(arrays["length"]), float(arrays["fading"]))
     laws = [_law(json.loads(text), names, inputs, axis) for text in arrays["laws"]]
     components = []
     for index, law_index in enumerate(arrays["law_index"]):
         correction = Correction(float(arrays["ratio"][index]), float(arrays["tilt"][index]))
         components.append(Component(process, correction, _estimate(arrays, index, laws[law_index])))
-    return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], float(arrays["tails"]), {})
+    own_constants = _own_constants(arrays, laws[0])
+    return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], float(arrays["tails"]), {}, own_constants)

@@ -33,6 +33,7 @@ _HEEDED_BY_LAWS = (
     "limits",
     "law",
     "correction",
+    "errors",
     "size",
     "bounds",
     "start",
@@ -60,6 +61,7 @@ def _options(settings: Mapping[str, Any], columns: int) -> Options:
         bounds=dict(settings.get("bounds") or ()),
         start=dict(settings.get("start") or ()),
         size=settings.get("size"),
+        errors=settings.get("errors"),
         monotone=settings.get("monotone"),
     )
 

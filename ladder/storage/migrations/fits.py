@@ -6,11 +6,13 @@ did that are kept here, so that no change to `fitting` alters an old model's ans
 
 import ast
 import json
+import re
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ladder.arrays import Floats, Variable, end_to_end
 from ladder.fitting.transforms import Kind, Transform
@@ -42,6 +44,14 @@ def _given_range(least: float, greatest: float) -> str:
     return json.dumps({"limits": [least, greatest], "reason": reason})
 
 
+def _with_standard_errors(text: str, freedom: float) -> str:
+    """A curve's law, in JSON. The file has only each constant's 90% interval, from which the error is worked back."""
+    law = json.loads(text)
+    for row in law["constants"].values() if law else ():
+        row.insert(1, (row[2] - row[1]) / 2 / float(stdtrit(freedom, 0.95)))
+    return json.dumps(law)
+
+
 def curve_state(state: Arrays, settings: Mapping[str, Any]) -> Arrays:
     stages = state["cells"].size
     not_in_format_2 = {"least_y": -np.inf, "greatest_y": np.inf, "law": json.dumps(None)}
@@ -51,6 +61,7 @@ def curve_state(state: Arrays, settings: Mapping[str, Any]) -> Arrays:
     for k in range(stages):
         fit = {name: state[name][k] for name in (*_OF_STAGES, "least_x", "greatest_x", "log_evidence", "law")}
         fit |= {name: state[name][edges[k] : edges[k + 1]] for name in _OF_NODES}
+        fit["law"] = _with_standard_errors(str(fit["law"]), float(fit["freedom"]))
         origin = settings["origin"][1]
         y_range = _given_range(float(fit["least_y"] + origin), float(fit["greatest_y"] + origin))
         fits.append(fit | {"kind": "curve", "overdispersion": np.nan, "y_range": y_range})
@@ -106,6 +117,16 @@ def _constant_names(text: str, inputs: list[str]) -> list[str]:
     return list(dict.fromkeys(node.id for node in named if node.id not in known))
 
 
+def _with_euler_spelt_out(text: str, inputs: list[str]) -> str:
+    """`e` was Euler's number wherever it stood, unless a column had that name. Now it is so only as a power's base."""
+    return text if "e" in inputs else re.sub(r"(?<![\w.])e\b(?!\s*(\*\*|\^))", "exp(1)", text)
+
+
+def law_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    laws = [_with_euler_spelt_out(text, settings["inputs"] or []) for text in settings["law"]]
+    return {**settings, "law": laws}
+
+
 def _formula(text: str, index: int, state: Arrays, settings: Mapping[str, Any]) -> dict[str, Any]:
     names = _constant_names(text, settings["inputs"] or [""] * state["x"].shape[1])
     bounds, limits = dict(settings["bounds"] or ()), None
@@ -114,6 +135,7 @@ def _formula(text: str, index: int, state: Arrays, settings: Mapping[str, Any]) 
         lower = [-np.inf if end is None else end for end, _ in ends]
         limits = [lower, [np.inf if end is None else end for _, end in ends]]
     units = state["units"][index, : len(names)].tolist() if names else []
+    text = _with_euler_spelt_out(text, settings["inputs"] or [])
     return {"text": text, "names": names, "units": units, "limits": limits}
 
 
@@ -157,6 +179,7 @@ def _law_fit(state: Arrays, settings: Mapping[str, Any]) -> dict[str, Any]:
         index = of_components.index(text)
         laws.append(_formula(text, index, state, settings) if settings["law"] else _built_in(text, index, state))
     fit |= {"kind": "law", "corrected": settings["correction"], "y_axis": state["y_axis"], "tails": state["tails"][0]}
+    fit |= {"length": 2.0, "fading": np.inf}
     fit |= {"laws": [json.dumps(law) for law in laws], "law_index": [texts.index(text) for text in of_components]}
     fit |= {name: state[name] for name in _OF_COMPONENTS if name in state}
     fit |= {f"cell_{name}": state[f"cell_{name}"] for name in _OF_CELLS}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ladder.storage.migrations.fits import curve_state, law_state
+from ladder.storage.migrations.fits import curve_state, law_settings, law_state
 from ladder.storage.migrations.gaussian import gaussian_state
 
 Arrays = dict[str, np.ndarray]
@@ -17,6 +17,11 @@ _STATES: dict[str, Callable[[Arrays, Mapping[str, Any]], Arrays]] = {
     "laws": law_state,
     "gaussian": gaussian_state,
 }
+
+
+def migrated_settings(settings: dict[str, Any], version: int) -> dict[str, Any]:
+    """A model's settings, with the meaning that they had in a file of that format `version`."""
+    return law_settings(settings) if version < 4 and settings.get("law") else settings
 
 
 def migrated(stored: Mapping[str, np.ndarray], settings: Mapping[str, Any], version: int) -> Arrays:
