@@ -94,12 +94,12 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         The trained ladder, which `ladder.save` writes to a file.
     parameters_ : DataFrame
         The best law's constants by name: their `estimate`, `standard_error`, and `lower` and `upper` limits at 90%.
+        A curve of one feature has them if it follows a built-in law.
     errors_ : str
         The kind of errors under which a law was fitted.
     residual_sd_ : float
         The standard deviation of that law's residuals: in y's units, in log y for relative errors, and otherwise as a
         multiple of `sigma` or of Poisson's.
-        A curve of one feature has them if it follows a built-in law.
     laws_ : DataFrame
         Each `law`, best first, with its `weight`, and as `backtest` its error on the largest fifth of the rows when
         it is fitted to the others.

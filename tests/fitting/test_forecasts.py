@@ -75,7 +75,7 @@ def test_a_found_law_is_in_the_datas_units_and_is_saved(x_sign, y_sign, tmp_path
     model = fit(x_sign * x, y_sign * noisy(40 + 0.5 * x**1.5, 0.003)).model_
     assert model.law.formula == f"c + a*{'x' if x_sign > 0 else 'abs(x)'}**b"
     for name, value in {"c": 40 * y_sign, "a": 0.5 * y_sign, "b": 1.5}.items():
-        estimate, lower, upper = model.law.constants[name]
+        estimate, _, lower, upper = model.law.constants[name]
         assert estimate == pytest.approx(value, rel=0.01) and lower < estimate < upper < lower + 0.03 * abs(value)
     ladder.save(model, tmp_path / "m.nc")
     assert ladder.load(tmp_path / "m.nc").law == pickle.loads(pickle.dumps(model)).law == model.law

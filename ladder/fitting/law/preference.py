@@ -12,20 +12,22 @@ from ladder.fitting.law.expression import Node
 
 # Log odds against a set of constants.
 _UNUSABLE = 7.0  # with which the formula has a pole among the rows, ends soon after them, or overflows
+_RUN_OFF = 3.0  # with an exponent so large that its power only imitates an exponential or a step
 _FAST = 2.0  # for each factor of e in the speed of a wave
 _NEGATIVE = 0.02  # for each negative constant
 _PHASE = 0.002  # for each half turn in a phase
 _FAR = 1.0  # that is far from the user's start
 
+_LARGE_POWER = 30.0
 _NEAR = 0.2  # a relative distance from the start, within which the user is taken to have asked for these constants
 _BEYOND = 10.0  # times the largest row's inputs
-_LARGEST_EXPONENT = 280  # of ten
+_MOST_DECADES = 280  # from 1
 _TIDYINGS = 6
 
 
 def out_of_range(constants: Floats) -> np.ndarray:
     """Which constants have run into the range of a double."""
-    return (constants != 0) & (np.abs(np.log10(np.abs(constants) + (constants == 0))) > _LARGEST_EXPONENT)
+    return (constants != 0) & (np.abs(np.log10(np.abs(constants) + (constants == 0))) > _MOST_DECADES)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Preference:
 
     def _log_odds_against(self, fits: Fits) -> Floats:
         constants = fits.constants
-        against = _UNUSABLE * self._unusable(constants)
+        powers = np.abs(constants[:, self.landscape.written.anatomy.powers])
+        against = _UNUSABLE * self._unusable(constants) + _RUN_OFF * (powers > _LARGE_POWER).any(axis=1)
         for angle in self.landscape.written.anatomy.angles:
             against = against + _FAST * np.log(math.pi + np.ptp(self._at_rows(angle, constants), axis=1))
         given = ~np.isnan(self.start)
