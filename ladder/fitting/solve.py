@@ -65,7 +65,8 @@ def solve(batches: Sequence[Batch], options: Options) -> Fit:
     [75.0, 100000.0]
     """
     batch = Batch.joined(batches)
-    batch = replace(batch, rows=_without_failed_runs(batch.rows))
+    if not options.errors:  # given errors let no row lose weight
+        batch = replace(batch, rows=_without_failed_runs(batch.rows))
     y_range = label_range(batch.rows, options)
     solution = solve_laws(batch.rows, options) if options.want_law else solve_curve(batch, options, y_range)
     return Fit(solution, options, y_range)

@@ -44,6 +44,11 @@ def _distinct(fits: Fits) -> Fits:
     return fits[np.diff(np.log(fits.squares), prepend=-np.inf) > _ALIKE]
 
 
+def _of_each_sign(fits: Fits) -> Fits:
+    """The first fit with each pattern of signs. One long valley would otherwise crowd the others out."""
+    return fits[np.sort(np.unique(fits.constants < 0, axis=0, return_index=True)[1])]
+
+
 @dataclass(frozen=True)
 class _Search:
     landscape: Landscape
@@ -113,7 +118,7 @@ def _best(landscape: Landscape, hints: Hints, seeds: Floats, rng: np.random.Gene
     fits = _candidates(landscape, hints, seeds, rng)
     if not fits.squares.size:
         return fits.constants
-    fits = _distinct(fits)[:_FINALISTS] + preference.ordered(fits)[:_FINALISTS]
+    fits = _distinct(fits)[:_FINALISTS] + _of_each_sign(preference.ordered(fits))[:_FINALISTS]
     fits = preference.ordered(landscape.descend(fits, _LAST_STEPS, _FINE))
     return np.vstack([preference.tidied(fits[:1]), fits.constants[1:]])
 
