@@ -37,7 +37,7 @@ def _beyond_limits(samples: Samples, options: Options) -> list[str]:
 
 def _failed(samples: Samples, options: Options) -> list[str]:
     count = np.count_nonzero(failed_runs(samples.x - options.origin[0], samples.y - options.origin[1]))
-    if not count:
+    if not count or options.errors:
         return []
     return [
         f"{options.y_name} is {options.origin[1]:g} in {counted(count, 'row')} where the nearest rows are far from it: "

@@ -11,14 +11,13 @@ from ladder.fitting.law.descent import Fits, Landscape
 from ladder.fitting.law.expression import Node
 
 # Log odds against a set of constants.
-_UNUSABLE = 7.0  # with which the formula has a pole among the rows, ends soon after them, or overflows
-_RUN_OFF = 3.0  # with an exponent so large that its power only imitates an exponential or a step
+_UNUSABLE = 7.0  # that have run off, or give the formula a pole among the rows or an end soon after them
 _FAST = 2.0  # for each factor of e in the speed of a wave
 _NEGATIVE = 0.02  # for each negative constant
 _PHASE = 0.002  # for each half turn in a phase
 _FAR = 1.0  # that is far from the user's start
 
-_LARGE_POWER = 30.0
+_LARGE_POWER = 30.0  # an exponent that has run off, so that its power only imitates an exponential or a step
 _NEAR = 0.2  # a relative distance from the start, within which the user is taken to have asked for these constants
 _BEYOND = 10.0  # times the largest row's inputs
 _MOST_DECADES = 280  # from 1
@@ -44,6 +43,7 @@ class Preference:
         beyond = self.landscape.x[-1].copy()
         beyond[anatomy.columns] *= _BEYOND
         unusable = out_of_range(constants).any(axis=1) | np.isnan(anatomy.root.value(beyond, constants.T))
+        unusable |= (np.abs(constants[:, anatomy.powers]) > _LARGE_POWER).any(axis=1)
         for divisor in anatomy.divisors:
             values = self._at_rows(divisor, constants)
             unusable |= (values.min(axis=1) < 0) & (values.max(axis=1) > 0)
@@ -63,8 +63,7 @@ class Preference:
 
     def _log_odds_against(self, fits: Fits) -> Floats:
         constants = fits.constants
-        powers = np.abs(constants[:, self.landscape.written.anatomy.powers])
-        against = _UNUSABLE * self._unusable(constants) + _RUN_OFF * (powers > _LARGE_POWER).any(axis=1)
+        against = _UNUSABLE * self._unusable(constants)
         for angle in self.landscape.written.anatomy.angles:
             against = against + _FAST * np.log(math.pi + np.ptp(self._at_rows(angle, constants), axis=1))
         given = ~np.isnan(self.start)
