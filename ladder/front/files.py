@@ -67,6 +67,8 @@ class _Fitter:
     def with_trials(self, rows: Samples) -> Fitted:
         if self.start is not None and not rows.size:
             raise LadderError(f"no row lies beyond the model's reach of {_reach(self.start)}, so it has nothing to add")
+        if not rows.size and rows.weight is None:
+            raise LadderError("each of its rows lacks a value")
         if not rows.size:
             raise LadderError("every weight is zero, so there is nothing to learn from")
         if self.start is None and rows.size < _LEAST_ROWS and rows.x.ndim == 1 and not self.checked.law:
@@ -215,8 +217,9 @@ def fit_file(
     to = None
     if end is not None:
         to = _forecast_end(end, known.first_date(), dialect.date_order, (each.samples for each in read.values()))
-    fitters = _fitters(earlier, read, given)
-    fitted = _fit_groups(fitters, {labels: fitters[labels].usable(each.samples) for labels, each in read.items()})
+    groups = [labels for labels, group in read.items() if any(labels) or group.samples.size]  # not rows of notes
+    fitters = _fitters(earlier, groups, given)
+    fitted = _fit_groups(fitters, {labels: fitters[labels].usable(read[labels].samples) for labels in groups})
     _check_ungrown(earlier, fitted, given)
 
     record = known.settings(label)
@@ -233,7 +236,7 @@ def fit_file(
         causes = {
             "of weight 0": weight,
             "within the model's reach": start,
-            "in a group not fitted": len(read) > len(fitted),
+            "in a group not fitted": len(groups) > len(fitted),
         }
         others = f", {idle:,} " + " or ".join(cause for cause, possible in causes.items() if possible)
     among = f", of those where {dialect.where}" if dialect.where else ""

@@ -95,7 +95,7 @@ def extend(
 
 def settings_to_grow(model: Predictor, given: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `given` that `extend` can honour. Any that it would have to pass over is refused."""
-    settings = {key: value for key, value in given.items() if key != "inputs"}
+    settings = {key: value for key, value in given.items() if key not in ("inputs", "y_name")}
     checked, preset = validate(Settings, settings), model.settings.get("preset", "")
     check_kept(model.settings, checked, settings)
     require_trusted(model.settings)
@@ -107,10 +107,11 @@ def settings_to_grow(model: Predictor, given: Mapping[str, Any]) -> dict[str, An
 
 def columns_to_grow(model: Predictor, x: Sequence[str], y: Sequence[str]) -> tuple[list[str], str]:
     """The columns of x in the model's order, and the name to record for y. Other columns than its own are refused."""
-    inputs, label = model.inputs, model.settings.get("columns", [""])[-1]
+    inputs, recorded = model.inputs, model.settings.get("columns")
+    label = (recorded and recorded[-1]) or model.settings.get("y_name")
     if len(x) != model.ruler.columns:
         raise LadderError(f"the model has {counted(model.ruler.columns, 'input')}, so it needs as many --x")
-    if (inputs.are_named or label) and None in inputs.among(x):
+    if (inputs.are_named or recorded) and None in inputs.among(x):
         raise LadderError(f"the model was fitted to {', '.join(inputs.names)}, so --x cannot be {', '.join(x)}")
     if label and Inputs((label,)).among(y) == [None]:
         raise LadderError(f"the model was fitted to {label!r}, so --y cannot be {y[0]!r}: if it is that, rename it")

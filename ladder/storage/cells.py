@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ladder.dates import is_date
 from ladder.errors import LadderError, LadderWarning
 from ladder.storage.header import HEADER_ROWS, Header, find_header
 from ladder.storage.numbers import is_number, is_word
@@ -40,6 +41,10 @@ class Dialect:
     replicates: bool | None = None  # whether y has several columns side by side
 
 
+def _is_value(cell: str) -> bool:
+    return bool(is_number(cell) or is_date(cell))
+
+
 def _section_end(cells: pd.DataFrame, header: Header, positions: list[int]) -> int | None:
     """The empty row, below some data, after which another table's header comes before any number does."""
     rows, width = cells.to_numpy(), len(header.names)
@@ -47,7 +52,7 @@ def _section_end(cells: pd.DataFrame, header: Header, positions: list[int]) -> i
     own_headings = [header.names, *rows[:first, :width].tolist()]
     for gap in first + np.flatnonzero((rows[first:] == "").all(axis=1)):
         for row in rows[gap + 1 : gap + _HEADING_LINES].tolist():
-            if not any(row) or any(map(is_number, row)) or row[:width] in own_headings:
+            if not any(row) or any(map(_is_value, row)) or row[:width] in own_headings:
                 break
             words = {at: cell for at, cell in enumerate(row) if is_word(cell)}
             if len(set(words.values())) > 1 and words.keys() >= set(positions) and not row[0].startswith("#"):
@@ -71,7 +76,7 @@ def data_rows(cells: pd.DataFrame, header: Header, positions: list[int], delimit
         dashes = sum(map(bool, texts)) > 1 and not "".join(texts).strip("-")  # an underline, or no dimensions
         units = any(is_word(texts[at]) and not _VALUE.match(texts[at]) for at in numeric)
         formats = width > 1 and all(map(_RDB_FORMAT.fullmatch, texts[:width]))
-        if any(map(is_number, texts)) or not (units or dashes or formats):
+        if any(map(_is_value, texts)) or not (units or dashes or formats):
             break
         _note(f"row {row} is taken for units, not data: {', '.join(filter(None, texts))[:100]}")
         cells, headings = cells.drop(row), [*headings, texts[:width]]

@@ -181,10 +181,10 @@ class FileColumns:
         texts = (cells if cells.dtype == object else _texts(cells)).tolist()
         return np.array([unicodedata.normalize("NFC", text.replace(SURE_MARK, ".")) for text in texts], object)
 
-    def has_numbers(self, position: int) -> bool:
-        """Whether a column of a file that has a layout holds more numbers than words."""
-        sample = self._cells[position].head(_SAMPLED).tolist()
-        return sum(map(bool, map(is_number, sample))) > sum(map(bool, map(is_word, sample)))
+    def shares(self, position: int) -> tuple[float, float]:
+        """Of numbers and of words, among the first cells of a column of text."""
+        sample = self._cells[position].head(_SAMPLED).tolist() or [""]
+        return sum(map(bool, map(is_number, sample))) / len(sample), sum(map(bool, map(is_word, sample))) / len(sample)
 
     def label_columns(self) -> dict[int, pd.Series]:
         """The columns of text by their positions."""

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ladder.dates import is_date, read_dates
 from ladder.errors import LadderError
+from ladder.storage.header import note_lookalikes
 
 LONGEST = 2000  # characters
 _TOKEN = re.compile(
@@ -184,6 +185,7 @@ def _with_constant(table: Table, name: str, constant: str | bool, kind: ast.cmpo
         raise LadderError(f"where can compare {constant!r} only by ==, != or in […]{unless}")
     labels = table.labels(name)
     if isinstance(constant, str) and constant.lower() not in _TRUTHS:
+        note_lookalikes(name, [constant, *dict.fromkeys(labels)])
         return labels, constant
     # Programs spell truth values in their own ways: JSON has true, pandas True, a spreadsheet TRUE and netCDF 1.
     truths = np.array([_STORED_TRUTHS.get(label.lower()) for label in labels], object)

@@ -1,11 +1,12 @@
-"""Which row of a table is its header. The names that are asked for tell."""
+"""Which row of a table is its header. The names that are asked for tell, however they are typed."""
 
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ladder.dates import is_date
-from ladder.errors import LadderError
+from ladder.errors import LadderError, LadderWarning
 from ladder.storage.numbers import SURE_MARK, is_number, is_word
 
 HEADER_ROWS = 500  # the header is looked for this far down
@@ -53,6 +54,17 @@ class Header:
 
 def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace(SURE_MARK, ".").split()).casefold()
+
+
+def note_lookalikes(column: str, labels: Iterable[str]) -> None:
+    """Warn of labels that may be one label typed in two ways. They stay apart, as `mM` and `MM` must."""
+    by_key: dict[str, str] = {}
+    for label in labels:
+        first = by_key.setdefault(_key(label).rstrip(".\ufffd"), label)
+        if first != label:
+            message = f"{first!r} and {label!r} are different labels of {column!r}: if they mean one, spell them alike"
+            warnings.warn(message, LadderWarning, stacklevel=2)
+            return
 
 
 def find_header(rows: list[list[str]], names: Sequence[str]) -> Header:

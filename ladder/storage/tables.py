@@ -14,10 +14,12 @@ from ladder.storage import totals
 from ladder.storage.cells import Dialect as Dialect
 from ladder.storage.columns import Column, FileColumns
 from ladder.storage.condition import Condition
-from ladder.storage.header import UnknownColumn
+from ladder.storage.header import UnknownColumn, note_lookalikes
 
 _REPLICATES = "--replicates (in a config, data.replicates)"
 _is_unnamed = re.compile(r"|Unnamed: \d+").fullmatch  # the second is what pandas writes for the first
+_names_date = re.compile(r"(?<![a-z])date", re.IGNORECASE).search
+_SERIAL_DAYS = (20_000, 70_000)  # how a spreadsheet counts the years 1954 to 2091
 _note = partial(warnings.warn, category=LadderWarning, stacklevel=2)
 
 
@@ -92,11 +94,17 @@ def _read(
         kept = kept & ~_totals(file, table, kept, is_total, labels, dialect.totals)
     for name in labels:
         table[name] = file.labels(name)
+        note_lookalikes(name, table[name][kept].unique())
     table = table[kept]
     if replicates:
         values = table[replicates].to_numpy().ravel()
         table = table.loc[table.index.repeat(len(replicates))].assign(**{readings[0]: values})
     return table[[name for name in (*numbers, *labels) if name in table]]
+
+
+def _are_serial(values: np.ndarray) -> bool:
+    given = values[~np.isnan(values)]
+    return bool(given.size and _SERIAL_DAYS[0] <= given.min() and given.max() <= _SERIAL_DAYS[1])
 
 
 def _values(file: FileColumns, column: Column, kept: np.ndarray, dates: Mapping[str, bool]) -> np.ndarray:
@@ -107,6 +115,8 @@ def _values(file: FileColumns, column: Column, kept: np.ndarray, dates: Mapping[
         if dates[column]:
             raise LadderError(f"the column {column!r} holds numbers, but the model was fitted to dates")
     values = file.numbers(column, kept)
+    if column in dates and _names_date(str(column)) and _are_serial(values):
+        _note(f"{column!r} is fitted as numbers. If they are a spreadsheet's serial dates, save them as dates")
     if (np.isinf(values) & kept).any():
         raise LadderError(f"row {file.rows[np.isinf(values) & kept][0]}, column {column!r} is not finite")
     return values
@@ -140,11 +150,13 @@ def _totals(
 def _under_one_heading(file: FileColumns, name: str) -> list[int]:
     """The columns of this name, and those of numbers that follow them with no name, as under a merged cell."""
     positions, names = file.header.positions(name), file.header.names
-    if file.has_layout:
-        for position in range(positions[-1] + 1, len(names)):
-            renamed = names[position] == f"{names[positions[0]]}.{len(positions)}"  # how pandas tells equal names apart
-            if not ((_is_unnamed(names[position]) or renamed) and file.has_numbers(position)):
-                break
+    for position in range(positions[-1] + 1, len(names) if file.has_layout else 0):
+        renamed = names[position] == f"{names[positions[0]]}.{len(positions)}"  # how pandas tells equal names apart
+        numbers, words = file.shares(position)
+        if not (_is_unnamed(names[position]) or renamed) or words > numbers:
+            break
+        # After an empty column, which may be a replicate that failed, a few numbers are a note at the table's side.
+        if numbers > (0 if position == positions[-1] + 1 else 0.5):
             positions.append(position)
     return positions
 

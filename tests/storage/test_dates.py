@@ -113,3 +113,13 @@ def test_a_damaged_gz_file_is_refused(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(TABLE.to_csv().encode())[:-12])
     with pytest.raises(LadderError, match="may be damaged"):
         read(tmp_path / "t.csv.gz")
+
+
+def test_a_dated_first_row_is_never_taken_for_units(tmp_path):
+    with pytest.raises(LadderError, match=r"row 2.*'about 3'"):
+        read(tmp_path / "t.csv", "date,y\n2024-03-01,about 3\n2024-03-02,4\n")
+
+
+def test_serial_dates_stay_numbers_with_a_warning(column):
+    with pytest.warns(UserWarning, match="serial dates"):
+        assert column("45352", "45353") == ([45352, 45353], ())

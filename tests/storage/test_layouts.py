@@ -195,3 +195,16 @@ def test_a_column_with_no_numbers_gets_advice_that_suits_it(read, cell, advice):
     with pytest.raises(LadderError, match=advice) as error:
         read(f"x,y\n{cell},1\n{cell},2\n")
     assert "--missing" not in str(error.value)
+
+
+def test_an_empty_replicate_hides_none_of_the_others(read):
+    assert read("x,y,,\n1,10,,12\n2,20,,22\n", replicates=True).y.tolist() == [10, 12, 20, 22]
+    assert read("x,y,,\n1,10,,0.97\n2,20,,\n3,30,,\n").y.tolist() == [10, 20, 30]
+
+
+def test_labels_that_differ_only_in_how_they_are_typed_are_pointed_out(read):
+    text = "site,x,y\nnorth,1,2\nNorth.,2,3\n"
+    with pytest.warns(LadderWarning, match=r"'north' and 'North\.' are different labels"):
+        assert len(read(text, by=("site",))) == 2
+    with pytest.warns(LadderWarning, match="different labels"):
+        assert read(text, where="site == 'north'").size == 1
