@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import configure
+from inline import plan_of, run_inline
 
 import ladder
 from ladder import LadderError, LadderRegressor
@@ -186,3 +187,14 @@ def test_a_config_reads_dates_and_replicates(tmp_path):
     (run,) = load_config(tmp_path / "config.yaml").experiments[0].runs
     assert run.source.samples().x.tolist() == np.repeat(DAYS, 2).tolist()
     assert list(run.task.settings["first_dates"]) == ["2024-02-25"]
+
+
+def test_the_workflow_grows_by_rows_in_the_last_scale_of_its_start(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = LadderRegressor(x_max=100, depth=1).fit(DATED["day"], DATED["y"]).model_
+    ladder.save(model, "start.nc")
+    days = np.arange(20.0, 60, 4)
+    pd.DataFrame({"day": DATED["day"][0] + pd.to_timedelta(days, "D"), "y": 5 + 2 * days}).to_csv("t.csv")
+    run_inline(plan_of("experiments: {a: {start_from: start.nc, data: {file: t.csv, x: day, y: y}, peers: []}}"))
+    grown = ladder.load(next(tmp_path.glob("results/runs/*/level_2.nc")))
+    assert grown.samples().size == 12 + 8 and grown.predict("2024-04-05") == pytest.approx(85, rel=1e-3)
