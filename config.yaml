@@ -3,7 +3,7 @@ results: results        # where everything goes, relative to the working directo
 reproduce_paper: true   # also write results/paper/: Figure 1, Example 2 and the claims table
 
 defaults:               # every experiment starts from these
-  target: tanh(x)       # f, a formula in x: invertible on (-R, R), with f(0) = 0
+  target: tanh(x)       # f, a formula in x; for paper and tight, invertible on (-R, R), with f(0) = 0
   x_max: 1.0            # R, the end of the largest scale
   beta: 2.0             # β, the ratio between scales; or give x_min (ε), and β follows
   depth: 5              # d, the number of scales and of levels
@@ -44,6 +44,18 @@ experiments:
     target: [x1 + 0.3*sin(2*x2), x2 - 0.2*x1**2]   # p formulas in x1 … xp
     samples: 2000
     noise: 0.02
+  spiral:
+    description: This map turns by the same angle at every scale, which defeats a Gaussian process with one length.
+    preset: gaussian
+    target:
+      - x1*cos(log(x1**2 + x2**2)/4) - x2*sin(log(x1**2 + x2**2)/4)
+      - x1*sin(log(x1**2 + x2**2)/4) + x2*cos(log(x1**2 + x2**2)/4)
+    depth: 8
+    alpha: 1
+    samples: 400
+    noise: 0.02
+    evaluation_points: 256
+    peers: [gaussian process, polar process, polynomial]
   forecast:
     description: auto sees only noisy samples with x below 1, and forecasts the curve out to 4.
     preset: auto

@@ -12,7 +12,7 @@ from joblib import Memory
 from threadpoolctl import threadpool_limits
 
 from benchmarks.exact_process import exact_process
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, geometric_mean, keep, show
 from ladder.experiment.config.run import Run, resolve
 from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.job import Measuring
@@ -56,7 +56,7 @@ def _peer_risk(settings: dict[str, Any]) -> float:
     run = _run(**settings)
     samples = run.source.read().training
     return risk_of(
-        exact_process(samples.x, samples.y, run.truth.noisy)[0], run.truth.function, run.distribution, POINTS
+        exact_process(samples.x, samples.y, run.truth.noisy).predict, run.truth.function, run.distribution, POINTS
     )
 
 
@@ -104,16 +104,19 @@ def accuracy(folder: Path | None) -> Iterator[Goal]:
         settings = {"target": "random", "dimension": p, "samples": n, "noise": noise, "parameters": {"bend": bend}}
         rows.append(_over_seeds({"p": p, "n": n, "noise": noise, "bend": bend}, settings, cache))
     show("The family `random`", random := pd.DataFrame(rows))
-    yield Goal("risk over the exact process's, as a geometric mean", np.exp(np.log(random["ratio"]).mean()), most=0.8)
-    yield Goal("the same, at worst", random["ratio"].max(), most=1.5)
     rows = []
     for family, pattern in SMOOTH.items():
         for p, noise in ((2, 0), (4, 0), (4, 0.02)):
             settings = {"target": _ring(pattern, p), "samples": 2000, "noise": noise}
-            rows.append(_over_seeds({"family": family, "p": p, "noise": noise}, settings, cache))
+            rows.append(_over_seeds({"family": family, "p": p, "n": 2000, "noise": noise}, settings, cache))
     show("Smoother families, with 2,000 samples", smooth := pd.DataFrame(rows))
-    yield Goal("the same on smoother families", np.exp(np.log(smooth["ratio"]).mean()), most=1.5)
-    every = pd.concat([line, random, smooth])
+    every = pd.concat([line.assign(family="tanh", p=1), random.assign(family="random"), smooth])
+    keep(every[["family", "p", "n", "noise", "bend", "risk", "peer", "ratio", "its error", "coverage"]], "maps")
+    for noise, most_mean, most in ((0, 0.8, 1), (0.02, 1.1, 1.3)):
+        ratios = every["ratio"][every["noise"] == noise].dropna()
+        what = f"risk over the exact process's with a noise of {noise:g}"
+        yield Goal(f"{what}, as a geometric mean", geometric_mean(ratios), most=most_mean)
+        yield Goal(f"{what}, at worst", ratios.max(), most=most)
     yield Goal("the last level off its band, over h_0, at worst", every["off band, over h_0"].max(), most=1)
     yield Goal("least coverage of 90% intervals", every["coverage"].min(), least=0.85)
     yield Goal("greatest coverage", every["coverage"].max(), most=0.95)
@@ -138,7 +141,7 @@ def _speed() -> Iterator[Goal]:
         tracemalloc.stop()
         if size == 10**4:
             began = time.process_time()
-            factorised = exact_process(samples.x, samples.y, noisy=True)[1]
+            factorised = exact_process(samples.x, samples.y, noisy=True).factorised
             peer = time.process_time() - began
     show("Training", table := pd.DataFrame(rows))
     print(f"The exact process took {peer:.0f} s at n = 1e4, for {factorised} factorisations.\n")

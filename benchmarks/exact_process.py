@@ -6,10 +6,12 @@ an octave, and its ridge, down to where the kernel matrix can no longer be facto
 """
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_solve, cholesky
+from scipy.spatial.distance import cdist
 
 from ladder.arrays import Floats
 
@@ -33,13 +35,40 @@ def _kernel(a: Floats, b: Floats, length: float) -> Floats:
     return values
 
 
-def exact_process(x: Floats, y: Floats, noisy: bool) -> tuple[Callable[[Floats], Floats], int]:
-    """Its predictor, and how many matrices it factorised. `noisy` only says where the search for the ridge starts."""
+def _polar_kernel(a: Floats, b: Floats, length: float, stretch: float) -> Floats:
+    """‖a‖·‖b‖ times a squared exponential in the log of the size and in the direction, likewise divided."""
+    size_a, size_b = np.linalg.norm(a, axis=1, keepdims=True), np.linalg.norm(b, axis=1, keepdims=True)
+    polar_a, polar_b = (
+        np.hstack([stretch * np.log(size_a), a / size_a]),
+        np.hstack([stretch * np.log(size_b), b / size_b]),
+    )
+    return size_a * np.exp(cdist(polar_a, polar_b, "sqeuclidean") / (-2 * length**2))
+
+
+@dataclass(frozen=True)
+class ExactProcess:
+    predict: Callable[[Floats], Floats]
+    evidence: float  # its logarithm, but for a constant
+    factorised: int  # matrices
+
+
+def polar_process(x: Floats, y: Floats) -> ExactProcess:
+    """For noisy labels. The evidence also picks how log‖x‖ is weighed against the direction."""
+    processes = (
+        exact_process(x, y, True, partial(_polar_kernel, stretch=stretch)) for stretch in (0.125, 0.25, 0.5, 1)
+    )
+    return max(processes, key=lambda process: process.evidence)
+
+
+def exact_process(
+    x: Floats, y: Floats, noisy: bool, covariance: Callable[[Floats, Floats, float], Floats] = _kernel
+) -> ExactProcess:
+    """`noisy` only says where the search for the ridge starts."""
     sizes, ridges = np.linalg.norm(x, axis=1, keepdims=True), dict[float, float]()
 
     @lru_cache(maxsize=1)
     def matrix(log_length: float) -> Floats:
-        return _kernel(x, x, 2**log_length) / sizes
+        return covariance(x, x, 2**log_length) / sizes
 
     @cache
     def fit(log_length: float, log_ridge: float) -> tuple[float, Floats]:
@@ -59,5 +88,5 @@ def exact_process(x: Floats, y: Floats, noisy: bool) -> tuple[Callable[[Floats],
         return fit(log_length, ridges[log_length])[0]
 
     log_length = _climb(at_best_ridge, _climb(at_best_ridge, 0, 0.5, -4, 4), 0.25, -4, 4)
-    weights = fit(log_length, ridges[log_length])[1]
-    return lambda new: _kernel(new, x, 2**log_length) @ weights, fit.cache_info().currsize
+    evidence, weights = fit(log_length, ridges[log_length])
+    return ExactProcess(lambda new: covariance(new, x, 2**log_length) @ weights, evidence, fit.cache_info().currsize)

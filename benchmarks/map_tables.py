@@ -16,12 +16,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import ladder
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, geometric_mean, keep, show
 from ladder.arrays import Floats
 
 SEEDS = range(300)  # the defaults were chosen on seeds from 1,000 on
 _NEW_ROWS = 500
-_RESULTS = Path(__file__).parent / "results" / "map_tables.csv"
 
 # Each is a function of u, the inputs in about the unit cube; of t, three random mixtures of them; and of random c.
 FAMILIES: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
@@ -103,12 +102,8 @@ def measure(tables: Iterable[Table], cache: Path | None = None) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _geometric_mean(values: pd.Series) -> float:
-    return float(np.exp(np.log(values).mean()))
-
-
 def goals(results: pd.DataFrame) -> Iterator[Goal]:
-    yield Goal("error over the process's, as a geometric mean", _geometric_mean(results["over the process"]), most=1.2)
+    yield Goal("error over the process's, as a geometric mean", geometric_mean(results["over the process"]), most=1.2)
     yield Goal("error over a plane's, at worst", results["over a plane"].max(), most=2)
     yield Goal("coverage of 90% intervals", results["coverage"].mean(), least=0.85, most=0.95)
     yield Goal("share of the tables with a coverage under 70%", (results["coverage"] < 0.7).mean(), most=0.02)
@@ -116,10 +111,9 @@ def goals(results: pd.DataFrame) -> Iterator[Goal]:
 
 def run(cache: Path | None) -> Iterator[Goal]:
     results = measure(map(make_table, SEEDS), cache)
-    _RESULTS.parent.mkdir(exist_ok=True)
-    results.to_csv(_RESULTS, index=False, float_format="%.4g")
+    keep(results, "map_tables")
     for by in ("family", "layout"):
-        summary = results.groupby(by).agg({"over the process": _geometric_mean, "coverage": "mean"})
+        summary = results.groupby(by).agg({"over the process": geometric_mean, "coverage": "mean"})
         show(f"By {by}", summary.reset_index())
     print(f"The mean log of that ratio has a standard error of {np.log(results['over the process']).sem():.3f}.\n")
     yield from goals(results)

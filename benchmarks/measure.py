@@ -4,7 +4,9 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ladder.experiment.report.export import as_text, markdown
@@ -41,3 +43,12 @@ def race(*works: Callable[[], object], rounds: int = 5, clock: Callable[[], floa
 
 def show(title: str, table: pd.DataFrame) -> None:
     print(f"{title}\n\n{markdown(as_text(table, digits=3))}", flush=True)
+
+
+def keep(table: pd.DataFrame, name: str) -> None:
+    """Beside the benchmarks, where the docs point."""
+    table.to_csv(Path(__file__).parent / "results" / f"{name}.csv", index=False, float_format="%.3g")
+
+
+def geometric_mean(values: pd.Series) -> float:
+    return float(np.exp(np.log(values).mean()))

@@ -20,7 +20,7 @@ experiments:
 
   baselines:
     description: Other regressors on the same samples, without noise and with it.
-    peers: [linear interpolation, spline of y/x, gaussian process]
+    peers: [linear interpolation, spline of y/x, gaussian process, polynomial]
     show: [risk]
     sweep:
       samples: [1e3, 1e4, 1e5]
@@ -93,6 +93,19 @@ experiments:
       alpha: [0.5, 1, 1.1, 1.25, 1.5, 2, 3]
       seed: {count: 3}
 
+  inference_or_flat:
+    description: The same ladder at α = 1, against one level of more and more knots on the same range.
+    x_min: 9.5367431640625e-7   # 2^-20
+    alpha: 1
+    base: linear
+    samples: 1e4
+    timing: true
+    show: [risk]
+    labels: {model: ["20 levels of 32", "1 of 32", "1 of 128", "1 of 512"]}
+    sweep:
+      model: {zip: {depth: [20, 1, 1, 1], width: [32, 32, 128, 512], budget: [100, 100, 200, 400]}}
+      seed: {count: 3}
+
   small_range:
     description: The ladder that the next experiment grows. Its five levels reach R = 0.25.
     x_max: 0.25
@@ -148,10 +161,10 @@ experiments:
   map_dimension:
     description: "gaussian on random maps, against the dimension: five levels of 200 bumps, or one level of 1,000."
     <<: &maps {preset: gaussian, target: random, samples: 2000, x_min: 0.03125, evaluation_points: 512, show: [risk]}
-    labels: &ladder_or_flat {model: [five levels, one level]}
+    labels: &ladder_or_flat {model: [five revised levels, five frozen levels, one frozen level]}
     sweep:
       dimension: [1, 2, 4, 8, 16]
-      model: &models {zip: {depth: [5, 1], width: [200, 1000]}}
+      model: &models {zip: {depth: [5, 5, 1], width: [200, 200, 1000], revise: [true, false, false]}}
       noise: [0, 0.02]
       seed: {count: 5}
 
@@ -166,12 +179,43 @@ experiments:
       seed: {count: 5}
 
   map_depth:
-    description: The same 1,000 bumps shared among more and more levels, with bumps placed by the evidence or only on each layer's input.
+    description: The same 1,000 bumps shared among more and more frozen levels, placed by the evidence or only on each layer's input.
     <<: *maps
     dimension: 2
+    revise: false
     labels: {levels: ["1", "2", "5", "10"], knots: [placed by the evidence, on the layer's input]}
     sweep:
       levels: {zip: {depth: [1, 2, 5, 10], width: [1000, 500, 200, 100]}}
       knots: [null, domain]
       noise: [0, 0.02]
+      seed: {count: 5}
+
+  map_exit:
+    description: Early exit from five revised levels, against one revised level of the same accuracy.
+    <<: *maps
+    dimension: 4
+    noise: 0.02
+    timing: true
+    sweep:
+      depth: [5, 1]
+      seed: {count: 3}
+
+  every_scale:
+    description: "Maps with structure at every scale: ‖x‖^power·x, turned by half of log‖x‖. Is a ladder the right tool?"
+    preset: gaussian
+    target:
+      - (x1**2 + x2**2)**(power/2)*(x1*cos(log(x1**2 + x2**2)/4) - x2*sin(log(x1**2 + x2**2)/4))
+      - (x1**2 + x2**2)**(power/2)*(x1*sin(log(x1**2 + x2**2)/4) + x2*cos(log(x1**2 + x2**2)/4))
+    parameters: {power: 0}
+    x_min: 0.0009765625   # 2^-10
+    alpha: 1
+    samples: 800
+    noise: 0.02
+    evaluation_points: 256
+    peers: [gaussian process, polar process, polynomial]
+    show: [risk]
+    labels: {model: [ten revised levels, ten frozen levels, one frozen level]}
+    sweep:
+      parameters.power: [-0.5, -0.25, 0]
+      model: {zip: {depth: [10, 10, 1], revise: [true, false, false]}}
       seed: {count: 5}

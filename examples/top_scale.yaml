@@ -1,9 +1,10 @@
 # Does a ladder beat flat learners on the rare large scales? Run it with `ladder run examples/top_scale.yaml`.
 experiments:
   top_scale:
-    description: The risk on the largest scale, whose samples grow rarer with α, for the ladder and for three flat learners.
+    description: The risk on the largest scale, whose samples grow rarer with α, for the frozen ladder and for three flat learners.
     preset: gaussian
     target: random
+    revise: false
     dimension: 2
     samples: 1000
     evaluation_points: 512

@@ -13,7 +13,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from ladder.arrays import Floats
 
-_PANEL = 32  # columns that LAPACK reduces at a time
+_PANEL = 16  # columns that LAPACK reduces at a time
 
 
 def _stacked(triangle: Floats, rows: Floats, triangular: bool = False) -> Floats:

@@ -40,10 +40,14 @@ class Basis:
     left_out: float  # the variance that one more bump would have added; 0 if they explain all
 
     @classmethod
-    def among(cls, candidates: Floats, length: float, width: int) -> "Basis":
-        """Each centre is the candidate that the earlier ones explain least, up to `width` of them."""
+    def among(cls, candidates: Floats, length: float, width: int, negligible: float = 0.0) -> "Basis":
+        """Each centre is the candidate that the earlier ones explain least.
+
+        There are up to `width` of them, and none but the first adds a variance that is `negligible`.
+        """
         kernel = bumps(candidates, candidates, length)
-        root, order, rank, _ = lapack.dpstrf(kernel.T, _RESOLVED * kernel.max(), lower=True, overwrite_a=True)
+        least = max(_RESOLVED * kernel.max(), negligible)
+        root, order, rank, _ = lapack.dpstrf(kernel.T, least, lower=True, overwrite_a=True)
         left_out, rank = float(root[width, width]) ** 2 if rank > width else 0.0, min(rank, width)
         whitening = lapack.dtrtri(np.tril(root[:rank, :rank]), lower=True)[0]
         return cls(candidates[order[:rank] - 1], length, whitening, left_out)

@@ -174,27 +174,28 @@ class GaussianLadder(StateModel):
         last = len(process.exits) - 1
         return last + 1 if last == self.scales.depth else last
 
-    def _needs_frozen(self, scale: Integers) -> np.ndarray:
-        last = np.full(self.output_count, -1)
-        for process in self.processes:
-            last[process.outputs] = self._last_scale(process)
-        return scale > last.min()
+    def _by_scale(self, scale: Integers) -> Iterator[tuple[int, Integers, list[Process]]]:
+        """Each scale that has points, which they are, and the processes that answer there."""
+        for k in np.flatnonzero(np.bincount(scale)).tolist():
+            yield (
+                k,
+                np.flatnonzero(scale == k),
+                [process for process in self.processes if k <= self._last_scale(process)],
+            )
 
-    def _by_process(self, scale: Integers) -> Iterator[tuple[Process, int, Integers]]:
-        """Each process with each scale that it answers for, and the points there."""
-        for k in np.flatnonzero(np.bincount(scale)).tolist() if self.processes else ():
-            mine = np.flatnonzero(scale == k)
-            yield from ((process, k, mine) for process in self.processes if k <= self._last_scale(process))
+    def _answer_all(self, processes: Sequence[Process]) -> bool:
+        return sum(process.outputs.size for process in processes) == self.output_count
 
     def at(self, rows: Floats) -> Floats:
         """y, measured from the origin."""
         y, scale = np.empty((len(rows), self.output_count)), self.scale_of(rows)
-        frozen = self._needs_frozen(scale)
-        for k in np.flatnonzero(np.bincount(scale[frozen])).tolist():
-            in_scale = scale == k
-            y[in_scale] = self._chord(rows[in_scale]) if k > self.depth else self._at_level(rows[in_scale], k)
-        for process, k, mine in self._by_process(scale):
-            y[np.ix_(mine, process.outputs)] = process.values(rows[mine], k)
+        for k, mine, processes in self._by_scale(scale):
+            points, part = rows[mine], np.empty((mine.size, self.output_count))
+            if not self._answer_all(processes):
+                part = self._chord(points) if k > self.depth else self._at_level(points, k)
+            for process in processes:
+                part[:, process.outputs] = process.values(points, k)
+            y[mine] = part
         return y
 
     def values(self, x: Floats) -> Floats:
@@ -214,12 +215,13 @@ class GaussianLadder(StateModel):
         given = self.inputs.numbers(x)
         rows = self._placed(self.served(given, outside) - self.origin[0])
         y, scale = self.at(rows) + self.origin[1], self.scale_of(rows)
-        half, frozen = np.empty(y.shape), self._needs_frozen(scale)
-        if frozen.any():
-            half[frozen] = self._frozen_half_widths(rows[frozen], coverage, of == "label")
-        for process, k, mine in self._by_process(scale):
-            quantile = stdtrit(process.freedom, (1 + coverage) / 2)
-            half[np.ix_(mine, process.outputs)] = quantile * process.deviations(rows[mine], k, of == "label")
+        half = np.empty(y.shape)
+        for k, mine, processes in self._by_scale(scale):
+            if not self._answer_all(processes):
+                half[mine] = self._frozen_half_widths(rows[mine], coverage, of == "label")
+            for process in processes:
+                quantile = stdtrit(process.freedom, (1 + coverage) / 2)
+                half[np.ix_(mine, process.outputs)] = quantile * process.deviations(rows[mine], k, of == "label")
         arrangement = self.ruler.arrangement(given)
         return self._as_y(y - half, arrangement), self._as_y(y + half, arrangement)
 

@@ -1,6 +1,7 @@
 """Revising a finished ladder: all its levels are fitted again together, so each scale's labels serve the others."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from ladder.arrays import Floats, Integers
 from ladder.gibbs.gaussian import GaussianGibbs, Squares
 from ladder.learning.gaussian.kernel import NUGGET, Axes, Kernel, Points
 from ladder.learning.gaussian.layer import blocks
-from ladder.learning.gaussian.levels import as_rows, distinct, error_columns
+from ladder.learning.gaussian.levels import as_rows, error_columns
 from ladder.learning.gaussian.model import GaussianLadder
 from ladder.learning.gaussian.process import NestedBasis, Process
 from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial, choose_kernels
@@ -20,6 +21,7 @@ from ladder.problem.samples import Samples
 _SPARE_INPUTS = 4  # a revision needs this many more different inputs than a plane does
 _NOISELESS = 3e-4  # of an output's spread in the first scale
 _SEVERAL_LEVELS = 3
+_PILOT_ROWS_PER_WEIGHT = 120  # of a plane
 _MOST_PILOT_ROWS = 800
 _MOST_BUMPS = 1000  # in all the levels, unless one level may have more
 _BATCH = 256  # of candidates for bumps
@@ -47,7 +49,7 @@ class _Table:
 
 def _pilot(table: _Table) -> Pilot:
     """Each scale gives rows in proportion to the root of its count. Their number grows slowly with n."""
-    count = min(300 + 4 * math.isqrt(len(table.x)), _MOST_PILOT_ROWS)
+    count = min(300 + 4 * math.isqrt(len(table.x)), _PILOT_ROWS_PER_WEIGHT * (table.x.shape[1] + 1), _MOST_PILOT_ROWS)
     turn = np.concatenate([np.arange(rows[:count].size) / math.sqrt(rows.size or 1) for rows in table.by_scale])
     rows = np.concatenate([rows[:count] for rows in table.by_scale])[np.argsort(turn, kind="stable")[:count]]
     prior = KernelPrior.of(table.x.shape[1], table.axes.least_knee)
@@ -150,27 +152,22 @@ def _fits_worse(process: Process, model: GaussianLadder, rows: Samples) -> bool:
     return bool(excess > 2 * np.minimum(precision * of_map, 1).sum() + _CLEARLY * chance)
 
 
-def _open_outputs(model: GaussianLadder, rows: Samples, scale: Integers) -> Integers:
-    """The outputs that a revision might improve. Over several scales without noise, it has nothing to average out."""
-    if distinct(rows.x)[0].size <= rows.x.shape[1] + _SPARE_INPUTS:
-        return np.empty(0, int)
+def _is_noiseless(model: GaussianLadder, innermost_y: Floats) -> np.ndarray:
+    """For each output, whether the frozen levels found no noise for a revision to average out."""
     trained = [step for step in model.steps if step.anchor_copies.size]
-    is_open = np.ptp(rows.y, axis=0) > 0
-    if len(trained) >= _SEVERAL_LEVELS and scale.min() == model.first_trained:
-        noise = trained[0].edge * np.sqrt(trained[0].variance)
-        is_open &= noise > _NOISELESS * rows.y[scale == model.first_trained].std(axis=0)
-    return np.flatnonzero(is_open)
+    if len(trained) < _SEVERAL_LEVELS:
+        return np.zeros(model.output_count, bool)
+    return trained[0].edge * np.sqrt(trained[0].variance) < _NOISELESS * innermost_y.std(axis=0)
 
 
-def revise(model: GaussianLadder, samples: Samples, task: Task, rng: np.random.Generator) -> GaussianLadder:
-    """The frozen levels keep the outputs whose labels they clearly explain better, as they often do without noise."""
-    rows = as_rows(samples, task)
-    scale = model.scale_of(rows.x)
-    has_untrained_rows = bool(scale.min() < model.first_trained)
-    outputs = _open_outputs(model, rows, scale)
+def _processes(
+    model: GaussianLadder, rows: Samples, axes: Axes, outputs: Integers, task: Task, rng: np.random.Generator
+) -> Iterator[Process]:
+    """Where the frozen levels are clearly better, a process takes only the scales that no level was trained for."""
+    outputs = outputs[np.ptp(rows.y[:, outputs], axis=0) > 0]
     if not outputs.size:
-        return model
-    axes, order = Axes.of(rows.x), rng.permutation(rows.size)
+        return
+    scale, order = model.scale_of(rows.x), rng.permutation(rows.size)
     centre, spread = rows.y[model.sizes(rows.x).argmin(), outputs], rows.y[:, outputs].std(axis=0)
     by_scale = [order[scale[order] == k] for k in range(model.depth + 1)]
     y = (rows.y[:, outputs] - centre) / spread
@@ -178,7 +175,6 @@ def revise(model: GaussianLadder, samples: Samples, task: Task, rng: np.random.G
     # The frozen levels' evidence, in the table's units.
     to_beat = sum(step.evidence[outputs] for step in model.steps) + rows.size * np.log(spread)
     to_beat -= _LEVEL_ALLOWANCE * (model.depth + 1)
-    processes = []
     for group, trial in choose_kernels(_pilot(table)):
         process, evidence = _fit(table, group, trial, task, rng)
         weights, variance = process.weights * spread[group], process.variance * spread[group] ** 2
@@ -186,8 +182,24 @@ def revise(model: GaussianLadder, samples: Samples, task: Task, rng: np.random.G
         process = replace(process, outputs=outputs[group], weights=weights, variance=variance)
         # The evidence alone would also reward the frozen levels for a better account of the noise.
         is_worse = evidence < to_beat[group].sum() and _fits_worse(process, model, rows[order[:_JUDGED_ROWS]])
-        if has_untrained_rows or not is_worse:
+        if scale.min() < model.first_trained or not is_worse:
             scales = range(model.first_trained if is_worse else model.depth + 1)
-            exits = np.maximum.accumulate([_exit(process, _probes(table, model, k, rng)) for k in scales])
-            processes.append(replace(process, exits=exits))
+            exits = [_exit(process, _probes(table, model, k, rng)) for k in scales]
+            yield replace(process, exits=np.maximum.accumulate(exits))
+
+
+def revise(model: GaussianLadder, samples: Samples, task: Task, rng: np.random.Generator) -> GaussianLadder:
+    """Outputs without noise keep their frozen levels, which are exact to more digits."""
+    rows = as_rows(samples, task)
+    scale, different = model.scale_of(rows.x), 1 + np.diff(rows.x, axis=0).any(axis=1).sum()  # the rows are sorted
+    is_noiseless = _is_noiseless(model, rows.y[scale <= model.first_trained])
+    has_untrained_rows = scale.min() < model.first_trained
+    if different <= task.columns + _SPARE_INPUTS or (is_noiseless.all() and not has_untrained_rows):
+        return model
+    axes = Axes.of(rows.x)
+    processes = list(_processes(model, rows, axes, np.flatnonzero(~is_noiseless), task, rng))
+    if has_untrained_rows:
+        inner, inner_rows = model.truncated(model.first_trained), rows[scale <= model.first_trained]
+        for process in _processes(inner, inner_rows, axes, np.flatnonzero(is_noiseless), task, rng):
+            processes.append(replace(process, exits=process.exits[: model.first_trained]))
     return model.revised(processes)

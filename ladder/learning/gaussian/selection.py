@@ -27,6 +27,7 @@ _STEP = Choice(0.5, 1, 1, 1, 0.5)
 _DRIFT = Choice(1, 3, 2, 1, 0.5)
 _NOISE_MEMORY = 2  # the noise that the last level found counts as this many samples
 _NOISELESS = -12  # the log10 of such a level's ridge is below this
+_RIDGE_MARGIN = 2  # a pass has the bumps for a ridge this many powers of ten below the one that asks for it
 _PILOT_ROWS = 6000  # a larger scale is first searched on this many of its samples
 _SEARCHED_WIDTH = 320  # and every scale with at most this many bumps
 _CANDIDATES = 1.5  # for each bump
@@ -101,14 +102,18 @@ class _Search:
     def __init__(self, data: Rows, anchors: Rows, candidates: Floats, width: int, expected: Expectation) -> None:
         self.data, self.anchors, self.expected = data, anchors, expected
         self._candidates, self._width = candidates[: int(_CANDIDATES * width)], width
-        self._passes: dict[Choice, tuple[Basis, Squares, Squares]] = {}
+        self._passes: dict[Choice, tuple[float, Basis, Squares, Squares]] = {}
 
     def _pass(self, choice: Choice) -> tuple[Basis, Squares, Squares]:
+        """Bumps that would be lost in the noise are left out, so a pass serves only down to some ridge."""
         key = choice._replace(log_ridge=0, log_trust=0)
-        if key not in self._passes:
-            basis = Basis.among(self._candidates[:, int(key.pulled_back)], 2**key.log_length, self._width)
-            self._passes[key] = basis, self.data.squares(basis, key), self.anchors.squares(basis, key)
-        return self._passes[key]
+        if key not in self._passes or choice.log_ridge < self._passes[key][0]:
+            lowest = choice.log_ridge - _RIDGE_MARGIN if choice.log_ridge > _NOISELESS else -np.inf
+            precision = sum(rows.copies @ rows.precision_at(key.noise_power) for rows in (self.data, self.anchors))
+            candidates = self._candidates[:, int(key.pulled_back)]
+            basis = Basis.among(candidates, 2**key.log_length, self._width, 10**lowest / precision)
+            self._passes[key] = lowest, basis, self.data.squares(basis, key), self.anchors.squares(basis, key)
+        return self._passes[key][1:]
 
     def measure(self, choice: Choice) -> Measure:
         (basis, data, anchors), expected = self._pass(choice), self.expected

@@ -26,6 +26,7 @@ _SEVERAL_SCALES = 4.0  # the polar part is tried where the middle 90% of the siz
 _COMMON_LENGTH_SD = 1.2  # of the log of a part's typical length
 _OWN_LENGTH_SD = 1.2  # of the log of one input's length over that
 _STARTS = ((0.0, 7.0), (-1.0, 4.0), (-2.2, 4.0))  # the log of the lengths over the expected ones, and of the variance
+_IDLE = 2.0  # the same for the length of an input that hardly matters
 _SECOND_PART = 3.0  # a part that is added to another starts with the log of its variance this much lower
 _SKETCHED_ROWS = 160
 _OUT_OF_THE_RUNNING = 10.0  # a sketch whose log evidence is this far behind
@@ -222,13 +223,18 @@ def _climbed(trial: Trial) -> Trial:
     return trial
 
 
-def _start(pilot: Pilot, part: int, log_length: float, log_variance: float) -> Trial:
+def _start(pilot: Pilot, part: int, log_length: Floats | float, log_variance: float) -> Trial:
     """With the smooth or the polar part alone."""
     parameters = pilot.prior.mean.copy()
     parameters[[SMOOTH, POLAR]] = -np.inf
     parameters[part] = log_variance
     parameters[lengths_of(part, pilot.inputs)] += log_length
     return Trial(Kernel(parameters), pilot)
+
+
+def _one_short(inputs: int) -> Floats:
+    """For each input, the logs of lengths over the expected ones, where only that input matters."""
+    return np.where(np.eye(inputs), _STARTS[-1][0], _IDLE)
 
 
 def _worth(trial: Trial) -> float:
@@ -247,6 +253,10 @@ def _sum(smooth: Trial, polar: Trial) -> Trial:
 def _sketches(pilot: Pilot, tries_polar: bool) -> list[Trial]:
     """The best kernel of each form."""
     smooth = _climbed(max((_start(pilot, SMOOTH, *start) for start in _STARTS), key=_worth))
+    # A quick change along one input among several looks like noise from every start that treats them alike.
+    alone = max((_start(pilot, SMOOTH, lengths, _STARTS[1][1]) for lengths in _one_short(pilot.inputs)), key=_worth)
+    if alone.score > smooth.score - _WORTH_A_PART:
+        smooth = max(smooth, _climbed(alone), key=_worth)
     if not tries_polar:
         return [smooth]
     polar = _climbed(_start(pilot, POLAR, *_STARTS[0]))
