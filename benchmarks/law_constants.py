@@ -179,7 +179,7 @@ def catalogue() -> Iterator[Goal]:
     }
     tried = {case: outcome for case, outcome in solved.items() if outcome is not None}
     print(f"{len(tried)} fits of {len(LAWS)} laws. Missed: {[case for case in tried if not tried[case]] or 'none'}")
-    yield Goal("fits as good as least squares from the true constants", np.mean(list(tried.values())), least=0.98)
+    yield Goal("fits as good as least squares from the true constants", sum(tried.values()) / len(tried), least=0.98)
 
 
 Noise = Callable[[Floats, np.random.Generator], Floats]

@@ -42,12 +42,20 @@ class InputAxes:
     axes: tuple[Transform, ...]
     centre: Floats
     deviation: Floats
+    labelled: tuple[int, ...] = ()  # the inputs whose values only number some labels
 
     @classmethod
-    def of(cls, x: Floats) -> "InputAxes":
-        axes = tuple(map(input_axis, x.T))
+    def of(cls, x: Floats, labelled: tuple[int, ...] = ()) -> "InputAxes":
+        axes = tuple(OWN_UNITS if index in labelled else input_axis(column) for index, column in enumerate(x.T))
         places = np.column_stack([axis(column) for axis, column in zip(axes, x.T, strict=True)])
-        return cls(axes, places.mean(axis=0), np.where(np.ptp(places, axis=0) > 0, places.std(axis=0), 1.0))
+        return cls(axes, places.mean(axis=0), np.where(np.ptp(places, axis=0) > 0, places.std(axis=0), 1.0), labelled)
+
+    @property
+    def numeric(self) -> list[int]:
+        return [index for index in range(len(self.axes)) if index not in self.labelled]
+
+    def of_columns(self, columns: list[int]) -> "InputAxes":
+        return InputAxes(tuple(self.axes[column] for column in columns), self.centre[columns], self.deviation[columns])
 
     @property
     def logged(self) -> np.ndarray:
@@ -62,6 +70,7 @@ class InputAxes:
 
     def invert(self, standard: Floats) -> Floats:
         places = standard * self.deviation + self.centre
+        places[:, self.labelled] = places[:, self.labelled].round()
         return np.column_stack([axis.invert(column) for axis, column in zip(self.axes, places.T, strict=True)])
 
     def slopes(self, x: Floats, z: Floats) -> Floats:

@@ -14,6 +14,7 @@ from ladder.fitting.label_range import LabelRange
 from ladder.fitting.law.solution import LawSolution
 from ladder.fitting.options import NO_LIMITS, Limits, Options
 from ladder.fitting.solution import COVERAGE, FoundLaw, Interval, NoSolution, RankedLaw, Solution
+from ladder.problem.inputs import labels_of
 
 _KINDS: dict[str, type[CurveSolution | LawSolution | NoSolution]] = {
     solution.kind: solution for solution in (CurveSolution, LawSolution, NoSolution)
@@ -118,6 +119,18 @@ class Fit:
     def only(self, law: RankedLaw) -> Self:
         """The fit under one of its solution's laws."""
         return replace(self, solution=self.solution.only(law))
+
+    def by_label(self) -> dict[tuple[str, ...], Self]:
+        """If some inputs hold labels: for each label, or each combination of them, the fit in the other inputs."""
+        options = self.options
+        numeric = tuple(name for index, name in enumerate(options.inputs) if index not in options.labelled)
+        plain, labels = replace(options, inputs=numeric, labels=()), list(filter(None, options.labels))
+        return {
+            tuple(str(label) for label in map(labels_of, codes, labels)): replace(
+                self, solution=solution, options=plain
+            )
+            for codes, solution in self.solution.by_label().items()
+        }
 
     def variables(self) -> dict[str, Variable]:
         """For a file. With these, its answers depend on none of the solvers' defaults."""

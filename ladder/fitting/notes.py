@@ -5,7 +5,7 @@ import numpy as np
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.failed_runs import failed_runs
 from ladder.fitting.options import DIRECTIONS, NO_LIMITS, Options
-from ladder.fitting.region import Region
+from ladder.fitting.region import region_of
 from ladder.problem.samples import Samples
 from ladder.wording import counted
 
@@ -50,9 +50,9 @@ def _idle_inputs(samples: Samples, options: Options) -> list[str]:
     x, names = samples.x, options.inputs
     if x.ndim == 1:
         return []
-    fixed = np.flatnonzero(np.ptp(x, axis=0) == 0)
+    fixed = [index for index in np.flatnonzero(np.ptp(x, axis=0) == 0) if index not in options.labelled]
     notes = [f"every {names[index]} is {x[0, index]:g}, so the data say nothing of its effect" for index in fixed]
-    together = Region(InputAxes.of(x), x).together()
+    together = region_of(InputAxes.of(x, options.labelled), x).together()
     if together:
         notes.append(
             f"{' and '.join(names[index] for index in together)} move together, so the data can hardly tell their "

@@ -29,6 +29,7 @@ class Options:
     start: Mapping[str, float] = field(default_factory=dict)
     size: str | None = None
     errors: str | None = None
+    labels: tuple[tuple[str, ...], ...] = ()  # for each input, the labels that its values number, if it holds labels
 
     # For a curve.
     monotone: str | None = None
@@ -47,5 +48,12 @@ class Options:
         return not self.want_law
 
     @property
+    def labelled(self) -> tuple[int, ...]:
+        """The inputs that hold labels."""
+        return tuple(index for index, labels in enumerate(self.labels) if labels)
+
+    @property
     def ruler(self) -> SizeRuler:
-        return SizeRuler(self.origin[0], len(self.inputs), inputs=self.inputs, formula=self.size)
+        return SizeRuler(
+            self.origin[0], len(self.inputs), labelled=self.labelled, inputs=self.inputs, formula=self.size
+        )

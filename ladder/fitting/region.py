@@ -1,6 +1,6 @@
 """The region of the data: the convex hull of the rows on the inputs' axes, as seen from many directions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,3 +74,45 @@ class Region:
         """The inputs that vary, but hardly apart from one another."""
         parts = np.linalg.norm(self._thin[0], axis=1)
         return np.flatnonzero((parts > _INVOLVED) & (np.ptp(self.x, axis=0) > 0)).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRegion(Region):
+    """Each label's rows have a region of their own, in the inputs that hold numbers."""
+
+    def _of_rows(self, chosen: np.ndarray | slice) -> Region:
+        return Region(self.inputs.of_columns(self.inputs.numeric), self.x[chosen][:, self.inputs.numeric])
+
+    @cached_property
+    def parts(self) -> dict[tuple[int, ...], Region]:
+        """By the numbers of their labels."""
+        codes = self.x[:, self.inputs.labelled].astype(int)
+        return {tuple(key.tolist()): self._of_rows((codes == key).all(axis=1)) for key in np.unique(codes, axis=0)}
+
+    def _by_label(self, x: Floats, ask: Callable[[Region, Floats], np.ndarray], otherwise: float) -> np.ndarray:
+        answers = np.full(len(x), otherwise)
+        for codes, region in self.parts.items():
+            chosen = (x[:, self.inputs.labelled] == codes).all(axis=1)
+            if chosen.any():
+                answers[chosen] = ask(region, x[chosen][:, self.inputs.numeric])
+        return answers
+
+    def holds(self, x: Floats) -> np.ndarray:
+        return self._by_label(x, Region.holds, False)
+
+    def distance(self, x: Floats) -> Floats:
+        return self._by_label(x, Region.distance, np.inf)
+
+    @cached_property
+    def _pooled(self) -> Region:
+        return self._of_rows(slice(None))
+
+    def off_line(self, x: Floats, slope: float, noise: float) -> Floats:
+        return self._pooled.off_line(x[:, self.inputs.numeric], slope, noise)
+
+    def together(self) -> list[int]:
+        return [self.inputs.numeric[index] for index in self._pooled.together()]
+
+
+def region_of(inputs: InputAxes, x: Floats) -> Region:
+    return LabelledRegion(inputs, x) if inputs.labelled else Region(inputs, x)

@@ -22,7 +22,7 @@ class SizeRuler(Ruler):
 
     @property
     def text(self) -> str:
-        return self.formula or "*".join(symbols_of(self.inputs))
+        return self.formula or "*".join(np.delete(symbols_of(self.inputs), self.labelled))
 
     def _signed(self, x: Floats) -> Floats:
         if self.is_plain:
@@ -30,8 +30,8 @@ class SizeRuler(Ruler):
         table = self.rows(x).reshape(-1, self.columns) - self.centre
         if self.formula is None:
             with np.errstate(over="ignore"):
-                return table.prod(axis=1).reshape(self.arrangement(x))
-        from ladder.fitting.law.written import Quantity  # SymPy is slow to load
+                return np.delete(table, self.labelled, axis=1).prod(axis=1).reshape(self.arrangement(x))
+        from ladder.fitting.law.written import Quantity  # SciPy is slow to load
 
         return Quantity.of(self.formula, self.inputs)(table).reshape(self.arrangement(x))
 

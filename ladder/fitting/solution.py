@@ -146,6 +146,10 @@ class Solution(ABC):
         """The solution under one of its `laws`."""
         return self
 
+    def by_label(self) -> dict[tuple[int, ...], "Solution"]:
+        """If some inputs hold labels: under each label's numbers, the solution in the other inputs."""
+        return {}
+
     def headline(self) -> str:
         """The words that bring in its law's formula."""
         return ""

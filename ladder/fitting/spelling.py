@@ -108,8 +108,13 @@ def columns_by_name(inputs: Sequence[str]) -> dict[str, int]:
     return {normal_name(name): index for names in (numbered(len(inputs)), inputs) for index, name in enumerate(names)}
 
 
-def label_columns(laws: Sequence[str], inputs: Sequence[str]) -> list[str]:
-    """The inputs that stand in square brackets in some law, as drug does in ec[drug]."""
-    subscripts = (node.slice for law in laws for node in ast.walk(tree(law)) if isinstance(node, ast.Subscript))
-    named = {columns_by_name(inputs).get(normal_name(node.id)) for node in subscripts if isinstance(node, ast.Name)}
-    return [name for index, name in enumerate(inputs) if index in named]
+def label_columns(laws: str | Sequence[str] | None, inputs: Sequence[str]) -> list[int]:
+    """The places of the inputs that stand in square brackets in some law, as drug does in ec[drug]."""
+    texts = [laws] if isinstance(laws, str) else laws if isinstance(laws, list | tuple) else ()
+    roots = (tree(text) for text in texts if isinstance(text, str) and "[" in text)
+    subscripts = (node.slice for root in roots for node in ast.walk(root) if isinstance(node, ast.Subscript))
+    names, columns = (
+        {normal_name(node.id) for node in subscripts if isinstance(node, ast.Name)},
+        columns_by_name(inputs),
+    )
+    return sorted({columns[name] for name in names & columns.keys()})

@@ -11,12 +11,13 @@ import pandas as pd
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning
+from ladder.fitting.constants import with_derived
 from ladder.fitting.names import numbered
 from ladder.front.fit_report import group_name
 from ladder.front.options import point
-from ladder.learning.fit_model import fit_of, warn_of_doubt
+from ladder.learning.fit_model import by_label, explained, fit_of, label_names, warn_of_doubt
 from ladder.learning.predictor import Predictor
-from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since
+from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since, label_numbers
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
@@ -39,6 +40,12 @@ def _inputs(groups: Groups) -> Inputs:
     model = next(iter(groups.values()))
     inputs = Inputs.of(model.settings)
     return replace(inputs, names=inputs.names or tuple(numbered(model.ruler.columns)))
+
+
+def _by_label(groups: Groups) -> Groups:
+    """With a group for each label, if a law's constants go by labels."""
+    parts = {key + labels: part for key, model in groups.items() for labels, part in by_label(model).items()}
+    return Groups((*groups.by, *label_names(next(iter(groups.values())))), parts)
 
 
 def _shown(values: Floats, first_date: str | None) -> np.ndarray:
@@ -110,7 +117,11 @@ class Asked:
             raise LadderError(f"give --x once for each of the model's inputs: {', '.join(inputs.names)}")
         columns = inputs.in_order(columns)
         dates = {column: True for place, column in enumerate(columns) if inputs.first_date(place)}
-        table = read_table(data, list(dict.fromkeys(columns)), groups.by, self.dialect, dates=dates, every_row=True)
+        labels = {column: known for column, known in zip(columns, inputs.labels, strict=False) if known}
+        numbers = [column for column in dict.fromkeys(columns) if column not in labels]
+        table = read_table(data, numbers, [*groups.by, *labels], self.dialect, dates=dates, every_row=True)
+        for column, known in labels.items():
+            table[column] = label_numbers(table[column], known)
         for column, first_date in zip(columns, inputs.first_dates, strict=False):
             if first_date:
                 table[column] = days_since(first_date, table[column].to_numpy())
@@ -165,7 +176,7 @@ def predict(
     _check_of(of, coverage)
 
     def ask(model: Predictor, x: Floats, group: str) -> Answers:
-        predictions = model.predict(x, "extrapolate")
+        predictions = explained(model, x, model.predict(x, "extrapolate"))
         warn_of_doubt(model, predictions)
         found = _by_input("prediction", predictions, inputs) | {"extrapolated": model.extrapolates(x)}
         if coverage is not None:
@@ -184,9 +195,13 @@ def predict(
     known, (x, labels) = _inputs(groups), asked.rows(groups)
     inputs = known.names
     answers = _answers(groups, x, labels, ask)
+    for name in label_names(next(iter(groups.values()))):  # nothing has a slope along labels
+        slopes = [f"derivative_{name}", *(f"exponent_{name}{end}" for end in ("", "_lower", "_upper"))]
+        answers = answers.drop(columns=slopes, errors="ignore")
     if with_x:
         columns = zip(inputs, x.T, strict=True) if x.ndim > 1 else [("x", x)]
-        shown = {name: _shown(values, known.first_date(place)) for place, (name, values) in enumerate(columns)}
+        shown = {name: known.shown(place, values) for place, (name, values) in enumerate(columns)}
+        shown |= {name: np.array(list(map(inert, shown[name]))) for name in label_names(next(iter(groups.values())))}
         answers = pd.concat([pd.DataFrame(shown), answers], axis=1)
     _write(labels, answers)
 
@@ -220,7 +235,7 @@ def invert(
             found["lower"], found["upper"] = model.invert_interval(y, coverage, of=of or "curve")
         return found
 
-    groups = as_groups(models.load(path, allow))
+    groups = _by_label(as_groups(models.load(path, allow)))
     y, labels = asked.rows(groups)
     answers = _answers(groups, y, labels, ask)
     if unreached:
@@ -242,7 +257,7 @@ def optimum(
 ) -> None:
     from ladder.fitting.optimum.table import Optima  # SciPy's optimisers are slow to load
 
-    groups, parts, labels = as_groups(models.load(path, allow)), [], []
+    groups, parts, labels = _by_label(as_groups(models.load(path, allow))), [], []
     inputs = _inputs(groups)
     for key, model in groups.items():
         where = f"in the group {group_name(key)}, " if key else ""
@@ -253,3 +268,20 @@ def optimum(
         for column in answers.columns.intersection([name, f"{name}_lower", f"{name}_upper"]):
             answers[column] = _shown(answers[column].to_numpy(float), first_date)
     _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), answers)
+
+
+def constants(path: Path, allow: Sequence[str], *, derive: Sequence[str], coverage: float) -> None:
+    groups, parts, labels = as_groups(models.load(path, allow)), [], []
+    for key, model in groups.items():
+        try:
+            parts.append(with_derived(fit_of(model), derive, coverage).reset_index())
+        except LadderError as error:
+            if not key:
+                raise
+            _warn(f"the group {group_name(key)} is left out: {error}")
+            continue
+        labels += [key] * len(parts[-1])
+    if not parts:
+        raise LadderError("no group has these constants")
+    answers = pd.concat(parts, ignore_index=True)
+    _write(pd.DataFrame(labels, range(len(labels)), list(groups.by)), answers.assign(name=answers["name"].map(inert)))

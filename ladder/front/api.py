@@ -12,7 +12,7 @@ from ladder.experiment.config.arrays import settings_for, task_for
 from ladder.experiment.config.run import scales_from_data, with_method
 from ladder.experiment.config.settings import Role, Settings
 from ladder.experiment.config.values import validate
-from ladder.front.inputs import checked_samples, column_name, has_several_inputs
+from ladder.front.inputs import checked_samples, column_name, has_several_inputs, inputs_in
 from ladder.learning.fit_model import FitModel
 from ladder.learning.layers import FiniteFamily
 from ladder.learning.methods import FOR_DATA, find_method
@@ -20,7 +20,7 @@ from ladder.learning.methods.auto import fit_model
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
 from ladder.learning.training import climb_to_top, start
-from ladder.problem.inputs import Inputs
+from ladder.problem.inputs import LABELS
 from ladder.problem.samples import Samples
 from ladder.problem.scales import empty_scales_message
 
@@ -63,9 +63,11 @@ def train(
     if settings.get("start_from") is not None:
         raise LadderError("start_from names a model for the workflow; here, use extend(load(file), x, y)")
     settings.setdefault("y_name", column_name(y))
-    inputs = Inputs.found_in(x)
-    if inputs.first_dates:
+    inputs = inputs_in(x, settings.get("law"), settings.get("inputs"))
+    if inputs.first_dates or inputs.labels:
         x = inputs.numbers(x)
+    if inputs.labels:
+        settings |= {LABELS: inputs.labels, "inputs": settings.get("inputs") or inputs.names or None}
     family = None if isinstance(settings.get("layer"), str | None) else settings.pop("layer")
     others = {key: value for key, value in settings.items() if key not in ("target", "distribution", "dimension")}
     given = validate(Settings, others)

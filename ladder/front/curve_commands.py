@@ -81,6 +81,9 @@ def fit(
         list[str] | None, Option(metavar="FORMULA", help="A formula with unknown constants; may be repeated.")
     ] = None,
     no_correction: Annotated[bool, Option("--no-correction", help="Fit the law alone.")] = False,
+    errors: Annotated[
+        str | None, Option(metavar="constant|relative|counts", help="A law's errors; else the data choose them.")
+    ] = None,
     size: Annotated[
         str | None, Option(metavar="FORMULA", help="What makes a row large; the inputs' product by default.")
     ] = None,
@@ -113,7 +116,7 @@ def fit(
         "monotone": monotone,
         "limits": limits,
     }
-    settings |= {"law": law or None, "size": size, "correction": False if no_correction else None}
+    settings |= {"law": law or None, "errors": errors, "size": size, "correction": False if no_correction else None}
     settings["bounds"] = {
         name: ends.split(":") for name, ends in named_values(bounds, "--bounds E=0:2").items()
     } or None
@@ -228,4 +231,18 @@ def optimum(
     answers.optimum(model, allow or (), given=given, at=at or None, coverage=interval, maximum=maximum)
 
 
-COMMANDS = (fit, predict, invert, optimum)
+def constants(
+    model: ModelPath,
+    derive: Annotated[
+        list[str] | None, Option(metavar="FORMULA", help="Add this formula of the constants; may be repeated.")
+    ] = None,
+    interval: Annotated[float, Option(metavar="COVERAGE", help="That of the lower and upper limits.")] = 0.9,
+    allow: Allow = None,
+) -> None:
+    """Write the constants of the best law, with standard errors and intervals, as CSV."""
+    from ladder.front import answers
+
+    answers.constants(model, allow or (), derive=derive or (), coverage=interval)
+
+
+COMMANDS = (fit, predict, invert, optimum, constants)

@@ -21,11 +21,11 @@ from ladder.fitting.names import numbered
 from ladder.fitting.optimum.table import Optima
 from ladder.fitting.solution import FoundLaw
 from ladder.front.api import fit_measurements
-from ladder.front.inputs import checked_samples, column_name
+from ladder.front.inputs import checked_samples, column_name, inputs_in
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
-from ladder.learning.fit_model import FitModel, explained, warn_of_doubt
-from ladder.problem.inputs import Inputs, unmasked
+from ladder.learning.fit_model import FitModel, by_label, explained, fit_of, label_names, warn_of_doubt
+from ladder.problem.inputs import LABELS, Inputs, unmasked
 from ladder.storage import models
 
 
@@ -37,7 +37,9 @@ def _keeping_masks(values: Any) -> Any:
 
 @lru_cache(maxsize=1)  # it takes a second fit
 def _ranking(model: FitModel) -> pd.DataFrame:
-    settings = {key: model.settings.get(key) for key in ("inputs", "y_name", "origin", "limits", "monotone", *LAW_KEYS)}
+    settings = {
+        key: model.settings.get(key) for key in ("inputs", LABELS, "y_name", "origin", "limits", "monotone", *LAW_KEYS)
+    }
     try:
         backtest = trial(lambda rows: fit_measurements(rows, settings), model.samples(), model.ruler, split="largest")
     except LadderError:  # too few rows
@@ -160,8 +162,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
     def _feature(self, X: Any, reset: bool) -> Floats:
         if not reset:
             check_is_fitted(self)
-        dated = Inputs(first_dates=self._first_dates)  # with no names, as scikit-learn checks the columns' order
-        numbers = dated.numbers(X) if self._first_dates else in_unit(X, self._x_unit, "X")
+        unnamed = Inputs((), self._first_dates, self._labels)  # scikit-learn checks the columns' order
+        numbers = unnamed.numbers(X) if self._first_dates or self._labels else in_unit(X, self._x_unit, "X")
         values = check_array(numbers, dtype=np.float64, ensure_2d=False, estimator=self, input_name="X")
         if values.ndim == 1 and not reset and self.n_features_in_ > 1:
             raise LadderError(
@@ -193,7 +195,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             The known standard deviation of each y, in y's own units.
         """
         self.__dict__.pop("model_", None)  # a fit that fails must not leave the last one's curve to answer for it
-        self._first_dates = Inputs.found_in(X).first_dates
+        inputs = inputs_in(X, self.law)
+        self._first_dates, self._labels = inputs.first_dates, inputs.labels
         self._x_unit, self._y_unit = time_unit(X), time_unit(y)
         for name, values in {"X": X, "y": y}.items():
             if np.ma.is_masked(_keeping_masks(values)):
@@ -209,7 +212,8 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         own = [X.name] if isinstance(X, pd.Series) and isinstance(X.name, str) else numbered(x[0].size)
         self._inputs = list(getattr(self, "feature_names_in_", own))
         samples = checked_samples(x, labels, sample_weight, sigma, several_inputs=x.ndim > 1)
-        model = fit_measurements(samples, settings | {"seed": seed, "inputs": self._inputs, "y_name": y_name})
+        settings |= {"seed": seed, "inputs": self._inputs, LABELS: self._labels or None, "y_name": y_name}
+        model = fit_measurements(samples, settings)
         self.model_ = model.changed(settings={**model.settings, **Inputs(first_dates=self._first_dates).settings()})
         return self
 
@@ -272,7 +276,15 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             there, with the `lower` and `upper` limit for a new y; and `extrapolated`.
         """
         check_is_fitted(self)
-        return Optima(self.model_.fit, self._inputs, maximum).table(given, at, coverage)
+        names, tables = label_names(self.model_), []
+        for labels, model in by_label(self.model_).items():
+            inputs, where = (
+                [name for name in self._inputs if name not in names],
+                f"for {', '.join(labels)}, " * bool(labels),
+            )
+            table = Optima(fit_of(model), inputs, maximum).table(given, at, coverage, where)
+            tables.append(pd.DataFrame([labels] * len(table), columns=names).join(table))
+        return pd.concat(tables, ignore_index=True)
 
     def predict(self, X: ArrayLike) -> Floats:
         """The curve at each x. Beyond the data, this is its forecast."""
@@ -317,9 +329,19 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         """The x at which the curve is y, in the shape of `y`; NaN where it never is.
 
         An x among the data is preferred to one beyond them. Where there are several, a `LadderError` lists them.
+        With labels in a law, the answer is a DataFrame with a row for each y and a column for each label.
         """
         check_is_fitted(self)
-        return self.model_.invert(unmasked(in_unit(y, self._y_unit, "y")))
+        y = unmasked(in_unit(y, self._y_unit, "y"))
+        return self._by_label(y, {labels: model.invert(y) for labels, model in by_label(self.model_).items()})
+
+    def _by_label(self, y: Floats, answers: dict[tuple[str, ...], Floats]) -> Any:
+        """The one answer of a model with no labels, or else a frame of them."""
+        if () in answers:
+            return answers[()]
+        columns = pd.MultiIndex.from_tuples(list(answers), names=label_names(self.model_))
+        table = np.column_stack([np.ravel(answer) for answer in answers.values()])
+        return pd.DataFrame(table, y.ravel(), columns if columns.nlevels > 1 else columns.get_level_values(0))
 
     def invert_interval(self, y: ArrayLike, coverage: float = 0.9, of: str = "curve") -> tuple[Floats, Floats]:
         """Lower and upper limits that should hold the x of `invert` with probability `coverage`.
@@ -330,7 +352,10 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             Whether y is a value of the curve itself, or one noisy reading, as of an unknown in a calibration.
         """
         check_is_fitted(self)
-        return self.model_.invert_interval(unmasked(in_unit(y, self._y_unit, "y")), coverage, of=of)
+        y = unmasked(in_unit(y, self._y_unit, "y"))
+        ends = {labels: model.invert_interval(y, coverage, of=of) for labels, model in by_label(self.model_).items()}
+        lower, upper = (self._by_label(y, {labels: pair[side] for labels, pair in ends.items()}) for side in (0, 1))
+        return lower, upper
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Floats]:
         """The predictions after each level: what the scales so far say of the rest."""

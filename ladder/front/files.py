@@ -12,6 +12,7 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.config.start import inherit
 from ladder.experiment.config.values import validate
+from ladder.fitting.spelling import label_columns
 from ladder.front.api import fit_measurements
 from ladder.front.fit_report import group_name, in_order, lines_for_groups, lines_for_one
 from ladder.front.growth import columns_to_grow, extend, settings_to_grow
@@ -19,10 +20,10 @@ from ladder.front.options import input_value
 from ladder.front.trust import Fitted, trial
 from ladder.learning.fit_model import fit_of
 from ladder.learning.predictor import Predictor
-from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text
+from ladder.problem.inputs import FIRST_DATES, LABELS, Inputs, dates_as_text
 from ladder.problem.samples import Samples
 from ladder.storage import models, netcdf
-from ladder.storage.file_source import Columns, read_groups
+from ladder.storage.file_source import Columns, read_groups, read_labels
 from ladder.storage.groups import Groups, Labels, as_groups, save_groups
 from ladder.storage.tables import Dialect
 from ladder.wording import counted
@@ -149,9 +150,14 @@ def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: floa
     print(f"Saved the plot{f' of the first {most} groups' if len(fitted) > most else ''} as {path}.")
 
 
-def _forecast_end(text: str, first_date: str | None, date_order: str | None, samples: Iterable[Samples]) -> float:
+def _forecast_end(text: str, inputs: Inputs, date_order: str | None, samples: Sequence[Samples]) -> float:
+    name, *others = inputs.of_numbers().names
+    if others or (inputs.labels and len(samples) > 1):
+        raise LadderError("--to is for one input: forecast several with ladder predict")
+    first_date = inputs.of_numbers().first_date()
     to = input_value(text, first_date, date_order, "--to")
-    ranges = [(each.x.min(), each.x.max()) for each in samples if each.size]
+    columns = [rows.x.reshape(rows.size, -1)[:, inputs.names.index(name)] for rows in samples if rows.size]
+    ranges = [(x.min(), x.max()) for x in columns]
     if all(low <= to <= high for low, high in ranges):
         low, high = (_x_text(end, first_date) for end in ranges[0])
         raise LadderError(f"--to is where the forecast ends, so it must lie beyond the data's {low} to {high}")
@@ -198,8 +204,6 @@ def fit_file(
     """A setting of None is left to its default, or to the model in `start`."""
     inputs, readings, label = tuple(columns[0]), tuple(columns[1]), columns[1][0]
     given = {key: value for key, value in settings.items() if value is not None} | {"inputs": inputs, "y_name": label}
-    if end is not None and len(inputs) > 1:
-        raise LadderError("--to is for one input: forecast several with ladder predict")
     checked = validate(Settings, given)
     _check_paths(data, output, plot)
     earlier = as_groups(models.load(start, allow)) if start else Groups(by, {})
@@ -212,11 +216,15 @@ def fit_file(
         ordered, label = columns_to_grow(model, inputs, readings)
         inputs, first_dates = tuple(ordered), model.inputs.first_dates
     roles: dict[str, Any] = {"sigma": sigma, "weight": weight, "by": earlier.by, FIRST_DATES: first_dates}
-    read = read_groups(Columns(str(data), inputs, readings, **asdict(dialect), **roles))
-    known = Inputs(inputs, next(iter(read.values())).rows.first_dates)
+    source = Columns(str(data), inputs, readings, **asdict(dialect), **roles)
+    input_labels = model.inputs.labels if start else read_labels(source, label_columns(checked.law, inputs))
+    if input_labels:
+        given[LABELS] = input_labels
+    read = read_groups(replace(source, labels=input_labels))
+    known = Inputs(inputs, next(iter(read.values())).rows.first_dates, input_labels)
     to = None
     if end is not None:
-        to = _forecast_end(end, known.first_date(), dialect.date_order, (each.samples for each in read.values()))
+        to = _forecast_end(end, known, dialect.date_order, [each.samples for each in read.values()])
     groups = [labels for labels, group in read.items() if any(labels) or group.samples.size]  # not rows of notes
     fitters = _fitters(earlier, groups, given)
     fitted = _fit_groups(fitters, {labels: fitters[labels].usable(read[labels].samples) for labels in groups})
@@ -250,4 +258,5 @@ def fit_file(
     what = counted(len({**earlier, **curves}), "curve") if earlier.by else "the model"
     print(f"\nSaved {what}, {f'grown from {start} with' if start else 'trained on'} all the rows used, as {output}.")
     if plot is not None:
-        _save_plot(fitted, [*inputs, label], to, plot)
+        parts = {key + labels: part for key, whole in fitted.items() for labels, part in whole.by_label().items()}
+        _save_plot(parts, [*known.of_numbers().names, label], to, plot)

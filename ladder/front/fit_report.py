@@ -15,7 +15,7 @@ from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable, spans_
 from ladder.fitting.size import SizeRuler
 from ladder.fitting.solution import COVERAGE
 from ladder.front.trust import Fitted
-from ladder.learning.fit_model import FitModel, fit_of, law_of, warn_of_doubt
+from ladder.learning.fit_model import FitModel, fit_of, label_names, law_of, warn_of_doubt
 from ladder.learning.predictor import Predictor
 from ladder.problem.inputs import dates_as_text
 from ladder.problem.samples import Samples
@@ -197,15 +197,15 @@ def _reach(fitted: Fitted, trial: Assessment) -> tuple[str, str, str]:
 
 def _backtest(fitted: Fitted, trial: Assessment) -> list[str]:
     largest, seen, asked = _reach(fitted, trial)
-    rival = trial.power_law_error(trial.relative)
+    rival, compared = trial.power_law_error(trial.relative), "  No plain power law fits these rows."
+    if not math.isnan(rival):
+        compared = f"  A plain power law: {_amount(rival, trial.relative)}."
     return [
         "",
         f"Backtest on the largest {largest}: fitted up to {seen}, "
         f"and tested on {counted(trial.held_out.size, 'row')} up to {asked}.",
         f"  {'Error' if fitted.at_random else 'Held-out error'}: {_error(trial)}.",
-        "  No plain power law fits these rows."
-        if math.isnan(rival)
-        else f"  A plain power law: {_amount(rival, trial.relative)}.",
+        *([] if label_names(fitted.model) else [compared]),  # each label has its own
         f"  {_coverage([trial])}.",
     ]
 
@@ -227,10 +227,12 @@ def lines_for_one(fitted: Fitted, delta: float, to: float | None = None) -> list
         lines += _at_random(fitted.at_random, delta)
     if fitted.backtest is not None:
         lines += _backtest(fitted, fitted.backtest)
+    if label_names(fitted.model):
+        lines += ["", _group_table(fitted.by_label(), label_names(fitted.model), to)]
     if fitted.untried:
         what = "There is no backtest" if fitted.at_random else "Nothing could be held out, so the error is unknown"
         lines += ["", f"{what}: {fitted.untried}."]
-    if to is not None:
+    if to is not None and not label_names(fitted.model):
         value, interval = _forecast(fitted, to)
         lines += ["", f"Forecast at x = {_x_text(to, fitted)}: {value} ({COVERAGE:.0%} interval {interval})."]
     return lines
@@ -251,15 +253,24 @@ def _group_row(fitted: Fitted, relative: bool, to: float | None) -> dict[str, st
     return row
 
 
+def _are_relative(groups: Iterable[Fitted]) -> bool:
+    """One kind of error for all the groups, by the rule of the workflow's report."""
+    spans = [trial.decades for fitted in groups for trial in (fitted.at_random, fitted.backtest) if trial]
+    return bool(spans and np.median(spans) >= RELATIVE_FROM)
+
+
+def _group_table(groups: Mapping[Labels, Fitted], by: Sequence[str], to: float | None) -> str:
+    names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
+    relative = _are_relative(groups.values())
+    figures = pd.DataFrame(_group_row(fitted, relative, to) for fitted in groups.values()).fillna("-")
+    return pd.concat([names, figures], axis=1).to_string(index=False)
+
+
 def lines_for_groups(groups: Mapping[Labels, Fitted], by: Sequence[str], to: float | None = None) -> list[str]:
     at_random = [each.at_random for each in groups.values() if each.at_random]
     backtests = [each.backtest for each in groups.values() if each.backtest]
-    trials = at_random + backtests
-    # One kind of error for all the groups, by the rule of the workflow's report.
-    relative = bool(trials and np.median([trial.decades for trial in trials]) >= RELATIVE_FROM)
-    names = pd.DataFrame([[group_name((label,)) for label in labels] for labels in groups], columns=list(by))
-    figures = pd.DataFrame(_group_row(each, relative, to) for each in groups.values()).fillna("-")
-    lines = ["", pd.concat([names, figures], axis=1).to_string(index=False), ""]
+    trials, relative = at_random + backtests, _are_relative(groups.values())
+    lines = ["", _group_table(groups, by, to), ""]
     if trials:
         lines.append(f"Errors are {'relative, as y spans decades' if relative else 'mean absolute'}.")
     if at_random:

@@ -62,7 +62,7 @@ def extend(
     if "layer" not in settings and model.has_layers and any(level.layer == IN_MEMORY for level in model.levels):
         raise LadderError("this model's layer family was given as a Python object: name the new levels' as layer=")
     require_trusted({key: value for key, value in model.settings.items() if key not in settings})
-    x = model.inputs.numbers(x) if model.inputs.names or model.inputs.first_dates else x
+    x = model.inputs.numbers(x) if model.inputs != Inputs() else x
     maps = "preset" in model.settings and find_method(model.settings["preset"]).most_dimensions > 1
     several_inputs = not maps and model.ruler.columns > 1 and has_several_inputs(x, y)
     samples = checked_samples(x, y, sample_weight, sigma, maps or model.ruler.columns > 1, several_inputs)

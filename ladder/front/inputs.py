@@ -1,13 +1,17 @@
 """Users' arrays as `Samples`."""
 
 import warnings
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
 from ladder.errors import MAX_DIMENSION, LadderError, LadderWarning
-from ladder.problem.inputs import unmasked
+from ladder.fitting.names import numbered
+from ladder.fitting.spelling import label_columns
+from ladder.problem.inputs import Inputs, unmasked
 from ladder.problem.samples import Samples
 
 
@@ -99,3 +103,12 @@ def column_name(values: ArrayLike) -> str | None:
     """That of a pandas Series, or of a table's only column."""
     names = list(getattr(values, "columns", [getattr(values, "name", None)]))
     return names[0] if len(names) == 1 and isinstance(names[0], str) else None
+
+
+def inputs_in(x: Any, laws: str | Sequence[str] | None, names: Sequence[str] | None = None) -> Inputs:
+    """Those of a table that is to be fitted. A column holds labels if a law's constants go by it."""
+    shape: tuple[int, ...] = np.asarray(x).shape if laws else ()
+    if len(shape) != 2:
+        return Inputs.found_in(x)
+    names = names or [str(name) for name in getattr(x, "columns", numbered(shape[1]))]
+    return Inputs.found_in(x, label_columns(laws, names))

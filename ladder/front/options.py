@@ -7,7 +7,7 @@ import pandas as pd
 
 from ladder.dates import is_date, read_dates
 from ladder.errors import LadderError, suggestion
-from ladder.problem.inputs import Inputs, days_since
+from ladder.problem.inputs import Inputs, days_since, label_numbers
 
 
 def named_values(texts: Sequence[str] | None, example: str) -> dict[str, str]:
@@ -37,13 +37,21 @@ def input_value(text: str, first_date: str | None, date_order: str | None, optio
     return value
 
 
+def _value(text: str, inputs: Inputs, place: int, date_order: str | None) -> float:
+    labels = inputs.labels_at(place)
+    if labels:
+        return float(label_numbers(text, labels))
+    return input_value(text, inputs.first_date(place), date_order, "--at")
+
+
 def point(text: str, inputs: Inputs, date_order: str | None = None) -> list[float]:
     """The value of each input in one --at. One input needs no name."""
     names = inputs.names
-    example = "--at " + ",".join(f"{name}={inputs.first_date(place) or 1}" for place, name in enumerate(names))
+    examples = [(*inputs.labels_at(place), inputs.first_date(place) or 1)[0] for place in range(len(names))]
+    example = "--at " + ",".join(f"{name}={value}" for name, value in zip(names, examples, strict=True))
     given = {names[0]: text} if len(names) == 1 and "=" not in text else named_values([text], example)
     if unknown := [name for name in given if name not in names]:
         raise LadderError(f"the model has no input {unknown[0]!r}. {suggestion(unknown[0], names)}")
     if missing := [name for name in names if name not in given]:
         raise LadderError(f"--at {text} has no value for {missing[0]}: give every input, as in {example}")
-    return [input_value(given[name], inputs.first_date(place), date_order, "--at") for place, name in enumerate(names)]
+    return [_value(given[name], inputs, place, date_order) for place, name in enumerate(names)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ladder.errors import LadderWarning
 from ladder.experiment.config.settings import Settings
 from ladder.experiment.measuring.held_out import Assessment
+from ladder.learning.fit_model import by_label, rows_by_label
 from ladder.learning.predictor import Predictor
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
@@ -39,3 +40,12 @@ class Fitted:
     at_random: Assessment | None = None
     backtest: Assessment | None = None
     untried: str = ""  # why a trial is missing
+
+    def by_label(self) -> dict[tuple[str, ...], "Fitted"]:
+        """For each model of `by_label`."""
+        samples = rows_by_label(self.model, self.samples)
+        at_random, backtests = (tried.by_label() if tried else {} for tried in (self.at_random, self.backtest))
+        return {
+            labels: Fitted(model, samples[labels], at_random.get(labels), backtests.get(labels), self.untried)
+            for labels, model in by_label(self.model).items()
+        }

@@ -21,7 +21,7 @@ from ladder.learning.level import Level
 from ladder.learning.model import Model
 from ladder.learning.predictor import Dilations, Predictor
 from ladder.learning.questions import Outside, check_interval
-from ladder.problem.inputs import unmasked
+from ladder.problem.inputs import FIRST_DATES, LABELS, unmasked
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
 
@@ -144,6 +144,18 @@ class FitModel(Predictor):
         sigma = None if np.isnan(rows.sigma).any() else rows.sigma
         return Samples(rows.x + self.origin[0], rows.y + self.origin[1], weight, sigma)
 
+    def by_label(self) -> dict[tuple[str, ...], Self]:
+        """If some inputs hold labels: for each label, a model of the other inputs that answers as this one does."""
+        inputs, last = self.inputs.of_numbers(), self.state[-1]
+        settings = {**self.settings, "inputs": inputs.names, FIRST_DATES: inputs.first_dates, LABELS: ()}
+        if "columns" in settings:
+            settings["columns"] = [*inputs.names, settings["columns"][-1]]
+        models = {}
+        for labels, fit in self.fit.by_label().items():
+            stage = replace(last, fit=FitOnDemand((), fit.options, fit))
+            models[labels] = replace(self, state=(*self.state[:-1], stage), settings=settings)
+        return models
+
     def advanced(self, batch: Batch, options: Options, level: Level) -> Self:
         """With one more stage. Without new rows, the fit stays as it is."""
         fit = FitOnDemand([*(stage.batch for stage in self.state), batch], options)
@@ -264,6 +276,27 @@ def fit_of(model: Predictor) -> Fit:
 def law_of(model: Predictor) -> FoundLaw | None:
     """The best law of any model that has one."""
     return model.law if isinstance(model, FitModel) else None
+
+
+def label_names(model: Predictor) -> list[str]:
+    """Those of the inputs that hold labels."""
+    return [model.options.inputs[place] for place in model.options.labelled] if isinstance(model, FitModel) else []
+
+
+def by_label(model: Predictor) -> Mapping[tuple[str, ...], Predictor]:
+    """As `FitModel.by_label`, but a model with no labels is itself, under ()."""
+    return model.by_label() if isinstance(model, FitModel) and label_names(model) else {(): model}
+
+
+def rows_by_label(model: Predictor, samples: Samples) -> dict[tuple[str, ...], Samples]:
+    """The samples for each model of `by_label`, which may be none."""
+    labelled = model.ruler.labelled
+    if not labelled:
+        return {(): samples}
+    x = np.delete(samples.x, labelled, axis=1)
+    plain = replace(samples, x=x[:, 0] if x.shape[1] == 1 else x)
+    texts = np.column_stack([model.inputs.shown(place, samples.x[:, place]) for place in labelled])
+    return {labels: plain[(texts == labels).all(axis=1)] for labels in by_label(model)}
 
 
 def warn_of_doubt(model: Predictor, predictions: Floats) -> None:

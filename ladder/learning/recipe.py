@@ -45,6 +45,7 @@ class Recipe:
     bounds: tuple[tuple[str, tuple[float | None, float | None]], ...] | None = None
     start: tuple[tuple[str, float], ...] | None = None
     inputs: tuple[str, ...] | None = None
+    input_labels: tuple[tuple[str, ...], ...] | None = None
     y_name: str | None = None
     limits: tuple[float | None, float | None] | None = None
 

@@ -1,6 +1,6 @@
 """From what a user gives as x to a model's numbers: columns by their names, and dates as days."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats
-from ladder.errors import LadderError
+from ladder.errors import LadderError, suggestion
 
 FIRST_DATES = "first_dates"  # the key of a model's settings
+LABELS = "input_labels"  # likewise
+# In a model's x, labels are numbered from this. No label is such a number, so x can be converted twice with no harm.
+FIRST_CODE = -1_000_000
 _MOST_LISTED = 12
 _NO_DATE = np.datetime64("NaT", "us")
 _DAY = np.timedelta64(1, "D")
@@ -83,6 +86,46 @@ def _days(values: Any, first_date: str | None) -> Floats:
     return unmasked(values) if dates is None else np.asarray(days_since(first_date, dates))
 
 
+def _label_texts(values: Any) -> np.ndarray:
+    """With the same text for 2, 2.0 and "2", and none for a missing label."""
+    import pandas as pd  # slow to load
+
+    def text(value: Any) -> str:
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+    array = np.asarray(values, object)
+    codes, labels = pd.factorize(array.ravel())
+    return np.array([*map(text, labels), ""])[codes].reshape(array.shape)
+
+
+def labels_in(values: Any, name: object) -> tuple[str, ...]:
+    """The different labels of the column `name`, sorted: as numbers, if they all are."""
+    labels = sorted(set(_label_texts(values).ravel().tolist()) - {""})
+    if not labels:
+        raise LadderError(f"the column {name!r} has no labels")
+    try:
+        return tuple(sorted(labels, key=float))
+    except ValueError:
+        return tuple(labels)
+
+
+def label_numbers(values: Any, labels: Sequence[str]) -> Floats:
+    """Each value's number, by its place among the `labels`; NaN if it is missing."""
+    texts = _label_texts(values)
+    given, which = np.unique(texts, return_inverse=True)
+    places = {text: float(code) for code, label in enumerate(labels, FIRST_CODE) for text in (str(code), label)}
+    places[""] = np.nan
+    for text in given.tolist():
+        if text not in places:
+            raise LadderError(f"the model has no constants for the label {text!r}. {suggestion(text, labels)}")
+    return np.array([places[text] for text in given.tolist()], float)[which].reshape(texts.shape)
+
+
+def labels_of(codes: ArrayLike, labels: Sequence[str]) -> np.ndarray:
+    """The reverse of `label_numbers`."""
+    return np.array([*labels, ""])[np.nan_to_num(np.asarray(codes) - FIRST_CODE, nan=-1).astype(int)]
+
+
 def _column_names(x: Any) -> list[Any]:
     """Those of a frame, of a mapping or of a structured array. Anything else has none."""
     if isinstance(x, Mapping):
@@ -114,24 +157,31 @@ class Inputs:
 
     names: tuple[str, ...] = ()  # empty if it was trained on bare arrays
     first_dates: tuple[str | None, ...] = ()  # each input's day 0, or None for numbers; empty if none holds dates
+    labels: tuple[tuple[str, ...], ...] = ()  # each input's, or none for numbers; empty if none holds labels
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Inputs":
         """Those of a model with these settings."""
         names = settings.get("columns", [])[:-1] or settings.get("inputs") or ()
-        return cls(tuple(names), tuple(settings.get(FIRST_DATES) or ()))
+        return cls(tuple(names), tuple(settings.get(FIRST_DATES) or ()), tuple(map(tuple, settings.get(LABELS) or ())))
 
     @classmethod
-    def found_in(cls, x: Any) -> "Inputs":
-        """Those of a table that is to be fitted: its columns' names, if they are words, and their earliest dates."""
+    def found_in(cls, x: Any, labelled: Collection[int] = ()) -> "Inputs":
+        """Those of a table that is to be fitted: its columns' names, if they are words, and their earliest dates.
+
+        The columns at the places `labelled` hold labels.
+        """
         names, table = _column_names(x), np.asarray(x)
         has_names = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
         first_dates: list[str | None] = []
-        if table.dtype.kind in "MOU":
-            for column in _columns(x, table.shape[1] if table.ndim == 2 else 1):
-                dates = _as_dates(column)
+        labels: list[tuple[str, ...]] = []
+        if table.dtype.kind in "MOU" or labelled:
+            for place, column in enumerate(_columns(x, table.shape[1] if table.ndim == 2 else 1)):
+                dates = None if place in labelled else _as_dates(column)
                 first_dates.append(None if dates is None or np.isnat(dates).all() else earliest(dates))
-        return cls(tuple(names) if has_names else (), tuple(first_dates) if any(first_dates) else ())
+                labels.append(labels_in(column, names[place] if names else place + 1) if place in labelled else ())
+        dated = tuple(first_dates) if any(first_dates) else ()
+        return cls(tuple(names) if has_names else (), dated, tuple(labels) if labelled else ())
 
     def settings(self, label: str = "") -> dict[str, Any]:
         """The reverse of `of`. `label` is the name of y's column, if that is known."""
@@ -145,6 +195,24 @@ class Inputs:
 
     def first_date(self, position: int = 0) -> str | None:
         return self.first_dates[position] if self.first_dates else None
+
+    def labels_at(self, position: int) -> tuple[str, ...]:
+        return self.labels[position] if self.labels else ()
+
+    def shown(self, position: int, values: Floats) -> np.ndarray:
+        """An input's values for a table: as text if it holds labels or dates."""
+        first_date, labels = self.first_date(position), self.labels_at(position)
+        if labels:
+            return labels_of(values, labels)
+        return values if first_date is None else dates_as_text(first_date, values)
+
+    def of_numbers(self) -> "Inputs":
+        """Without those that hold labels."""
+        kept = [place for place, labels in enumerate(self.labels) if not labels]
+        if not self.labels:
+            return self
+        names = tuple(self.names[place] for place in kept if self.names)
+        return Inputs(names, tuple(self.first_dates[place] for place in kept if self.first_dates))
 
     def with_units(self, names: Sequence[str]) -> list[str]:
         """For axes that show an input's days. `names` are those of the inputs, and any others after them."""
@@ -181,6 +249,10 @@ class Inputs:
             f"has {', '.join(map(str, given[:_MOST_LISTED]))}. Rename them, or pass an array in the model's order"
         )
 
+    def _numbers(self, position: int, column: Any) -> Floats:
+        labels = self.labels_at(position)
+        return label_numbers(column, labels) if labels else _days(column, self.first_date(position))
+
     def numbers(self, x: Any) -> Floats:
         """What the model computes with, which has several inputs along its last axis.
 
@@ -189,10 +261,10 @@ class Inputs:
                [10.,  7.]])
         """
         columns = self._named_columns(x)
-        if columns is None and not self.first_dates:
+        if columns is None and not (self.first_dates or self.labels):
             return unmasked(x)
-        columns = columns or _columns(x, len(self.first_dates))
-        numbers = [_days(column, self.first_date(position)) for position, column in enumerate(columns)]
+        columns = columns or _columns(x, len(self.first_dates or self.labels))
+        numbers = [self._numbers(position, column) for position, column in enumerate(columns)]
         if len(numbers) > 1:
             return np.stack(np.broadcast_arrays(*numbers), axis=-1)
         return numbers[0].reshape(x.shape) if getattr(x, "shape", ())[1:] == (1,) else numbers[0]

@@ -17,6 +17,7 @@ class Ruler:
     columns: int = 1
     norm: float = 2.0
     frame: Frame | None = None  # of several variables
+    labelled: tuple[int, ...] = ()  # the columns that only number some labels, and so have no size
 
     def in_frame(self, frame: Frame | None) -> "Ruler":
         """The unit of one variable is always 1."""
@@ -30,6 +31,22 @@ class Ruler:
             return np.abs(x - self.centre)
         rows = self.frame.place(self.rows(x)) if self.frame else self.rows(x)
         return np.linalg.norm(rows, self.norm, axis=1).reshape(x.shape[:-1])
+
+    def by_label(self, x: Floats) -> list[np.ndarray]:
+        """The indices of each label's samples; without labels, those of all."""
+        if not self.labelled:
+            return [np.arange(len(x))]
+        keys, which = np.unique(x[:, self.labelled], axis=0, return_inverse=True)
+        return [np.flatnonzero(which == index) for index in range(len(keys))]
+
+    def largest(self, x: Floats, share: float) -> np.ndarray:
+        """Which are the largest `share` of each label's samples. No size is parted, and two sizes are left."""
+        chosen, all_sizes = np.zeros(len(x), bool), self.sizes(x)
+        for rows in self.by_label(x):
+            sizes = all_sizes[rows]
+            cut = np.sort(sizes)[-max(1, min(round(sizes.size * share), sizes.size - 2))]
+            chosen[rows] = sizes >= cut if np.unique(sizes[sizes < cut]).size >= 2 else sizes > cut
+        return chosen
 
     def along(self, x: Floats) -> Floats:
         """The samples on one line from the origin: x itself if it is one variable, and else its size."""

@@ -2,15 +2,14 @@
 
 import hashlib
 import warnings
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ladder.errors import MAX_SAMPLES, LadderError, LadderWarning
-from ladder.problem.inputs import days_since, earliest
+from ladder.problem.inputs import days_since, earliest, label_numbers, labels_in
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.sources import Split, Truth
@@ -19,7 +18,10 @@ from ladder.problem.streams import Stream, stream
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ladder.storage.tables import Dialect
+
 MIN_ROWS = 5
+_FOR_COUNTS = ". If they are the roots of counts, leave them out: a law can have counting errors"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Columns:
     totals: str | None = None
     replicates: bool | None = None
     first_dates: tuple[str | None, ...] | None = None  # those of a model that is to grow; None takes the file's
+    labels: tuple[tuple[str, ...], ...] = ()  # for each x, the labels that its values number, if it holds labels
 
     def of(self, role: str) -> list[str]:
         """The names of the columns of x, y, weight or sigma."""
@@ -67,13 +70,13 @@ def held_out_count(rows: int, share: float) -> int:
 
 def hold_out(samples: Samples, share: float, seed: int, split: str = "random", ruler: Ruler | None = None) -> Split:
     """`largest` holds out the largest rows, by `ruler` or else by |x|, and never parts those of one size."""
-    count = held_out_count(samples.size, share)
+    count, ruler = held_out_count(samples.size, share), ruler or Ruler()
     if split == "random":
         held = stream(seed, Stream.HELD_OUT).permutation(samples.size) < count
+        for rows in ruler.by_label(samples.x):  # nothing could be said of a label that had no row left
+            held[rows] &= not held[rows].all()
         return Split(samples[~held], samples[held])
-    size = (ruler or Ruler()).sizes(samples.x)
-    cut = np.partition(size, -count)[-count]
-    held = size >= cut if np.unique(size[size < cut]).size >= 2 else size > cut
+    held = ruler.largest(samples.x, share)
     if not held.any():
         raise LadderError("holding out the largest x needs at least three different values of x")
     return Split(samples[~held], samples[held])
@@ -90,6 +93,25 @@ def read_groups(columns: Columns) -> dict[tuple[str, ...], Group]:
     path = Path(columns.file).expanduser()
     status = path.stat() if path.is_file() else None
     return _read_groups(columns, path.resolve(), status and (status.st_ctime_ns, status.st_size))
+
+
+def _dialect(columns: Columns) -> "Dialect":
+    from ladder.storage.tables import Dialect  # generated data does without pandas
+
+    return Dialect(**{field.name: getattr(columns, field.name) for field in fields(Dialect)})
+
+
+def read_labels(columns: Columns, positions: Collection[int]) -> tuple[tuple[str, ...], ...]:
+    """For `Columns.labels`: those that the file has in the x at these `positions`."""
+    from ladder.storage.tables import read_table
+
+    if not positions:
+        return ()
+    names = columns.of("x")
+    dialect = replace(_dialect(columns), replicates=None)
+    with warnings.catch_warnings(action="ignore", category=LadderWarning):  # reading the samples gives them
+        table = read_table(Path(columns.file).expanduser(), columns.of("y"), [names[at] for at in positions], dialect)
+    return tuple(labels_in(table[name], name) if at in positions else () for at, name in enumerate(names))
 
 
 def _may_be_dates(columns: Columns) -> dict[str, bool]:
@@ -113,14 +135,18 @@ def _count_days(table: "pd.DataFrame", columns: Columns, whole: "pd.Series") -> 
 
 @lru_cache(maxsize=4)
 def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[str, ...], Group]:
-    from ladder.storage.tables import Dialect, read_table  # generated data does without pandas
+    from ladder.storage.tables import read_table
 
     roles = {role: own for role in ("x", "y", "weight", "sigma") if (own := columns.of(role))}
     names = [name for own in roles.values() for name in own]
     if len({*names, *columns.by}) < len(names) + len(columns.by):
         raise LadderError("x, y, sigma, weight and by must each name another column")
-    dialect = Dialect(**{field.name: getattr(columns, field.name) for field in fields(Dialect)})
-    table = read_table(path, names, columns.by, dialect, dates=_may_be_dates(columns), readings=roles["y"])
+    labels = {name: known for name, known in zip(roles["x"], columns.labels, strict=False) if known}
+    numbers, dates = [name for name in names if name not in labels], _may_be_dates(columns)
+    dates = {name: must for name, must in dates.items() if name not in labels}
+    table = read_table(path, numbers, [*columns.by, *labels], _dialect(columns), dates=dates, readings=roles["y"])
+    for column, known in labels.items():
+        table[column] = label_numbers(table[column], known)
     if columns.replicates:  # the first column of y now holds them all
         roles["y"] = roles["y"][:1]
         names = [name for name in names if name in table]
@@ -130,7 +156,7 @@ def _read_groups(columns: Columns, path: Path, version: object) -> dict[tuple[st
         raise LadderError(f"{columns.file}: no row has all of {', '.join(map(repr, names))}")
     first_dates = _count_days(table, columns, table[names].notna().all(axis=1))
     if columns.sigma and (table[columns.sigma] <= 0).any():
-        raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0")
+        raise LadderError(f"{columns.file}: the standard deviations in {columns.sigma!r} must be above 0{_FOR_COUNTS}")
     if columns.weight and (table[columns.weight] < 0).any():
         raise LadderError(f"{columns.file}: the weights in {columns.weight!r} cannot be negative")
     for label in columns.by:
@@ -165,7 +191,7 @@ class FileSource:
 
     @property
     def size(self) -> int:
-        if self.split == "random":
+        if self.split == "random" and not self.columns.labels:
             return self.rows.used - held_out_count(self.rows.used, self.holdout)
         return self.read().training.size
 

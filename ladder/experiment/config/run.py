@@ -34,14 +34,14 @@ from ladder.learning.training import start as start_model
 from ladder.problem.distribution import Distribution, count_steps
 from ladder.problem.formula_text import canonical
 from ladder.problem.frame import Frame
-from ladder.problem.inputs import FIRST_DATES, Inputs
+from ladder.problem.inputs import FIRST_DATES, LABELS, Inputs
 from ladder.problem.maps import BEND, RANDOM, Random
 from ladder.problem.ruler import Ruler
 from ladder.problem.rungs import Decomposition
 from ladder.problem.scales import GivenScales, Scales
 from ladder.problem.sources import Generated, Source, Truth
 from ladder.problem.target import Target
-from ladder.storage.file_source import Columns, FileRows, FileSource, read_groups
+from ladder.storage.file_source import Columns, FileRows, FileSource, read_groups, read_labels
 
 _DEFAULTS = dict(Settings())
 _CHECKED_POINTS = 256  # on each side of each scale
@@ -245,7 +245,8 @@ def _scales_from(x_max: float, beta: float, depth: int, *frame: list[float]) -> 
 def columns_of(settings: Settings, start: Start | None = None) -> Columns:
     """A ladder that grows goes on counting dates as its `start` did."""
     assert settings.data is not None
-    return Columns(**dict(settings.data), first_dates=Inputs.of(start.settings).first_dates if start else None)
+    first_dates = Inputs.of(start.settings).first_dates if start else None
+    return Columns(**dict(settings.data), first_dates=first_dates, labels=settings.input_labels or ())
 
 
 def _file_source(settings: Settings, group: tuple[str, ...], rows: FileRows, start: Start | None) -> FileSource:
@@ -267,6 +268,14 @@ def ruler_of(settings: Settings, columns: int | None = None) -> Ruler:
     return find_method(settings.preset).ruler(recipe, columns or columns_of_x(settings))
 
 
+def _with_file_inputs(settings: Settings) -> Settings:
+    """With the names of the file's inputs, and the labels of those by which a law's constants go."""
+    columns = columns_of(settings)
+    inputs = settings.inputs or tuple(columns.of("x"))
+    labels = settings.input_labels or read_labels(columns, spelling.label_columns(settings.law, inputs))
+    return settings.model_copy(update={"inputs": inputs} | ({LABELS: labels} if labels else {}))
+
+
 def with_method(settings: Settings, several_inputs: bool) -> Settings:
     """With the preset that a law or several inputs call for. Only that preset is told the inputs' names."""
     preset = settings.preset
@@ -277,8 +286,8 @@ def with_method(settings: Settings, several_inputs: bool) -> Settings:
     elif settings.data and not settings.y_name:
         settings = settings.model_copy(update={"y_name": columns_of(settings).of("y")[0]})
     if find_method(preset).fits_laws:
-        named = {"inputs": tuple(columns_of(settings).of("x"))} if settings.data and not settings.inputs else {}
-        return settings.model_copy(update={"preset": preset, **named})
+        settings = settings.model_copy(update={"preset": preset})
+        return settings if settings.data is None else _with_file_inputs(settings)
     if settings.law or several_inputs:
         raise LadderError(
             f"preset {preset} cannot fit {'a law' if settings.law else 'several inputs'}: use preset auto"

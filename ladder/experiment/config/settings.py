@@ -215,6 +215,9 @@ class Settings(Declared):
     bounds: Bounds = setting(Role.TRAINING, None, "on a law's constants, such as `{E: [0, null]}`")
     start: Starts = setting(Role.TRAINING, None, "starting values for a law's constants, such as `{alpha: 0.3}`")
     inputs: ColumnNames | None = setting(Role.TRAINING, None, "what a law calls x's columns; a file gives their names")
+    input_labels: tuple[tuple[str, ...], ...] | None = setting(
+        Role.TRAINING, None, "each input's labels, for constants such as `ec[drug]`; the data give them"
+    )
     y_name: str | None = setting(
         Role.TRAINING, None, "the name of y, which may show that it is a share; a file gives it"
     )

@@ -20,7 +20,19 @@ from ladder.problem.scales import Scales
 
 LEVEL_FILE = re.compile(r"(?:.*/)?runs/(?P<run>[0-9a-f]{12})/level_(?P<level>\d+)\.nc")
 # What a grown ladder cannot change. Its scales follow from these levels too, apart from their number.
-_KEPT = ("preset", "target", "base", "origin", "dimension", "norm", "chained", "draws", "inputs", *LAW_KEYS)
+_KEPT = (
+    "preset",
+    "target",
+    "base",
+    "origin",
+    "dimension",
+    "norm",
+    "chained",
+    "draws",
+    "inputs",
+    "input_labels",
+    *LAW_KEYS,
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from ladder.arrays import Floats, Integers, described
 from ladder.fitting.measures import errors, mean_error, measurable
 from ladder.fitting.trial import Trial
-from ladder.learning.fit_model import fit_of
+from ladder.learning.fit_model import by_label, fit_of, rows_by_label
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.theory.certificate import Certificate, certify_losses
@@ -49,6 +49,12 @@ def error_by_scale(model: Predictor, prediction: Floats, rows: Samples, relative
 @dataclass(frozen=True, eq=False)
 class Assessment(Trial[Predictor]):
     """A trial of a ladder, which also has scales and a certificate."""
+
+    def by_label(self) -> dict[tuple[str, ...], "Assessment"]:
+        """For each model of `by_label` that has rows held out."""
+        training, held_out = (rows_by_label(self.model, rows) for rows in (self.training, self.held_out))
+        models = by_label(self.model).items()
+        return {key: Assessment(model, training[key], held_out[key]) for key, model in models if held_out[key].size}
 
     def error_by_scale(self, relative: bool, scales_of: Predictor | None = None) -> Floats:
         """In the scales of the model, or of another."""

@@ -116,6 +116,9 @@ class RunFit:
         limits = giving_way_to(taken, pd.DataFrame({"lower": lower, "upper": upper}))
         some = np.linspace(0, len(x) - 1, min(len(x), _MOST_SHOWN)).round().astype(int)
         view = pd.concat([inputs, measured, forecasts], axis=1).iloc[some].apply(_text)
+        for place in self.model.ruler.labelled:
+            name, labels = inputs.columns[place], self.model.inputs.shown(place, x[:, place])
+            inputs[name], view[name] = labels, labels[some]
         view["its 90% interval"] = intervals(lower[some], upper[some], _DIGITS)
         return _Part(pd.concat([inputs, forecasts, limits, measured], axis=1), view)
 
@@ -172,7 +175,7 @@ class RunFit:
 
     def optimum(self) -> _Part | None:
         """For budgets out past the largest row, if the user gave a `size` or the fit has no optimum without one."""
-        if not isinstance(self.model, FitModel) or self._every_x.ndim == 1:
+        if not isinstance(self.model, FitModel) or self._every_x.ndim == 1 or self.model.options.labelled:
             return None
         ruler, inputs = self.model.ruler, self.names("x")
         evident = list(evident_optima(self.model.fit, self.split.training.x))

@@ -135,7 +135,7 @@ def refined(law: Law, point: Floats, seen: Observations) -> Estimate:
     fit = with_textbook_errors(law, point, seen)
     # Constants may run off together for ever. That is no failure once the curve has settled: their intervals are open.
     gain = np.sum(residuals(near)[:, -1] ** 2 - residuals(point)[:, -1] ** 2) / fit.variance
-    return replace(fit, converged=gain < _NEGLIGIBLE)
+    return replace(fit, converged=bool(gain < _NEGLIGIBLE))
 
 
 def _residuals(fit: Estimate, seen: Observations, given: Observations) -> Floats:

@@ -10,6 +10,7 @@ from ladder.errors import LadderError
 from ladder.fitting.law.alone import LawAlone, as_fitted, axes_for, refined, without_wild_rows
 from ladder.fitting.law.estimation import Estimate, Observations
 from ladder.fitting.law.formulas import FormulaLaw
+from ladder.fitting.law.labelled import search_by_label
 from ladder.fitting.law.plan import Hints, LawPlan
 from ladder.fitting.law.preference import out_of_range
 from ladder.fitting.law.rows import LawRows
@@ -44,7 +45,7 @@ def _refined(written: Written, axis: Transform, constants: Floats, seen: Observa
 
 def _best_fit(written: Written, axis: Transform, seen: Observations, hints: Hints, seeds: Floats) -> Estimate | None:
     best, least = None, math.inf
-    starts = search(written, axis, seen, hints, seeds)
+    starts = (search_by_label if written.labels else search)(written, axis, seen, hints, seeds)
     for constants in starts[: _POLISHED if seen.z.size > SEARCHED_ROWS else None]:
         fit = _refined(written, axis, constants, seen, hints)
         if not math.isfinite(fit.log_evidence):
@@ -99,7 +100,7 @@ def _on_axis(rows: LawRows, plan: LawPlan, axis: Transform, seeds: dict[str, Flo
     if plan.errors and given.counted is None:
         given = replace(given, count=rows.repeats)
     fits, faulty, left_out = [], [], {}
-    for written in plan.formulas:
+    for written in plan.formulas(rows.x):
         count = len(written.constants)
         if rows.y.size <= count:
             left_out[written.text] = (

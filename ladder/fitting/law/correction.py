@@ -11,9 +11,10 @@ from scipy.linalg.lapack import dtrtri
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.law.estimation import Covariance, Observations
-from ladder.fitting.region import Region
+from ladder.fitting.region import Region, region_of
 
 LENGTH = 2.0  # in standard deviations of an input
+_UNRELATED = 50.0  # in lengths, the distance between two labels
 
 
 def _matern(distance: Floats) -> Floats:
@@ -22,11 +23,13 @@ def _matern(distance: Floats) -> Floats:
     return (1 + scaled) * np.exp(-scaled)
 
 
-def correlation(first: Floats, second: Floats, length: float = LENGTH) -> Floats:
+def correlation(first: Floats, second: Floats, length: float = LENGTH, labelled: tuple[int, ...] = ()) -> Floats:
     """Between standard places, which broadcast. Half the correction is a sum of one function of each input."""
     squares, separate = np.zeros(1), np.zeros(1)
     for index in range(first.shape[-1]):
         gap = np.abs(first[..., index] - second[..., index]) / length
+        if index in labelled:
+            gap = np.where(gap > 0, _UNRELATED, 0.0)
         squares, separate = squares + gap**2, separate + _matern(gap)
     return (_matern(np.sqrt(squares)) + separate / first.shape[-1]) / 2
 
@@ -56,9 +59,12 @@ class Process:
     def places(self) -> Floats:
         return self.inputs.standard(self.seen.x)
 
+    def correlation(self, first: Floats, second: Floats) -> Floats:
+        return correlation(first, second, self.length, self.inputs.labelled)
+
     @cached_property
     def correlations(self) -> Floats:
-        return correlation(self.places[:, None], self.places, self.length)
+        return self.correlation(self.places[:, None], self.places)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -70,7 +76,7 @@ class Process:
 
     @cached_property
     def _region(self) -> Region:
-        return Region(self.inputs, self.seen.x)
+        return region_of(self.inputs, self.seen.x)
 
     def nearness(self, x: Floats) -> Floats:
         """1 in the region of the rows, and falling to 0 beyond it."""

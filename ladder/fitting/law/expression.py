@@ -25,6 +25,7 @@ class Node:
     number: float = 0.0
     column: int | None = None
     slots: tuple[int, ...] = ()
+    codes: tuple[int, ...] = ()  # the number of each slot's label
 
     def walk(self) -> Iterator["Node"]:
         """Every node, each after its arguments."""
@@ -50,7 +51,7 @@ class Node:
         elif self.column is None:
             value = constants[self.slots[0]] if self.slots else np.array(self.number)
         elif self.slots:
-            labelled = [inputs[self.column] == label for label in range(len(self.slots))]
+            labelled = [inputs[self.column] == code for code in self.codes]
             value = np.select(labelled, [constants[slot] for slot in self.slots], np.nan)
         else:
             value = inputs[self.column]
@@ -74,8 +75,8 @@ class Node:
                 continue
             # 0 times infinity, as in x**b*log(x) at x = 0 or in a branch that is not taken, has no effect.
             slope = np.where(np.isnan(slope), 0.0, slope)
-            for label, slot in enumerate(node.slots):
+            for slot, code in zip(node.slots, node.codes or [0], strict=True):
                 if slot in slopes:
-                    part = slope if node.column is None else np.where(inputs[node.column] == label, slope, 0.0)
+                    part = slope if node.column is None else np.where(inputs[node.column] == code, slope, 0.0)
                     slopes[slot] = slopes[slot] + part
         return [value, *slopes.values()]

@@ -12,14 +12,14 @@ from scipy.special import ndtr, ndtri, stdtrit
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.law import poles
-from ladder.fitting.law.correction import Process, correlation
+from ladder.fitting.law.correction import Process
 from ladder.fitting.law.counts import ROOT_AXIS, count_limits
 from ladder.fitting.law.law import Law
 from ladder.fitting.law.noise import inefficiency
 from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import LawRows
-from ladder.fitting.region import Region
+from ladder.fitting.region import Region, region_of
 from ladder.fitting.transforms import Transform
 
 _BLOCK = 1024  # points at a time, so that memory does not grow with their number
@@ -75,7 +75,7 @@ class WeightedLaws:
 
     @cached_property
     def region(self) -> Region:
-        return Region(self.inputs, self.rows.x)
+        return region_of(self.inputs, self.rows.x)
 
     @cached_property
     def laws(self) -> dict[Law, float]:
@@ -232,12 +232,12 @@ class WeightedLaws:
         return np.concatenate([x - step, x + step]), 2 * step[:, column]
 
     def derivative(self, x: Floats) -> Floats:
-        """By each input, in the shape of x."""
-        slopes = []
-        for column in range(x.shape[1]):
+        """By each input, in the shape of x; 0 for an input of labels."""
+        slopes = np.zeros(x.shape)
+        for column in self.inputs.numeric:
             sides, distance = self._steps(x, column)
-            slopes.append(np.diff(self.predict(sides).reshape(2, -1), axis=0)[0] / distance)
-        return np.column_stack(slopes)
+            slopes[:, column] = np.diff(self.predict(sides).reshape(2, -1), axis=0)[0] / distance
+        return slopes
 
     def derivative_interval(self, x: Floats, coverage: float) -> Floats:
         """The limits of each derivative, given the prediction."""
@@ -245,7 +245,7 @@ class WeightedLaws:
         def limits(block: Floats, column: int) -> Floats:
             sides, distance = self._steps(block, column)
             points, before, after = self._points(sides), slice(len(block)), slice(len(block), None)
-            across = correlation(points.places[before], points.places[after], self.process.length)
+            across = self.process.correlation(points.places[before], points.places[after])
             rises, reaches = [], []
             for each in self._used:
                 errors, mean = each.errors(points), each.mean(points)
@@ -257,12 +257,15 @@ class WeightedLaws:
             )
             return np.sort(ends * self.axis.stretch(self.on_axis(block)) / distance, axis=0)
 
-        return np.stack([in_blocks(partial(limits, column=column), x) for column in range(x.shape[1])], axis=-1)
+        ends = np.zeros((2, *x.shape))
+        for column in self.inputs.numeric:
+            ends[..., column] = in_blocks(partial(limits, column=column), x)
+        return ends
 
     def draws(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Surfaces that the rows allow, on y's axis, one to a row."""
         points, weights = self._points(x), np.exp(self.log_weights[: len(self._used)])
-        among = correlation(points.places[:, None], points.places, self.process.length)
+        among = self.process.correlation(points.places[:, None], points.places)
         counts = np.diff(np.round(count * np.cumsum(weights) / weights.sum()), prepend=0).astype(int)
         drawn = []
         for each, number in zip(self._used, counts, strict=True):

@@ -112,7 +112,7 @@ def _corrected(rows: LawRows, plan: LawPlan, choice: Choice, cells: Integers | N
     seen = _observations(rows, choice)
     starts = [(_Tangent(alone), alone.estimate.point) for alone in choice.fits]
     some = seen if cells is None else seen[weighing.representatives(cells)]
-    best, tails = _pilot(starts, Process(InputAxes.of(rows.x), some, fading=_FADING), plan), math.inf
+    best, tails = _pilot(starts, Process(InputAxes.of(rows.x, plan.labelled), some, fading=_FADING), plan), math.inf
     is_robust = not plan.errors and choice.axis != counts.ROOT_AXIS
     if is_robust:
         best, tails = weighing.robust(best)
@@ -129,21 +129,20 @@ def _corrected(rows: LawRows, plan: LawPlan, choice: Choice, cells: Integers | N
     return WeightedLaws(rows, choice.axis, held, log_weights, tails, choice.left_out)
 
 
-def _cells(rows: LawRows) -> Integers | None:
-    return cells_of(InputAxes.of(rows.x), rows.x) if rows.y.size > MOST_CELLS else None
+def _cells(rows: LawRows, plan: LawPlan) -> Integers | None:
+    return cells_of(InputAxes.of(rows.x, plan.labelled), rows.x) if rows.y.size > MOST_CELLS else None
 
 
 def _backtest_errors(rows: LawRows, plan: LawPlan) -> tuple[dict[str, float], int]:
     """Each law's error on the largest rows when it is fitted to the others, and how many those are."""
-    sizes = plan.sizes(rows.x)
-    smaller = sizes < sizes[-max(round(_BACKTEST_SHARE * sizes.size), 1)]
-    if np.unique(sizes[smaller]).size < 2:
+    x = rows.x[:, 0] if rows.x.shape[1] == 1 else rows.x
+    smaller = ~plan.ruler.largest(x, _BACKTEST_SHARE)
+    if smaller.all():
         return {}, 0
     try:
-        early = _corrected(rows[smaller], plan, choose_errors(rows[smaller], plan), _cells(rows[smaller]))
+        early = _corrected(rows[smaller], plan, choose_errors(rows[smaller], plan), _cells(rows[smaller], plan))
     except LadderError:  # too few rows
         return {}, 0
-    x = rows.x[:, 0] if rows.x.shape[1] == 1 else rows.x
     relative = decades(Samples(x, rows.y)) >= RELATIVE_FROM
     largest = Samples(x, rows.y, rows.weight)[~smaller]
     errors = {law.text: mean_error(early.only(law).predict(rows.x[~smaller]), largest, relative) for law in early.laws}
@@ -168,7 +167,7 @@ def _by_backtest(mixture: WeightedLaws, plan: LawPlan) -> WeightedLaws:
 
 
 def fit_named(rows: LawRows, plan: LawPlan) -> WeightedLaws:
-    choice, cells = choose_errors(rows, plan), _cells(rows)
+    choice, cells = choose_errors(rows, plan), _cells(rows, plan)
     mixture = _corrected(rows, plan, choice, cells)
     if len(mixture.laws) > 1 and not mixture.holds():
         mixture = _by_backtest(mixture, plan)

@@ -20,6 +20,7 @@ def lies_ahead(fit: Estimate, process: Process, x: Floats) -> np.ndarray:
     """For which points the law ends there or further out, on the line from the centre of the rows."""
     inputs, law = process.inputs, fit.law
     further = inputs.invert(np.concatenate(_FURTHER[:, None, None] * inputs.standard(x)))
+    further[:, inputs.labelled] = np.tile(x[:, inputs.labelled], (_FURTHER.size, 1))
     ends = beyond(fit, process.seen.x, further)
     in_own_units = law.beyond_axis()
     if in_own_units is not None:

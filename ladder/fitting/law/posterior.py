@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.law.correction import Correction, Process, correlation
+from ladder.fitting.law.correction import Correction, Process
 from ladder.fitting.law.estimation import Covariance, Estimate
 
 
@@ -32,7 +32,7 @@ class Points:
     @cached_property
     def to_rows(self) -> Floats:
         """The correlation of each row with each point."""
-        return correlation(self.process.places[:, None], self.places, self.process.length)
+        return self.process.correlation(self.process.places[:, None], self.places)
 
     @cached_property
     def _whitened(self) -> dict[float, Floats]:

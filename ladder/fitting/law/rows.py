@@ -13,6 +13,7 @@ from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import Kind, Transform
 
 MOST_CELLS = 640  # the correction's cost grows as the cube of this
+_APART = 1e9  # stretches an input of labels, so that cells part them before anything else
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,7 @@ def cells_of(inputs: InputAxes, x: Floats) -> Integers:
     The widest cell is halved until there are enough, so a row that lies far from the others keeps a cell to itself.
     """
     places = inputs.standard(x)
+    places[:, inputs.labelled] *= _APART
 
     def entry(members: Integers) -> tuple[float, int, Integers]:
         return -float(np.ptp(places[members], axis=0).max()), int(members[0]), members

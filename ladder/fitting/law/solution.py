@@ -13,7 +13,7 @@ from ladder.fitting.inverse import Inverse
 from ladder.fitting.law import stored
 from ladder.fitting.law.alone import ERRORS
 from ladder.fitting.law.mixture import WeightedLaws
-from ladder.fitting.region import Region
+from ladder.fitting.region import LabelledRegion, Region
 from ladder.fitting.solution import COVERAGE, FoundLaw, Interval, RankedLaw, Solution
 from ladder.fitting.spelling import right_side
 from ladder.fitting.transforms import Kind
@@ -30,12 +30,31 @@ _FURTHEST = 64.0  # from the data, in their widths on the axis
 class LawSolution(Solution):
     mixture: WeightedLaws
     corrected: bool  # whether a correction was allowed
+    codes: tuple[int, ...] = ()  # the labels at which the inputs of labels are held; then x has only the others
 
     kind = "law"
 
     @property
     def _input_count(self) -> int:
-        return len(self.mixture.inputs.axes)
+        return len(self._asked_inputs)
+
+    @property
+    def _asked_inputs(self) -> list[int]:
+        return self.mixture.inputs.numeric if self.codes else list(range(len(self.mixture.inputs.axes)))
+
+    def _with_codes(self, table: Floats) -> Floats:
+        if not self.codes:
+            return table
+        inputs = self.mixture.inputs
+        whole = np.empty((len(table), len(inputs.axes)))
+        whole[:, inputs.numeric], whole[:, inputs.labelled] = table, self.codes
+        return whole
+
+    def by_label(self) -> dict[tuple[int, ...], Solution]:
+        region = self.region
+        return (
+            {codes: replace(self, codes=codes) for codes in region.parts} if isinstance(region, LabelledRegion) else {}
+        )
 
     def _where_finite(self, x: Floats, ask: Callable[[Floats], Floats], *shape: int) -> Floats:
         """What `ask` gives for a table, with the points along its first axis; NaN for a point that is not finite."""
@@ -44,7 +63,7 @@ class LawSolution(Solution):
         answers = np.full((len(table), *shape), np.nan)
         if finite.any():
             with np.errstate(all="ignore"):
-                answers[finite] = ask(table[finite])
+                answers[finite] = ask(self._with_codes(table[finite]))
         return answers
 
     def predict(self, x: Floats) -> Floats:
@@ -55,7 +74,10 @@ class LawSolution(Solution):
         return lower, upper
 
     def derivative(self, x: Floats) -> Floats:
-        return self._where_finite(x, self.mixture.derivative, self._input_count).reshape(x.shape)
+        def slopes(table: Floats) -> Floats:
+            return self.mixture.derivative(table)[:, self._asked_inputs]
+
+        return self._where_finite(x, slopes, self._input_count).reshape(x.shape)
 
     def _x_over_y(self, x: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -66,18 +88,18 @@ class LawSolution(Solution):
 
     def exponent_interval(self, x: Floats, coverage: float) -> Interval:
         def slopes(table: Floats) -> Floats:
-            return self.mixture.derivative_interval(table, coverage).swapaxes(0, 1)
+            return self.mixture.derivative_interval(table, coverage)[..., self._asked_inputs].swapaxes(0, 1)
 
         ends = self._where_finite(x, slopes, 2, self._input_count).swapaxes(0, 1)
         lower, upper = np.sort(ends.reshape(2, *x.shape) * self._x_over_y(x), axis=0)
         return lower, upper
 
     def extrapolates(self, x: Floats) -> np.ndarray:
-        return self._where_finite(x, self.region.holds) == 0
+        return self._where_finite(x, self.mixture.region.holds) == 0
 
     @cached_property
     def _inverse(self) -> Inverse:
-        inputs, x = self.mixture.inputs, self.mixture.rows.x
+        inputs, x = self.region.inputs, self.region.x
         least, most = np.sort(inputs.standard(np.array([x.min(axis=0), x.max(axis=0)]))[:, 0])
         away = (most - least) * np.geomspace(1 / _AMONG, _FURTHEST, _BEYOND)
         places = np.concatenate([least - away, np.linspace(least, most, _AMONG), most + away])
@@ -90,7 +112,7 @@ class LawSolution(Solution):
 
     def invert_interval(self, y: Floats, coverage: float, of: str) -> Interval:
         lower, upper = self._inverse.interval(y, lambda x: self.interval(x, coverage, of))
-        (axis,) = self.mixture.inputs.axes
+        (axis,) = self.region.inputs.axes
         if axis.kind != Kind.LOG:
             return lower, upper
         least, most = sorted((0, axis.unit * np.inf))  # the data's own side of 0
@@ -98,11 +120,14 @@ class LawSolution(Solution):
 
     @property
     def region(self) -> Region:
-        return self.mixture.region
+        region = self.mixture.region
+        return region.parts[self.codes] if isinstance(region, LabelledRegion) and self.codes else region
 
     def optimum_limits(self, search: "Search", coverage: float, maximum: bool) -> Floats:
         sign = np.sign(self.mixture.axis.unit) * (-1 if maximum else 1)
-        return search.drawn_limits(lambda x, count, rng: sign * self.mixture.draws(x, count, rng), coverage)
+        return search.drawn_limits(
+            lambda x, count, rng: sign * self.mixture.draws(self._with_codes(x), count, rng), coverage
+        )
 
     @property
     def has_relative_errors(self) -> bool:
@@ -137,7 +162,7 @@ class LawSolution(Solution):
             return ""
         first = table[empty][:1]
         with np.errstate(all="ignore"):
-            is_past_pole = self.mixture.beyond_pole(first)[0]
+            is_past_pole = self.mixture.beyond_pole(self._with_codes(first))[0]
         why = "has a pole between the data and" if is_past_pole else "is not a finite number at"
         where = ", ".join(f"{value:g}" for value in first[0])
         text = self.mixture.best.estimate.law.text

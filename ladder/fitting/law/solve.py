@@ -88,4 +88,4 @@ def fit_laws(rows: LawRows, plan: LawPlan) -> WeightedLaws:
 
 def solve_laws(rows: Rows, options: Options) -> LawSolution:
     plan = LawPlan.of(options)
-    return LawSolution(fit_laws(LawRows.of(rows, plan.sizes(rows.x), plan.errors), plan), options.correction)
+    return LawSolution(fit_laws(LawRows.of(rows, plan.ruler.sizes(rows.x), plan.errors), plan), options.correction)

@@ -1,7 +1,7 @@
 """The search for a formula's best constants, from the data alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from ladder.fitting.law.written import Written
 from ladder.fitting.transforms import Transform
 
 SEARCHED_ROWS = 256
+_DESCENDED_ROWS = 4096
 _GUESSES = 300  # for each constant that is not linear, up to
 _MOST_GUESSES = 1500
 _DESCENDED = 24  # of the best guesses, and as many of the others: a narrow optimum looks poor until it is reached
@@ -28,13 +29,13 @@ _ALIKE = 1e-3  # likewise
 _FINALISTS = 8
 
 
-def _some_rows(seen: Observations, rng: np.random.Generator) -> tuple[Integers, Floats]:
+def _some_rows(seen: Observations, most: int) -> tuple[Integers, Floats]:
     """Rows for the search, and their precisions. Unusual ones, as on a narrow peak, are likelier and count for less."""
-    if seen.z.size <= SEARCHED_ROWS:
+    if seen.z.size <= most:
         return np.arange(seen.z.size), seen.precision
     unusual = np.abs(seen.z - np.median(seen.z))
     odds = 1 + unusual / (unusual.mean() or 1.0)
-    chosen = np.sort(rng.choice(odds.size, SEARCHED_ROWS, replace=False, p=odds / odds.sum()))
+    chosen = np.sort(np.random.default_rng(0).choice(odds.size, most, replace=False, p=odds / odds.sum()))
     return chosen, seen.precision[chosen] / odds[chosen]
 
 
@@ -123,10 +124,8 @@ def _best(landscape: Landscape, hints: Hints, seeds: Floats, rng: np.random.Gene
     return np.vstack([preference.tidied(fits[:1]), fits.constants[1:]])
 
 
-def _landscape(
-    written: Written, axis: Transform, seen: Observations, hints: Hints, rng: np.random.Generator
-) -> Landscape:
-    rows, precision = _some_rows(seen, rng)
+def _landscape(written: Written, axis: Transform, seen: Observations, hints: Hints, most_rows: int) -> Landscape:
+    rows, precision = _some_rows(seen, most_rows)
     count = len(written.constants)
     limits = hints.limits(written.constants) or (np.full(count, -math.inf), np.full(count, math.inf))
     steps = [np.diff(np.unique(seen.x[:, column])) for column in written.anatomy.columns]
@@ -134,9 +133,28 @@ def _landscape(
     return Landscape(written, axis, seen.x[rows], seen.z[rows], precision, limits, np.ones(count, bool), resolution)
 
 
-def search(written: Written, axis: Transform, seen: Observations, hints: Hints, seeds: Floats | None = None) -> Floats:
-    """Sets of constants with the least weighted sum of squares, best first. `seeds` are tried among the guesses."""
+def search(
+    written: Written,
+    axis: Transform,
+    seen: Observations,
+    hints: Hints,
+    seeds: Floats | None = None,
+    free: np.ndarray | None = None,
+) -> Floats:
+    """Sets of constants with the least weighted sum of squares, best first.
+
+    `seeds` are tried among the guesses. The constants that are not `free` keep the values of the first seed.
+    """
     rng = np.random.default_rng(0)
     seeds = np.empty((0, len(written.constants))) if seeds is None else seeds
     with np.errstate(all="ignore"):
-        return _best(_landscape(written, axis, seen, hints, rng), hints, seeds, rng)
+        landscape = _landscape(written, axis, seen, hints, SEARCHED_ROWS)
+        return _best(landscape if free is None else replace(landscape, free=free), hints, seeds, rng)
+
+
+def descended(written: Written, axis: Transform, seen: Observations, hints: Hints, starts: Floats) -> Floats:
+    """The fits from these `starts` alone, best first."""
+    with np.errstate(all="ignore"):
+        landscape = _landscape(written, axis, seen, hints, _DESCENDED_ROWS)
+        fits = landscape.descend(landscape.project(starts), _LAST_STEPS, _FINE)
+        return Preference(landscape, hints.values(written.constants)).ordered(fits.ranked()).constants

@@ -44,14 +44,21 @@ def _description(law: Law) -> dict[str, Any]:
         return asdict(law.definition)
     assert isinstance(law, FormulaLaw)
     limits = law.limits and [end.tolist() for end in law.limits]
-    return {"text": law.text, "names": law.names, "units": law.units.tolist(), "limits": limits}
+    assert isinstance(law.formula.function, Written)
+    labels = law.formula.function.labels
+    return {"text": law.text, "names": law.names, "units": law.units.tolist(), "limits": limits, "labels": labels}
 
 
 def _law(description: dict[str, Any], names: tuple[str, ...], inputs: InputAxes, axis: Transform) -> Law:
     if "form" in description:
         description["constants"] = [Constant(**constant) for constant in description["constants"]]
         return BuiltInLaw(Definition(**description), inputs)
-    written = Written(description["text"], names, hinted=frozenset(description["names"]))
+    labels = {  # JSON's keys are text
+        int(column): {int(code): label for code, label in of_column.items()}
+        for column, of_column in description["labels"].items()
+    }
+    hinted = frozenset(name.partition("[")[0] for name in description["names"])
+    written = Written(description["text"], names, labels, hinted)
     limits = description["limits"] and (np.array(description["limits"][0]), np.array(description["limits"][1]))
     return FormulaLaw(written.formula(), axis, np.array(description["units"]), limits)
 
@@ -126,6 +133,7 @@ def variables(mixture: WeightedLaws) -> dict[str, Variable]:
         ),
         "x_centre": Variable(("input",), inputs.centre, "mean of the rows along that axis"),
         "x_deviation": Variable(("input",), inputs.deviation, "their standard deviation"),
+        "labelled": Variable(("label_input",), np.array(inputs.labelled, int), "the inputs that hold labels, from 0"),
         "tails": Variable((), mixture.tails, "degrees of freedom of Student's noise; infinite for normal noise"),
         "row_x": Variable(("row", "input"), rows.x, "the inputs of each different row"),
         "row_y": Variable(("row",), rows.y, "its y"),
@@ -153,7 +161,8 @@ def _estimate(arrays: Mapping[str, np.ndarray], index: int, law: Law) -> Estimat
 def restored(arrays: Mapping[str, np.ndarray], names: tuple[str, ...]) -> WeightedLaws:
     """`names` are those of the inputs."""
     axis = _axis(arrays["y_axis"])
-    inputs = InputAxes(tuple(map(_axis, arrays["x_axes"])), arrays["x_centre"], arrays["x_deviation"])
+    labelled = tuple(map(int, arrays.get("labelled", ())))
+    inputs = InputAxes(tuple(map(_axis, arrays["x_axes"])), arrays["x_centre"], arrays["x_deviation"], labelled)
     rows = LawRows(arrays["row_x"], arrays["row_y"], arrays["row_weight"], arrays["row_count"], arrays.get("row_sigma"))
     cells = {name: arrays[f"cell_{name}"] for name in _CELL_PARTS}
     seen = Observations(arrays["cell_x"], known=rows.sigma is not None, **cells)

@@ -22,7 +22,7 @@ MOST_CONSTANTS = 20  # as they are written
 MOST_VALUES = 200  # with one for each label
 _NUMBERS = {"pi": math.pi, "π": math.pi, "e": math.e}
 
-Labels = Mapping[str, Sequence[str]]  # those of each input that holds labels; its values are their places here
+Labels = Mapping[int, Mapping[int, str]]  # for each input that holds labels, those labels by their numbers
 
 
 class _Reader:
@@ -100,7 +100,7 @@ class _LawReader(_Reader):
         written = self.written
         if normal_name(name) in self.columns:
             column = self.columns[normal_name(name)]
-            if written.inputs[column] in (written.labels or {}):
+            if column in (written.labels or {}):
                 raise LadderError(f"{name} holds labels, so it can only choose a constant, as in a[{name}]")
             return Node(column=column)
         if name != column_name(name):
@@ -108,7 +108,7 @@ class _LawReader(_Reader):
         if name in RESERVED:
             raise LadderError(f"{name} is a function: write {name}(...)")
         if name not in _NUMBERS or (name in written.hinted and name != "pi"):
-            return self._constant(name, None, [name])
+            return self._constant(name)
         if name == "e" and written.is_law and not is_base:
             raise LadderError(
                 "e is in doubt. For Euler's number, write exp(1). For a constant to be fitted, give it another name, "
@@ -124,16 +124,18 @@ class _LawReader(_Reader):
         if normal_name(name) in self.columns:
             raise LadderError(f"{name} is an input, and only a constant can have a value for each label")
         if labels is None:
-            return self._constant(name, None, [name])
+            return self._constant(name)
         column = self.columns[normal_name(index.id)]
-        if inputs[column] not in labels:
-            raise LadderError(f"{index.id} holds no labels")
-        return self._constant(name, column, [f"{name}[{label}]" for label in labels[inputs[column]]])
+        if column not in labels:
+            raise LadderError(f"{name}[{index.id}] needs a column of labels, as a data file or a DataFrame has")
+        return self._constant(name, column)
 
-    def _constant(self, name: str, column: int | None, names: list[str]) -> Node:
+    def _constant(self, name: str, column: int | None = None) -> Node:
         if name not in self.constants:
+            labels = {} if column is None or self.written.labels is None else self.written.labels[column]
+            names = [f"{name}[{label}]" for label in labels.values()] or [name]
             slots = range(len(self.names), len(self.names) + len(names))
-            self.constants[name] = Node(column=column, slots=tuple(slots))
+            self.constants[name] = Node(column=column, slots=tuple(slots), codes=tuple(labels))
             self.names += names
         if self.constants[name].column != column:
             raise LadderError(f"{name} must have the same square brackets, or none, each time that it is written")

@@ -21,6 +21,7 @@ from ladder.learning.methods.protocol import Method
 from ladder.learning.predictor import Predictor
 from ladder.learning.recipe import NAMED_TEMPERATURES, SCHEDULES, Recipe
 from ladder.learning.task import Task
+from ladder.problem.inputs import Inputs
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.scales import GivenScales, Scales
@@ -38,6 +39,7 @@ _HEEDED_BY_LAWS = (
     "bounds",
     "start",
     "inputs",
+    "input_labels",
     "y_name",
 )
 # A saved curve holds a fit for each level, so more levels cost time and leave the last one's fit as it is.
@@ -62,6 +64,7 @@ def _options(settings: Mapping[str, Any], columns: int) -> Options:
         start=dict(settings.get("start") or ()),
         size=settings.get("size"),
         errors=settings.get("errors"),
+        labels=Inputs.of(settings).labels,
         monotone=settings.get("monotone"),
     )
 

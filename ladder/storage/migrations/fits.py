@@ -136,7 +136,7 @@ def _formula(text: str, index: int, state: Arrays, settings: Mapping[str, Any]) 
         limits = [lower, [np.inf if end is None else end for _, end in ends]]
     units = state["units"][index, : len(names)].tolist() if names else []
     text = _with_euler_spelt_out(text, settings["inputs"] or [])
-    return {"text": text, "names": names, "units": units, "limits": limits}
+    return {"text": text, "names": names, "units": units, "limits": limits, "labels": {}}
 
 
 def _built_in(text: str, index: int, state: Arrays) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The models of a user's file: with the rows that were held out of them, and beside other regressors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,35 +18,40 @@ from ladder.experiment.sheet import RunFiles
 from ladder.fitting.plots.curve import MOST_GROUPS, FittedCurve, data_fit, group_fits
 from ladder.fitting.plots.style import Plot, folded, legend, literal, log_y_if_it_fits, panels
 from ladder.fitting.plots.surface import MOST_SURFACES, FittedSurface, surface_fits
-from ladder.learning.fit_model import fit_of
+from ladder.learning.fit_model import by_label, fit_of, rows_by_label
 from ladder.learning.predictor import Predictor
 from ladder.problem.samples import Samples
 from ladder.wording import counted, number
 
 
-def _curve(fit: RunFit) -> FittedCurve:
-    training, places = fit.split.training, fit.forecast_places()
+def _drawn(name: str, fit: RunFit) -> Iterator[tuple[str, FittedCurve | FittedSurface]]:
+    """The run's curve or surface under its group's `name`, or one for each of its labels."""
+    training, trials = rows_by_label(fit.model, fit.split.training), fit.trial.by_label() if fit.trial else {}
+    places, colour = fit.forecast_places(), method_pen(fit.files.run.settings.preset)["color"]
     end = float(places[-1]) if places.size else None
-    colour = method_pen(fit.files.run.settings.preset)["color"]
-    first_date = fit.model.inputs.first_date()
-    return FittedCurve(fit.model, training.x, training.y, fit.split.held_out, end, colour, first_date)
-
-
-def _surface(fit: RunFit) -> FittedSurface:
-    return FittedSurface(fit_of(fit.model), fit.split.training, fit.trial, fit.is_backtest)
+    for key, model in by_label(fit.model).items():
+        title, rows, trial = ", ".join(filter(None, [name, *key])), training[key], trials.get(key)
+        if rows.x.ndim > 1:
+            yield title, FittedSurface(fit_of(model), rows, trial, fit.is_backtest)
+        else:
+            held_out = trial.held_out if trial else None
+            yield title, FittedCurve(model, rows.x, rows.y, held_out, end, colour, model.inputs.first_date())
 
 
 def file_fit(groups: Mapping[str, RunFiles], labels: Labels) -> Plot:
     """`groups` has a finished run for each group's name, which is empty if the file has no groups."""
     fits = [(name, RunFit(files)) for name, files in groups.items()]
     first = fits[0][1]
-    names = [labels.word(name) for name in (*first.names("x"), *first.names("y"))]
+    inputs = [name for place, name in enumerate(first.names("x")) if place not in first.model.ruler.labelled]
+    names = [labels.word(name) for name in (*inputs, *first.names("y"))]
+    drawn: Iterator[Any] = chain.from_iterable(_drawn(name, fit) for name, fit in fits)
+    count = len(groups) * len(by_label(first.model))
     if len(names) > 2:
-        names = first.model.inputs.with_units(names)
-        return surface_fits({name: _surface(fit) for name, fit in fits[:MOST_SURFACES]}, names, len(groups))
-    columns = names[0], names[1]
-    curves = {name: _curve(fit) for name, fit in fits[:MOST_GROUPS]}
-    plot = data_fit(curves[""], columns) if "" in curves else group_fits(curves, columns, len(groups))
+        return surface_fits(
+            dict(islice(drawn, MOST_SURFACES)), first.model.inputs.of_numbers().with_units(names), count
+        )
+    columns, curves = (names[0], names[1]), dict(islice(drawn, MOST_GROUPS))
+    plot = data_fit(curves[""], columns) if "" in curves else group_fits(curves, columns, count)
     crosses = "the largest rows, which" if first.is_backtest else "rows that"
     return replace(plot, caption=f"{plot.caption} The crosses are {crosses} were held out of the fit.")
 
