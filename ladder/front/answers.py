@@ -54,10 +54,11 @@ def _shown(values: Floats, first_date: str | None) -> np.ndarray:
 
 
 def _by_input(name: str, values: Floats, inputs: Sequence[str], end: str = "") -> Answers:
-    """One column, or one for each input."""
+    """One column, or one for each output. A map to as many dimensions names them after its inputs."""
     if values.ndim == 1:
         return {name + end: values}
-    return {f"{name}_{each}{end}": column for each, column in zip(inputs, values.T, strict=True)}
+    outputs = inputs if len(inputs) == values.shape[1] else [f"y{index + 1}" for index in range(values.shape[1])]
+    return {f"{name}_{output}{end}": column for output, column in zip(outputs, values.T, strict=True)}
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,8 @@ def train(
     Parameters
     ----------
     x, y : array_like of one size
-        The samples. NaN, infinite and masked values are refused. Under ``preset="gaussian"`` both may have shape
-        (n, p), for a map in p dimensions. Under `auto`, x may have that shape with one y for each row, and then
+        The samples. NaN, infinite and masked values are refused. Under ``preset="gaussian"`` they may have shapes
+        (n, p) and (n, q), for a map. Under `auto`, x may have p columns with one y for each row, and then
         gets a law.
     sample_weight : array_like, optional
         A sample counts as this many copies of itself.

@@ -186,8 +186,9 @@ class Predictor(Questions, ABC):
             return points
         if outside == "raise":
             place = ", ".join(f"{each:g}" for each in np.ravel(points[beyond][0]))
+            measured = self.scales.frame.describe() if self.scales.frame else ""
             raise LadderError(
-                f"x = {place} is beyond the trained scales, which end at {self.reach:g}; "
+                f"x = {place} is beyond the trained scales, which end at {self.reach:g}{measured}; "
                 "pass outside='nan' or outside='extrapolate' to go on"
             )
         points = points.copy()

@@ -22,6 +22,12 @@ class Frame:
         """Rows of x, measured from the centre in these units."""
         return (x - self.centre) / self.units
 
+    def describe(self) -> str:
+        """Words to follow a size, where it is not plainly that of x."""
+        centre, units = (", ".join(f"{value:.4g}" for value in values) for values in (self.centre, self.units))
+        words = f" from x = {centre}" if any(self.centre) else ""
+        return words if set(self.units) == {1} else f"{words} in units of {units}"
+
     @classmethod
     def plain(cls, columns: int) -> "Frame":
         """x's own units, about the origin."""

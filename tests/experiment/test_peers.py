@@ -253,3 +253,4 @@ def test_the_polynomial_reaches_rounding_on_tanh_and_the_polar_process_learns_a_
     noisy = Samples(x[:150], y[:150] * rng.normal(1, 0.02, (150, 2)))
     misses = np.linalg.norm(fit_peer("polar process", noisy, (0, 0))(x[150:]) - y[150:], axis=1)
     assert (misses / np.abs(z[150:])).mean() < 0.015
+    assert np.abs(fit_peer("polynomial", noisy, (0, 0))(x[150:]) - y[150:]).mean() < np.abs(y).mean()

@@ -5,9 +5,11 @@ import pickle
 import numpy as np
 import pytest
 from inline import plan_of, run_inline
+from typer.testing import CliRunner
 
 import ladder
 from benchmarks import map_tables
+from ladder.front.cli import app
 from ladder.learning.gaussian.kernel import NUGGET, Axes, Kernel
 from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial
 from ladder.storage.samples import read_split
@@ -94,6 +96,17 @@ def test_any_numbers_of_inputs_and_outputs_are_learned_saved_and_pickled(inputs,
     ladder.save(model, tmp_path / "m.nc")
     for same in (ladder.load(tmp_path / "m.nc"), pickle.loads(pickle.dumps(model))):
         assert np.array_equal(same.predict_interval(x, 0.9, "extrapolate"), limits)
+
+
+def test_the_command_line_names_each_output_and_a_refusal_names_the_centre(tmp_path):
+    x = square(40) + 50
+    model = train(x, np.column_stack([x, x.sum(axis=1)]), revise=False)
+    ladder.save(model, tmp_path / "m.nc")
+    header, row = CliRunner().invoke(app, ["predict", str(tmp_path / "m.nc"), "--at", "x1=50,x2=50.1"]).stdout.split()
+    assert header == "prediction_y1,prediction_y2,prediction_y3,extrapolated"
+    assert list(map(float, row.split(",")[:3])) == pytest.approx([50, 50.1, 100.1])
+    with pytest.raises(ladder.LadderError, match=r"which end at \S+ from x = (49|50)"):
+        model.predict([0, 0])
 
 
 def test_constant_exact_and_repeated_columns_spoil_no_other():

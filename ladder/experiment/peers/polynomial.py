@@ -31,20 +31,22 @@ def _terms(u: Floats, exponents: Integers) -> Floats:
 
 
 def _best_degree(u: Floats, y: Floats, precision: Floats, exponents: Integers) -> tuple[float, Floats]:
-    """The least Bayesian information criterion, and the weights that have it."""
-    squares = Squares.none(len(exponents), y.shape[1])
-    for rows in np.array_split(np.arange(len(u)), 1 + len(u) // _BLOCK):
+    """The least total error on rows that are left out one at a time, and the weights that have it."""
+    blocks, squares = np.array_split(np.arange(len(u)), 1 + len(u) // _BLOCK), Squares.none(len(exponents), y.shape[1])
+    for rows in blocks:
         squares = squares.with_rows(_terms(u[rows], exponents), y[rows], precision[rows], np.ones(rows.size))
     design, labels = squares.factor[:, : squares.features], squares.factor[:, squares.features :]
     usable = np.logical_and.accumulate(np.abs(design.diagonal()) > _DEPENDENT * np.linalg.norm(design, axis=0))
-
-    def criterion(count: int) -> float:
-        misfit = (labels[count:] ** 2).sum(axis=0) + np.finfo(float).tiny
-        each_output = count * math.log(len(u)) - squares.log_precision
-        return float(len(u) * np.log(misfit).sum() + y.shape[1] * each_output)
-
-    best = min((count for count in np.bincount(exponents.sum(axis=1)).cumsum() if usable[count - 1]), key=criterion)
-    return criterion(best), solve_triangular(design[:best, :best], labels[:best])
+    counts = [count for count in np.bincount(exponents.sum(axis=1)).cumsum() if usable[count - 1]]
+    errors, most, spread = np.zeros(len(counts)), counts[-1], y.std(axis=0) + np.finfo(float).tiny
+    for rows in blocks:
+        white = solve_triangular(design[:most, :most], _terms(u[rows], exponents[:most]).T, trans="T").T
+        leverage = precision[rows, None] * np.cumsum(white**2, axis=1)
+        for index, count in enumerate(counts):
+            misses = np.linalg.norm((y[rows] - white[:, :count] @ labels[:count]) / spread, axis=1)
+            errors[index] += (misses / np.maximum(1 - leverage[:, count - 1], np.finfo(float).eps)).sum()
+    best = counts[errors.argmin()]
+    return float(errors.min()), solve_triangular(design[:best, :best], labels[:best])
 
 
 def polynomial(x: Floats, y: Floats, weight: Floats | None = None) -> Callable[[Floats], Floats]:
