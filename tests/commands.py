@@ -48,6 +48,13 @@ def wait_for(condition, seconds=180):
         time.sleep(0.01)
 
 
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def levels(folder):
     """Each level's file, with when it was written."""
     return {path.relative_to(folder): path.stat().st_mtime_ns for path in folder.glob("results/runs/*/level_*.nc")}

@@ -14,8 +14,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from commands import launch
-from forked import forked
+from commands import alive
+from forked import forked, launch_fork
 from inline import ask, finished
 
 SHAPES = ["", "sweep: {seed: [0, 1]}", "sweep: {width: [3, 4]}", "sweep: {width: [3, 4], seed: [0, 1]}"]
@@ -38,7 +38,8 @@ def outcome(folder):
 
 
 class Trial:
-    def __init__(self, root, seed):
+    def __init__(self, root, seed, workers):
+        self.workers = workers
         self.root, self.rng, self.fresh, self.copies = root, random.Random(seed), {}, 0
         self.folder, self.state = root / "0", {key: values[0] for key, values in CHOICES.items()}
         self.folder.mkdir()
@@ -61,13 +62,14 @@ class Trial:
         """At a random point of the work that there is to do."""
         self.edit()
         before, changes = set(self.files()), self.rng.randint(1, 12)
-        process = launch(self.folder, "run", "--cores", "2")
-        while process.poll() is None and len(before ^ set(self.files())) < changes:
+        process = launch_fork(self.folder, "run", "--cores", "2", workers=self.workers)
+        while alive(process) and len(before ^ set(self.files())) < changes:
             time.sleep(0.005)
-        if process.poll() is None:
+        if alive(process):
             self.rng.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
         process.wait()
-        time.sleep(0.3)  # its workers follow it
+        if self.workers:
+            time.sleep(0.3)  # they follow it
 
     def truncate(self):
         for path in self.rng.sample(self.files(), min(1, len(self.files()))):
@@ -114,9 +116,9 @@ class Trial:
         assert tables == fresh_tables
 
 
-def mistreat(root, seed, faults, at_a_time):
+def mistreat(root, seed, faults, at_a_time, workers=False):
     """Returns how often each fault was applied."""
-    trial, counts = Trial(root, seed), Counter()
+    trial, counts = Trial(root, seed, workers), Counter()
     kinds = [trial.edit, trial.kill, trial.truncate, trial.overwrite, trial.delete, trial.copy, trial.scramble_times]
     finished(trial.folder)
     while counts.total() < faults:
@@ -129,5 +131,5 @@ def mistreat(root, seed, faults, at_a_time):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        applied = mistreat(Path(scratch), int((sys.argv[2:] or [0])[0]), int(sys.argv[1]), at_a_time=10)
+        applied = mistreat(Path(scratch), int((sys.argv[2:] or [0])[0]), int(sys.argv[1]), at_a_time=10, workers=True)
     print(f"{applied.total()} faults, and no difference from a fresh folder: {dict(applied)}")

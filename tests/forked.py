@@ -1,8 +1,10 @@
 """A command run in a fork of this process. Snakemake and the Snakefile are real, and the libraries are loaded already.
 
-Jobs are done in the fork itself, so a test of workers, signals or the environment needs `commands.command`.
+Jobs are done in the fork itself, unless `workers` asks for real ones. A test of what is imported, or of the
+interpreter's environment, needs `commands.command`.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -14,6 +16,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import psutil
 from commands import configure
 from inline import finished
 from snakemake import cli
@@ -31,12 +34,17 @@ def _run_here(pool, order):
     return pool.fail(log, outcome) if outcome.error else outcome
 
 
-def _child(folder, program, arguments, said):
+def _child(folder, program, arguments, said, workers, environment):
+    os.setsid()  # so that a signal can reach the command and its workers, and no one else
+    gc.disable()  # a collection would copy every page of the parent's
     os.chdir(folder)
+    os.environ.update(environment)
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     for stream in (1, 2):
         os.dup2(said.fileno(), stream)
     sys.stdout = sys.stderr = said
-    Pool.run, Pool.warm_up = _run_here, lambda pool: None
+    if not workers:
+        Pool.run, Pool.warm_up = _run_here, lambda pool: None
     sys.argv = [program.__module__, *map(str, arguments)]
     program()
 
@@ -51,13 +59,25 @@ def _load_everything():
         finished(configure(Path(folder), "a: {show: [], depth: 1}"))
 
 
-def forked(folder, *arguments, status=0, program=main):
-    """`ladder ARGUMENTS`, or another program's. Returns what it printed."""
+def _start(folder, program, arguments, said, workers, environment):
     _load_everything()
+    given = (folder, program, arguments, said, workers, environment)
+    child = multiprocessing.get_context("fork").Process(target=_child, args=given)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of pytest's idle threads
+        child.start()
+    return child
+
+
+def launch_fork(folder, *arguments, workers=False):
+    """As `commands.launch`: it goes on by itself, with its messages in a file."""
+    with (folder / "launched.log").open("w", buffering=1, encoding="utf-8") as said:
+        return psutil.Process(_start(folder, main, arguments, said, workers, {}).pid)
+
+
+def forked(folder, *arguments, status=0, program=main, workers=False, **environment):
+    """`ladder ARGUMENTS`, or another program's. Returns what it printed."""
     with tempfile.TemporaryFile("w+", buffering=1, encoding="utf-8") as said:
-        child = multiprocessing.get_context("fork").Process(target=_child, args=(folder, program, arguments, said))
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of pytest's idle threads
-            child.start()
+        child = _start(folder, program, arguments, said, workers, environment)
         child.join(600)
         child.kill()
         said.seek(0)

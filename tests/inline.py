@@ -54,19 +54,20 @@ def finished(folder, *overrides):
     return folder
 
 
-def ask(folder, *arguments, status=0):
+def ask(folder, *arguments, status=0, with_errors=True):
     """What a command prints that starts no Snakemake, such as `status`, `clean` or `run -n`."""
     said = io.StringIO()
+    errors = said if with_errors else io.StringIO()
     with (
         contextlib.chdir(folder),
         contextlib.redirect_stdout(said),
-        contextlib.redirect_stderr(said),
+        contextlib.redirect_stderr(errors),
         mock.patch("sys.argv", ["ladder", *map(str, arguments)]),
         mock.patch("warnings.formatwarning", warnings.formatwarning),
         pytest.raises(SystemExit) as left,
     ):
         main()
-    assert left.value.code == status, said.getvalue()
+    assert left.value.code == status, errors.getvalue()
     return said.getvalue()
 
 

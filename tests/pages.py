@@ -9,6 +9,8 @@
 | `text` after `<!-- output -->` | must be what the block before it printed, apart from the numbers |
 | `text`, `toml`, `bibtex` | nothing |
 
+A line that is only a `ladder` command runs in this process or a fork of it.
+
 `<!-- in an empty folder -->` before a block leaves the clone. With REWRITE_PAGES=1, the outputs in a page and the
 pictures that its blocks make are replaced by today's.
 """
@@ -22,11 +24,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 from urllib.parse import unquote, urlsplit
 
 from commands import ROOT
+from forked import forked
+from inline import ask
+
+from ladder import LadderWarning
+from ladder.front.launch import plain_dry_run
 
 _BLOCK = re.compile(
     r"^(?: *<!-- (?P<remark>[^\n]*) -->\n+)?(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^(?P=indent)```$",
@@ -36,6 +45,8 @@ _INDENTED_CODE = re.compile(r"\n(\n {4}.*)+")
 _LINK = re.compile(r"\]\(<?([^)\s>]+)[^)]*\)|(?:src|href)=\"([^\"]+)\"|^\[[^\]]+\]: +(\S+)", re.M)
 _FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")
 _NUMBER = re.compile(r"-?(\d[\d,]*(\.\d*)?(e[-+]?\d+)?|\binf\b)")
+_PLAIN_LADDER = re.compile(r"""ladder(?: +(?:[\w.,:=/@%+-]|'[^']*'|"[^"$`\\]*")+)*(?: +#.*)? *""")
+_WHOLE_COMMAND = re.compile(r"(ladder|source|make|head|cat|cp|cd|pip)\b(?!.*<<)")
 _ONLY_SHOWN = ("text", "toml", "bibtex")
 
 # `make` runs the real Makefile. These targets would run the tests themselves or take many minutes, so they only plan.
@@ -133,6 +144,24 @@ class Reader:
         self.printed = ""
 
     def shell(self, script):
+        """A plain `ladder` command is spared the seconds that loading its libraries takes."""
+        lines = script.replace("\\\n", " ").strip().splitlines()
+        if not all(map(_WHOLE_COMMAND.match, lines)):
+            return self._bash(script)
+        return "".join(self._ladder(line) if _PLAIN_LADDER.fullmatch(line) else self._bash(line) for line in lines)
+
+    def _ladder(self, line):
+        arguments = shlex.split(line, comments=True)[1:]
+        with (
+            mock.patch("ladder.learning.plugins._trusted", set()),
+            contextlib.chdir(self.folder),
+        ):  # as in a new process
+            if arguments[:1] == ["run"] and plain_dry_run(arguments[1:]) is None:
+                return forked(self.folder, *arguments)
+            with warnings.catch_warnings(action="ignore", category=LadderWarning):
+                return ask(self.folder, *arguments, with_errors=False)
+
+    def _bash(self, script):
         # A make that is running these tests must not hand on its own arguments.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "ARGS", "PYTEST"))}
         environment = inherited | {"PATH": f"{self.clone / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"}

@@ -7,8 +7,9 @@ from inline import ask, finished
 from ways import CONFIG, PARENT, Study
 
 SUBMIT = """#!/bin/sh
+# The node keeps any choice of BLAS kernels, which decides the last digits.
 echo submission >> "$(dirname "$0")/submitted"
-cd / && env -i PATH="$PATH" HOME="$HOME" sh "$1" >&2
+cd / && env -i PATH="$PATH" HOME="$HOME" ${OPENBLAS_CORETYPE:+OPENBLAS_CORETYPE=$OPENBLAS_CORETYPE} sh "$1" >&2
 echo 1
 """
 LAYER = "from ladder.learning.layers.step import StepFamily\nclass Mine(StepFamily): pass"

@@ -72,7 +72,7 @@ def test_spelling_line_ends_and_folder_names_change_nothing(tmp_path):
     text = (other / "config.yaml").read_text()
     (other / "config.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     finished(plain)
-    said = command(other, "run")
+    said = forked(other, "run")
     assert summary(plain, "a").equals(summary(other, "a")) and weights(plain) == weights(other)
     assert "no samples" in said
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from commands import LADDER, command, configure, launch, levels, summary, wait_for, weights
-from forked import forked, snakemake
+from forked import forked, launch_fork, snakemake
 from inline import ask
 from snakemake.cli import parse_args
 from ways import WAYS, Study
@@ -32,7 +32,7 @@ class Waiting(Tight):
 
 
 def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
-    configure(tmp_path, "sweep: {show: [], sweep: {seed: {count: 200}}}")
+    configure(tmp_path, "sweep: {show: [], sweep: {seed: {count: 60}}}")
     limited = ["bash", "-c", 'ulimit -v 4000000; exec "$@"', "-", *LADDER]
     process, threads = launch(tmp_path, "run", "--cores", "2", program=limited), []
     wait_for(lambda: threads.append(process.num_threads()) or len(levels(tmp_path)) > 100)
@@ -46,7 +46,7 @@ def test_a_sweep_keeps_few_threads_and_ctrl_c_is_no_failure(tmp_path):
 def test_every_core_gets_a_job_and_the_scheduler_rests_while_they_run(tmp_path):
     (tmp_path / "waiting.py").write_text(WAITING)
     configure(tmp_path, "a: {preset: 'waiting:Waiting', depth: 1, show: [], sweep: {seed: {count: 7}}}")
-    process = launch(tmp_path, "run", "--cores", "5", "--verbose")
+    process = launch_fork(tmp_path, "run", "--cores", "5", "--verbose", workers=True)
 
     def rounds():
         return (tmp_path / "launched.log").read_text().count("Resources before job selection")

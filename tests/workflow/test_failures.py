@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from commands import command, configure, levels, register_layer, summary
+from commands import configure, levels, register_layer, summary
 from forked import forked
 from ways import Study
 
@@ -34,7 +34,7 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
     configure(tmp_path, "widths: {layer: faulty, show: [risk], sweep: {width: [4, 5, 6, 7]}}")
     site = {"PYTHONPATH": str(tmp_path / "site")}
 
-    said = command(tmp_path, "run", "--cores", 2, status=1, **site)
+    said = forked(tmp_path, "run", "--cores", 2, status=1, workers=True, **site)
     runs = summary(tmp_path, "widths")
     assert runs["status"].tolist() == ["done", "failed", "failed", "done"]
     assert runs["risk"].notna().tolist() == [True, False, False, True]
@@ -46,7 +46,7 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
     page = (tmp_path / "results/report.html").read_text()
     assert "2 of 4 runs did not finish" in page and "its worker died" in page
     assert "with width=5: <code>RuntimeError: a planted fault of &lt;two&gt; lines</code>" in page
-    assert "2 of 4 runs done, 2 failed" in command(tmp_path, "status", **site)
+    assert "2 of 4 runs done, 2 failed" in forked(tmp_path, "status", **site)
 
     (tmp_path / "broken").unlink()
     kept = levels(tmp_path)

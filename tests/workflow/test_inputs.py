@@ -5,7 +5,8 @@ import sys
 
 import numpy as np
 import pytest
-from commands import command, configure
+from commands import configure
+from forked import forked
 from inline import ask, plan_of, run_inline
 
 import ladder
@@ -75,7 +76,7 @@ def test_an_edit_to_the_users_code_counts_wherever_it_lies(here, layout):
 def test_a_plugin_in_a_folder_without_init_runs_in_a_worker(tmp_path):
     write(tmp_path / "methods/mine.py", METHOD)
     configure(tmp_path, "a: {preset: 'methods.mine:Mine', depth: 1}")
-    command(tmp_path, "run", "--until", "train", "--cores", 1)
+    forked(tmp_path, "run", "--until", "train", "--cores", 1, workers=True)
     assert len(list(tmp_path.glob("results/runs/*/level_1.nc"))) == 1
 
 

@@ -35,7 +35,7 @@ def test_a_parent_workflow_passes_its_config_and_depends_on_our_tables(tmp_path,
     def installed(*arguments):
         return command(folder, "--cores", 2, *arguments, program=SNAKEMAKE, **site)
 
-    installed("--force-use-threads")
+    snakemake(folder, "--cores", 2, "--force-use-threads")
     assert (folder / "narrowest.txt").read_text() == "32\n" and not (folder / "results/main").exists()
     assert "Nothing to be done" in snakemake(folder, "--cores", 2)
 
@@ -48,5 +48,6 @@ def test_a_parent_workflow_passes_its_config_and_depends_on_our_tables(tmp_path,
 
     trained, config = levels(folder), folder / "config.yaml"
     config.write_text(config.read_text().replace("[4, 32]", "[4]").replace("0.001", "0.1"))
-    installed("narrowest.txt")  # with a process for each job, as Snakemake does by default
+    installed("results/widths/summary.nc")  # with a process for each job, as Snakemake does by default
+    snakemake(folder, "narrowest.txt", "--cores", 2, "--force-use-threads")
     assert (folder / "narrowest.txt").read_text() == "4\n" and levels(folder) == trained

@@ -3,10 +3,9 @@ import shutil
 import signal
 import sys
 
-import psutil
 import pytest
-from commands import ROOT, command, configure, launch, levels, summary, wait_for, weights
-from forked import forked
+from commands import ROOT, alive, configure, launch, levels, summary, wait_for, weights
+from forked import forked, launch_fork
 from inline import ask, finished
 
 SWEEP = "sweep: {show: [], sweep: {seed: {count: 12}}}"
@@ -20,17 +19,10 @@ def undisturbed(tmp_path_factory):
     return folder
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, undisturbed):
     configure(tmp_path, SWEEP)
     for trained, kill in ((1, os.killpg), (20, os.kill)):
-        process = launch(tmp_path, "run", "--cores", "2")
+        process = launch_fork(tmp_path, "run", "--cores", "2", workers=True)
         wait_for(lambda trained=trained: len(levels(tmp_path)) >= trained)
         workers = process.children(recursive=True)
         kill(process.pid, signal.SIGKILL)
@@ -39,7 +31,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, undisturbed):
         wait_for(lambda workers=workers: not any(map(alive, workers)), 10)
     kept = levels(tmp_path)
     assert len(kept) < 48
-    command(tmp_path, "run", "--cores", 2)
+    forked(tmp_path, "run", "--cores", 2)
     assert kept.items() <= levels(tmp_path).items()
     assert weights(tmp_path) == weights(undisturbed)
     assert summary(tmp_path, "sweep").equals(summary(undisturbed, "sweep"))
@@ -58,7 +50,7 @@ def test_killing_make_ends_the_run(tmp_path):
 
 
 def test_a_second_run_at_the_same_time_is_refused(tmp_path, undisturbed):
-    first = launch(configure(tmp_path, SWEEP), "run", "--cores", "2")
+    first = launch_fork(configure(tmp_path, SWEEP), "run", "--cores", "2")
     wait_for(lambda: levels(tmp_path))
     first.suspend()
     try:

@@ -1,4 +1,4 @@
-"""The shipped config, run as a new user runs it."""
+"""The shipped config, run. tests/test_docs.py also runs it with `make`."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from commands import command, configure, summary
+from commands import configure, summary
 from forked import forked
 from inline import ask
 
@@ -19,7 +19,7 @@ from ladder.storage.samples import read_samples
 def shipped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shipped")
     ask(folder, "init")
-    command(folder, "run")
+    forked(folder, "run")
     return folder
 
 
