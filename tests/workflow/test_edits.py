@@ -58,7 +58,7 @@ def test_edits_to_the_code_in_a_checkout_whose_path_has_a_space(tmp_path):
     risk, trained = run()
     assert not (checkout / "results/main").exists(), "the shipped experiments were merged into the user's"
     edit("learning/evaluation.py", "risk=float(", "risk=2 * float(")
-    (checkout / "ladder/learning/methods/auto/__init__.py").write_text("raise ImportError")
+    (checkout / "ladder/learning/methods/auto.py").write_text("raise ImportError")
     edit("learning/drawing.py", '"""Draw one level', '# A comment.\n"""Draw a level')
     assert run() == (2 * risk, trained)
     edit("learning/methods/tight.py", "MARGIN = 1.25", "MARGIN = 2.5")

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from commands import configure, levels, register_layer, summary
+from commands import ROOT, configure, levels, register_layer, summary
 from forked import forked
 from ways import Study
 
@@ -32,7 +32,7 @@ def test_a_failure_or_a_dead_worker_costs_only_its_own_run(tmp_path):
     (tmp_path / "site/faulty.py").write_text(FAULTY)
     (tmp_path / "broken").touch()
     configure(tmp_path, "widths: {layer: faulty, show: [risk], sweep: {width: [4, 5, 6, 7]}}")
-    site = {"PYTHONPATH": str(tmp_path / "site")}
+    site = {"PYTHONPATH": f"{tmp_path / 'site'}{os.pathsep}{ROOT}"}
 
     said = forked(tmp_path, "run", "--cores", 2, status=1, workers=True, **site)
     runs = summary(tmp_path, "widths")
