@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ladder.experiment.config.outputs import FIGURE_FORMS
 from ladder.experiment.engine import batches
 from ladder.experiment.engine.adapter import Snakemake, as_input, for_report, job_failure
 from ladder.experiment.engine.batches import Cost, estimate
@@ -38,17 +37,14 @@ def _escaped(caption: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(caption.split())) + "\n"
 
 
-def _flagged_figures(section: Path, captions: Path) -> list[Any]:
-    """The section's figures, with one form flagged for the report. Their captions go to the folder `captions`."""
-    if not section.is_file():
-        return []
-    flagged = []
+def _flagged_figures(section: Path, captions: Path) -> dict[str, Any]:
+    """The section's figures by name, flagged for the report. Their captions go to the folder `captions`."""
+    flagged = {}
     for figure in json.loads(section.read_bytes())["figures"]:
         caption = captions / f"{section.parent.name}.{figure['file']}.rst"
         caption.write_text(_escaped(figure["caption"]), encoding="utf-8")
         path = section.with_name(figure["file"])
-        flagged.append(for_report(path, caption, section.parent.name, {"figure": path.stem}))
-        flagged += [as_input(str(path.with_suffix(form))) for form in FIGURE_FORMS if form != path.suffix]
+        flagged[path.name] = for_report(path, caption, section.parent.name, {"figure": path.stem})
     return flagged
 
 
@@ -104,10 +100,15 @@ class Driver:
         return tempfile.TemporaryDirectory()
 
     def figures(self, wildcards: Any) -> list[Any]:
-        """Inputs that matter only to flags such as --report."""
-        schedule = self._session.schedule
-        paths = [Path(schedule.path(section)) for section in schedule.finished_sections()]
-        return [figure for path in paths for figure in _flagged_figures(path, Path(self._captions.name))]
+        """The figures and tables that come with the sections. As inputs they matter only to flags such as --report."""
+        schedule, inputs = self._session.schedule, []
+        for section in schedule.finished_sections():
+            path, record = Path(schedule.path(section)), schedule.survey.record(section)
+            assert record is not None
+            flagged = _flagged_figures(path, Path(self._captions.name))
+            others = [name for name in record.files if name not in flagged and name != path.name]
+            inputs += [*flagged.values(), *(as_input(str(path.with_name(name))) for name in others)]
+        return inputs
 
     def megabytes(self, stage: str) -> Any:
         return self._resource(stage, lambda cost, attempt: cost.megabytes(attempt=attempt))
