@@ -3,6 +3,13 @@
 from collections.abc import Sequence
 from keyword import iskeyword
 
+from ladder.errors import MAX_INPUTS, LadderError
+
+
+def check_input_count(count: int) -> None:
+    if count > MAX_INPUTS:
+        raise LadderError(f"a law may have at most {MAX_INPUTS} inputs, but there are {count} features")
+
 
 def numbered(count: int) -> list[str]:
     """The names of inputs that have none of their own."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ladder.errors import MAX_INPUTS, LadderError
 from ladder.fitting.curve.cells import KEPT_WHOLE, summarise
 from ladder.fitting.curve.solve import solve_curve
 from ladder.fitting.failed_runs import failed_runs
@@ -13,14 +12,10 @@ from ladder.fitting.fit import Fit
 from ladder.fitting.label_range import label_range
 from ladder.fitting.law.plan import LawPlan
 from ladder.fitting.law.solve import solve_laws
+from ladder.fitting.names import check_input_count
 from ladder.fitting.options import Options
 from ladder.fitting.rows import Batch, Rows
 from ladder.problem.samples import Samples
-
-
-def check_input_count(count: int) -> None:
-    if count > MAX_INPUTS:
-        raise LadderError(f"a law may have at most {MAX_INPUTS} inputs, but there are {count} features")
 
 
 def check(options: Options) -> None:

@@ -4,19 +4,17 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats, Variable, apart, end_to_end
 from ladder.errors import LadderError, LadderWarning
-from ladder.fitting.fit import Fit
 from ladder.fitting.options import Options
 from ladder.fitting.rows import Batch, Rows
 from ladder.fitting.size import SizeRuler
 from ladder.fitting.solution import FoundLaw, Interval, NoSolution
-from ladder.fitting.solve import solve
 from ladder.learning.level import Level
 from ladder.learning.model import Model
 from ladder.learning.predictor import Dilations, Predictor
@@ -24,6 +22,9 @@ from ladder.learning.questions import Outside, check_interval
 from ladder.problem.inputs import FIRST_DATES, LABELS, unmasked
 from ladder.problem.samples import Samples
 from ladder.problem.scales import Scales
+
+if TYPE_CHECKING:  # the solvers load SciPy, which reading a config should not
+    from ladder.fitting.fit import Fit
 
 REACH = "reach"  # the key of a grown model's settings
 _FIT, _SIZES = "fit_", "_sizes"  # in the names of a file's variables
@@ -42,9 +43,12 @@ class FitOnDemand:
 
     batches: Sequence[Batch]
     options: Options
-    made: Fit | None = None
+    made: "Fit | None" = None
 
-    def __call__(self) -> Fit:
+    def __call__(self) -> "Fit":
+        from ladder.fitting.fit import Fit
+        from ladder.fitting.solve import solve
+
         if self.made is None:
             try:
                 self.made = solve(self.batches, self.options)
@@ -89,7 +93,7 @@ class FitModel(Predictor):
     settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
-    def fit(self) -> Fit:
+    def fit(self) -> "Fit":
         return self.state[-1].fit()
 
     @property
@@ -248,6 +252,8 @@ class FitModel(Predictor):
     @classmethod
     def restored(cls, model: Predictor, state: Mapping[str, np.ndarray], options: Options) -> Self:
         """The reverse of `state_variables`, with the scales, records and settings of `model`."""
+        from ladder.fitting.fit import Fit
+
         no_rows = {name: np.empty(0) for name in _ROW_MEANINGS} | {"x": np.empty((0, *state["least_x"].shape[1:]))}
         rows = Rows(*(state.get(part.name, no_rows[part.name]) for part in fields(Rows)))
         edges = np.append(0, np.cumsum(state["rows"]))
@@ -266,7 +272,7 @@ def just_above(sizes: Floats) -> float:
     return float(sizes.max()) * (1 + 1e-9)
 
 
-def fit_of(model: Predictor) -> Fit:
+def fit_of(model: Predictor) -> "Fit":
     """That of a model from `auto` or `laws`."""
     if not isinstance(model, FitModel):
         raise LadderError("this needs a smooth curve or a law, as `ladder fit` and preset auto give")

@@ -10,8 +10,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import MAX_DEPTH, LadderError, LadderWarning
-from ladder.fitting import solve as fitting
-from ladder.fitting.names import numbered
+from ladder.fitting.names import check_input_count, numbered
 from ladder.fitting.notes import notes_on
 from ladder.fitting.options import Options
 from ladder.fitting.solution import NoSolution
@@ -73,6 +72,8 @@ def _advanced(
     model: FitModel, samples: Samples, task: Task, rng: np.random.Generator | None, level: int | None = None
 ) -> FitModel:
     """With a stage for these samples. h_0's takes the settings of level 1."""
+    from ladder.fitting import solve as fitting  # SciPy is slow to load
+
     recipe, level = task.recipe, max(len(model.state) if level is None else level, 1)
     options = replace(
         _options(vars(recipe), task.columns),
@@ -122,7 +123,7 @@ class Refit(Method[Any]):
     gives_fit = True
 
     def ruler(self, recipe: Recipe, columns: int) -> Ruler:
-        fitting.check_input_count(columns)
+        check_input_count(columns)
         if recipe.inputs and len(recipe.inputs) != columns:
             raise LadderError(f"inputs has {len(recipe.inputs)} names, but the number of x's columns is {columns}")
         return _options(vars(recipe), columns).ruler
@@ -220,6 +221,8 @@ class Laws(Refit):
     ignores = ("base", "knots", "precision", "budget", "norm", "revise", "draws", "M1", "M2")
 
     def check(self, task: Task) -> None:
+        from ladder.fitting import solve as fitting  # SciPy is slow to load
+
         usual = Recipe()
         for key, value in vars(task.recipe).items():
             if key not in _HEEDED_BY_LAWS and value != getattr(usual, key):
