@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sys
 
@@ -35,21 +36,12 @@ def reader(tmp_path, monkeypatch):
     return Reader(clone(tmp_path / "clone"))
 
 
-@pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    """Holds the results of the first plain `make`, so that the next page's finds nothing left to do."""
-    return tmp_path_factory.mktemp("made") / "results"
-
-
 @pytest.mark.parametrize("page", FOLLOWED, ids=name)
-def test_every_command_and_snippet_runs(page, reader, made):
+def test_every_command_and_snippet_runs(page, reader, request):
     assert any(block.language in ("sh", "python") for block in blocks(page))
-    results = reader.clone / "results"
-    if made.exists():
-        shutil.copytree(made, results)
+    if any(re.search(r"(?m)^make *(#|$)", block.code) for block in blocks(page)):  # it then has nothing left to do
+        shutil.copytree(request.getfixturevalue("shipped") / "results", reader.clone / "results")
     reader.follow(page, rewrite=bool(os.environ.get("REWRITE_PAGES")))
-    if results.exists() and not made.exists():
-        shutil.copytree(results, made)
 
 
 def test_a_broken_link_is_found(tmp_path):

@@ -1,4 +1,4 @@
-"""The shipped config, run. tests/test_docs.py also runs it with `make`."""
+"""The shipped config, run as a new user runs it."""
 
 import json
 import re
@@ -9,18 +9,9 @@ import pytest
 import xarray as xr
 from commands import configure, summary
 from forked import forked
-from inline import ask
 
 import ladder
 from ladder.storage.samples import read_samples
-
-
-@pytest.fixture(scope="module")
-def shipped(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shipped")
-    ask(folder, "init")
-    forked(folder, "run")
-    return folder
 
 
 def test_the_default_run_learns_and_can_prove_it(shipped):
@@ -50,7 +41,7 @@ def test_the_summary_has_a_dimension_for_each_swept_key(shipped):
         point = found.sel(samples=row.samples, preset=row.preset, seed=row.seed)
         assert point["run_id"] == row.run_id and point["risk"] == pytest.approx(row.risk)
         assert point["level_count"].sum() == row.samples
-    assert len(list(shipped.glob("results/data/*.nc"))) == 12  # the presets share nine; three experiments differ
+    assert len(list(shipped.glob("results/data/*.nc"))) == 13  # the presets share nine; four experiments differ
 
 
 def test_every_file_describes_itself(shipped):
