@@ -15,10 +15,12 @@ _MONTH = (
 )
 _YEAR_NOT_FIRST = r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d\d)(?!\d)"  # 1/3/2024, 01.03.24 and 24-03-01
 _COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"  # 20240301
+_QUARTER = r"^(\d{4})-?[Qq]([1-4])$"
 _FORMS = (
     r"\d{4}[-/.] ?\d{1,2}[-/.] ?\d{1,2}(?!\d)",
     _YEAR_NOT_FIRST,
-    r"\d{4}[-/]\d{1,2}$|\d{1,2}[-/]\d{4}$|\d{4}-?Q[1-4]$",  # months and quarters
+    r"\d{4}[-/]\d{1,2}$|\d{1,2}[-/]\d{4}$",  # months
+    _QUARTER,
     rf"{_COMPACT}T\d\d",
     rf"(?:[a-z]+day,? |[a-z]{{3}},? )?(?:\d+(?:st|nd|rd|th)?[-/. ]*)?(?:{_MONTH})[-/., ]*\d",
 )
@@ -34,6 +36,10 @@ def _in_order(fields: pd.DataFrame, order: str) -> pd.Series:
     text = year.str.zfill(2) + "-" + month + "-" + day
     with_century = pd.to_datetime(text, format="%Y-%m-%d", errors="coerce").where(year.str.len() == 4)
     return with_century.fillna(pd.to_datetime(text, format="%y-%m-%d", errors="coerce"))
+
+
+def _first_month(quarter: re.Match[str]) -> str:
+    return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
 
 
 def _span(dates: pd.Series) -> pd.Timedelta:
@@ -83,6 +89,7 @@ def read_dates(text: pd.Series, order: str | None = None) -> np.ndarray:
         raise LadderError(f"the order of dates must be one of {', '.join(ORDERS)}, not {order!r}")
     text = text.astype(object)
     spelled = text.where([bool(is_date(cell) or is_compact_date(cell)) for cell in text.tolist()], "")
+    spelled = spelled.str.replace(_QUARTER, _first_month, regex=True)
     fields = spelled.str.extract(f"^{_YEAR_NOT_FIRST}(.*)").dropna()
     if len(fields):
         spelled.loc[fields.index] = _in_one_order(text, fields, order).dt.strftime("%Y-%m-%d") + fields[3]

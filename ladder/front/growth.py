@@ -83,7 +83,7 @@ def extend(
     task.recipe.method.check(task)
     refined = refine(grow(model, task, samples[new]), samples[new], task)
     larger = climb_to_top(refined, samples[new], task.planned())
-    notes = task.recipe.method.notes(task, samples[new])
+    notes = task.recipe.method.notes(task, larger.samples() if isinstance(larger, FitModel) else samples[new])
     if not new.all():
         notes.append(f"{(~new).sum():,} samples lie within the model's reach of {model.frontier:g}, and are not used")
     if task.truth is not None:
@@ -96,6 +96,8 @@ def extend(
 def settings_to_grow(model: Predictor, given: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `given` that `extend` can honour. Any that it would have to pass over is refused."""
     settings = {key: value for key, value in given.items() if key not in ("inputs", "y_name")}
+    if isinstance(model, FitModel):
+        settings["y_name"] = model.settings.get("y_name") or given.get("y_name")
     checked, preset = validate(Settings, settings), model.settings.get("preset", "")
     check_kept(model.settings, checked, settings)
     require_trusted(model.settings)

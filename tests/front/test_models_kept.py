@@ -72,16 +72,20 @@ def test_growth_refuses_what_it_cannot_honour_and_keeps_the_file(run, write, fit
         assert Path("m.nc").read_bytes() == before
 
 
+@pytest.mark.filterwarnings("error::ladder.LadderWarning")
 def test_a_model_grows_again_and_again(run, write, fitted_law):
-    for scale in (7, 45, 300):  # one scale spans a factor of 36, so the last rows end in the same as those before
+    for scale in (7, 45):
         write(**power_law(scale))
         assert "9 used" in run("fit t.csv --x b --x a --y y -o m.nc --from m.nc")
         assert ladder.load("m.nc").reach == pytest.approx(36 * scale**2)
-    for scale in (320, 340):
-        write(**power_law(scale))
-        assert "1 used" in run(f"{FIT} --from m.nc")
+    write(**power_law(46))  # its largest row lies in the last scale, which spans a factor of 36
+    assert "1 used" in run(f"{FIT} --from m.nc")
     grown = ladder.load("m.nc")
-    assert grown.samples().size == 38 and grown.predict([[300, 200]]) == pytest.approx(3.6e7, rel=1e-4)
+    assert (
+        grown.samples().size == 28
+        and grown.depth == 4
+        and grown.predict([[300, 200]]) == pytest.approx(3.6e7, rel=1e-4)
+    )
     assert "nothing to add" in run(f"{FIT} --from m.nc", status=2)
 
 
@@ -100,10 +104,11 @@ PRESETS = {
     "tight": {"width": 4, "budget": 9, "x_max": 0.2, "depth": 2},
     "gaussian": {"preset": "gaussian", "depth": 2},
     "auto": {"preset": "auto"},
-    "laws": {"preset": "auto", "law": "a*x + b*x**3", "correction": False},
+    "a named law": {"preset": "auto", "law": "a*x + b*x**3", "correction": False},
+    "built-in laws": {"preset": "auto", "correction": False},
 }
 OPTIONS = {
-    "law": "k*x",
+    "law": "k*x1",
     "bounds": {"a": (0, 0.5)},
     "size": "x**2",
     "correction": True,
@@ -121,20 +126,26 @@ OPTIONS = {
 @pytest.mark.filterwarnings("ignore::ladder.LadderWarning")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_growth_is_refused_or_saved_whole(tmp_path, preset):
-    rng, path, grown = np.random.default_rng(list(preset.encode())), tmp_path / "m.nc", 0
-    x = np.linspace(0.02, 0.19, 20)
-    ladder.save(ladder.train(x, np.tanh(x) + rng.normal(0, 1e-3, 20), **PRESETS[preset]), path)
-    for attempt in range(8):
+    rng, path, grown = np.random.default_rng(0), tmp_path / "m.nc", 0
+
+    def rows(sizes):
+        if preset != "built-in laws":
+            return sizes, np.tanh(sizes) + rng.normal(0, 1e-3, sizes.size)
+        factors = rng.uniform(1, 3, sizes.size)
+        return np.column_stack([factors, sizes / factors]), sizes**0.5 * factors**0.2 * rng.normal(1, 1e-2, sizes.size)
+
+    ladder.save(ladder.train(*rows(np.linspace(0.02, 0.19, 20)), **PRESETS[preset]), path)
+    names = rng.permutation(list(OPTIONS))
+    for chosen in [["law"], [], *np.split(names, [1, 3, 4, 6, 7, 9, 10])]:
         model, before = ladder.load(path), path.read_bytes()
-        options = {name: OPTIONS[name] for name in rng.choice(list(OPTIONS), attempt % 3, replace=False)}
-        x = model.reach * rng.uniform(1, 1.15, 8)
+        options = {name: OPTIONS[name] for name in chosen}
         try:
-            model = ladder.extend(model, x, np.tanh(x) + rng.normal(0, 1e-3, 8), **options)
+            model = ladder.extend(model, *rows(model.reach * rng.uniform(1, 1.15, 8)), **options)
             ladder.save(model, path)
         except LadderError as error:
             assert path.read_bytes() == before and "would not load" not in str(error), options
             continue
-        loaded, grown, x = ladder.load(path), grown + 1, np.linspace(0.01, 2, 30) * model.reach
+        loaded, grown, x = ladder.load(path), grown + 1, rows(np.linspace(0.01, 2, 30) * model.reach)[0]
         assert (loaded.reach, loaded.depth) == (model.reach, model.depth), options
         for question in ("predict", "predict_interval", "derivative"):
             answers = [getattr(each, question)(x, outside="extrapolate") for each in (loaded, model)]

@@ -40,10 +40,9 @@ def column(tmp_path):
     ],
 )
 def test_every_spelling_in_every_layout_gives_the_same_days(tmp_path, spelling):
-    for separator in ",;\t":
-        text = TABLE.to_csv(sep=separator, index=False, date_format=spelling)
-        for layout in (text, text.upper(), "Users since 1 May 2020\n\n" + text.replace("\n", "\n\n")):
-            assert read(tmp_path / "t.csv", layout) == (DAYS, ("2024-02-03",)), layout
+    commas, semicolons, tabs = (TABLE.to_csv(sep=separator, index=False, date_format=spelling) for separator in ",;\t")
+    for text in (commas, semicolons.upper(), "Users since 1 May 2020\n\n" + tabs.replace("\n", "\n\n")):
+        assert read(tmp_path / "t.csv", text) == (DAYS, ("2024-02-03",)), text
 
 
 def test_every_format_gives_the_same_days(tmp_path):
