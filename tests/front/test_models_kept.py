@@ -108,7 +108,7 @@ PRESETS = {
     "built-in laws": {"preset": "auto", "correction": False},
 }
 OPTIONS = {
-    "law": "k*x1",
+    "law": "k*x1**p*x2**q",
     "bounds": {"a": (0, 0.5)},
     "size": "x**2",
     "correction": True,
