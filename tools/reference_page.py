@@ -19,7 +19,7 @@ _QUESTIONS = ("predict", "predict_interval", "derivative", "exponent", "exponent
 _OF_METHODS = ("start", "train_level", "check", "choose_scales", "plan", "notes", "grow", "restore")
 # Each name, with the members that are shown under it.
 SECTIONS: dict[str, dict[str, Sequence[str]]] = {
-    "Curves in scikit-learn": {"ladder.LadderRegressor": ("fit", *_QUESTIONS, "staged_predict")},
+    "Curves in scikit-learn": {"ladder.LadderRegressor": ("fit", *_QUESTIONS, "optimum", "staged_predict")},
     "Training and models": {
         "ladder.train": (),
         "ladder.extend": (),

@@ -62,7 +62,10 @@ class InputAxes:
         return np.array([axis.kind == Kind.LOG for axis in self.axes])
 
     def places(self, x: Floats) -> Floats:
-        return np.column_stack([axis(column) for axis, column in zip(self.axes, x.T, strict=True)])
+        places = np.empty(x.shape)
+        for column, axis in enumerate(self.axes):
+            places[:, column] = axis(x[:, column])
+        return places
 
     def standard(self, x: Floats) -> Floats:
         """Places from the centre, in standard deviations."""

@@ -3,16 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NoReturn, Self
+from typing import ClassVar, NoReturn, Self
 
 import numpy as np
 
 from ladder.arrays import Floats, Variable
 from ladder.errors import LadderError
 from ladder.fitting.region import Region
-
-if TYPE_CHECKING:
-    from ladder.fitting.optimum.search import Search
 
 COVERAGE = 0.9  # of an interval, where none is asked for
 
@@ -57,6 +54,7 @@ class Solution(ABC):
     """x and y are measured from the origin. x has shape (n,) for one input and (n, p) for several, as slopes do."""
 
     kind: ClassVar[str]  # what a file calls it
+    can_draw: ClassVar[bool] = False  # whether it has `draws`
 
     @abstractmethod
     def predict(self, x: Floats) -> Floats: ...
@@ -90,12 +88,17 @@ class Solution(ABC):
         """That of the data."""
 
     @abstractmethod
-    def optimum_limits(self, search: "Search", coverage: float, maximum: bool) -> Floats:
-        """A row of lower limits and one of upper limits, for the inputs at the search's point."""
-
-    @abstractmethod
     def variables(self) -> dict[str, Variable]:
         """All that it needs to answer, for a file."""
+
+    def draws(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Surfaces that the rows allow, one to a row, on any scale that rises with y. x has a column for each input."""
+        raise NotImplementedError
+
+    @property
+    def parts(self) -> "list[Solution]":
+        """If it is an average, the likeliest fit of each law that counts in it."""
+        return []
 
     @property
     def has_relative_errors(self) -> bool:
@@ -173,7 +176,7 @@ class NoSolution(Solution):
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise LadderError(self.reason)
 
-    invert = invert_interval = optimum_limits = _refuse
+    invert = invert_interval = _refuse
 
     @property
     def region(self) -> Region:

@@ -14,7 +14,7 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.fitting.constants import with_derived
 from ladder.fitting.names import numbered
 from ladder.front.fit_report import group_name
-from ladder.front.options import point
+from ladder.front.options import input_values, point
 from ladder.learning.fit_model import by_label, explained, fit_of, label_names, warn_of_doubt
 from ladder.learning.predictor import Predictor
 from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since, label_numbers
@@ -254,15 +254,23 @@ def invert(
 
 
 def optimum(
-    path: Path, allow: Sequence[str], *, given: str | None, at: Sequence[float] | None, coverage: float, maximum: bool
+    path: Path,
+    allow: Sequence[str],
+    *,
+    given: str | None,
+    at: Sequence[float] | None,
+    fix: Sequence[str],
+    coverage: float,
+    maximum: bool,
 ) -> None:
     from ladder.fitting.optimum.table import Optima  # SciPy's optimisers are slow to load
 
     groups, parts, labels = _by_label(as_groups(models.load(path, allow))), [], []
     inputs = _inputs(groups)
+    fixed = input_values(fix, inputs, "--fix")
     for key, model in groups.items():
         where = f"in the group {group_name(key)}, " if key else ""
-        parts.append(Optima(fit_of(model), inputs.names, maximum).table(given, at, coverage, where))
+        parts.append(Optima(fit_of(model), inputs.names, maximum).table(given, at, coverage, where, fixed))
         labels += [key] * len(parts[-1])
     answers = pd.concat(parts, ignore_index=True)
     for name, first_date in zip(inputs.names, inputs.first_dates, strict=False):

@@ -217,18 +217,21 @@ def optimum(
         str | None, Option(metavar="FORMULA", help="Hold this formula in the inputs at each --at.")
     ] = None,
     at: Annotated[list[float] | None, Option(metavar="VALUE", help="A value of --given; may be repeated.")] = None,
+    fix: Annotated[
+        list[str] | None, Option(metavar="INPUT=VALUE", help="Hold this input at this value; may be repeated.")
+    ] = None,
     maximum: Annotated[bool, Option("--maximum", help="Find the highest point.")] = False,
     interval: Annotated[float, Option(metavar="COVERAGE", help="That of the lower and upper limits.")] = 0.9,
     allow: Allow = None,
 ) -> None:
     """Write the lowest point of the fit, with intervals, as CSV.
 
-    Standard output gets a row for each --at and group. A warning says if the point lies at the data's edge, or does
-    not exist.
+    Standard output gets a row for each --at and group, with the power of --given as which each best input grows. A
+    warning says if the point lies at the data's edge, or does not exist.
     """
     from ladder.front import answers
 
-    answers.optimum(model, allow or (), given=given, at=at or None, coverage=interval, maximum=maximum)
+    answers.optimum(model, allow or (), given=given, at=at or None, fix=fix or (), coverage=interval, maximum=maximum)
 
 
 def constants(

@@ -256,7 +256,12 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         return _ranking(self.model_).copy()
 
     def optimum(
-        self, given: str | None = None, at: ArrayLike | None = None, coverage: float = 0.9, maximum: bool = False
+        self,
+        given: str | None = None,
+        at: ArrayLike | None = None,
+        coverage: float = 0.9,
+        maximum: bool = False,
+        fixed: Mapping[str, float] | None = None,
     ) -> pd.DataFrame:
         """The lowest point of the fit, or with `maximum` the highest.
 
@@ -268,12 +273,15 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             A formula in the features, such as ``"6*params*tokens"``, that is held at each value of `at`.
         coverage : float
             The probability with which the intervals should hold what they are for.
+        fixed : dict, optional
+            Features that are held at a value, such as ``{"depth": 32}``.
 
         Returns
         -------
         DataFrame
             A row for each `at`, or one row: each feature with its ``_lower`` and ``_upper`` limit; the `prediction`
-            there, with the `lower` and `upper` limit for a new y; and `extrapolated`.
+            there, with the `lower` and `upper` limit for a new y; and `extrapolated`. With `given` and several
+            features, ``exponent_NAME`` and its limits are the power of `given` as which each best value grows.
         """
         check_is_fitted(self)
         names, tables = label_names(self.model_), []
@@ -282,7 +290,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
                 [name for name in self._inputs if name not in names],
                 f"for {', '.join(labels)}, " * bool(labels),
             )
-            table = Optima(fit_of(model), inputs, maximum).table(given, at, coverage, where)
+            table = Optima(fit_of(model), inputs, maximum).table(given, at, coverage, where, fixed)
             tables.append(pd.DataFrame([labels] * len(table), columns=names).join(table))
         return pd.concat(tables, ignore_index=True)
 

@@ -44,6 +44,16 @@ def _value(text: str, inputs: Inputs, place: int, date_order: str | None) -> flo
     return input_value(text, inputs.first_date(place), date_order, "--at")
 
 
+def input_values(texts: Sequence[str], inputs: Inputs, option: str) -> dict[str, float]:
+    """The values of some inputs, by name."""
+    names, values = inputs.names, {}
+    for name, text in named_values(texts, f"{option} {names[0]}={inputs.first_date() or 1}").items():
+        if name not in names:
+            raise LadderError(f"the model has no input {name!r}. {suggestion(name, names)}")
+        values[name] = input_value(text, inputs.first_date(names.index(name)), None, option)
+    return values
+
+
 def point(text: str, inputs: Inputs, date_order: str | None = None) -> list[float]:
     """The value of each input in one --at. One input needs no name."""
     names = inputs.names

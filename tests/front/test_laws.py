@@ -38,6 +38,10 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
     )
     best = ask("optimum m.nc --given 6*params*tokens --at 1e20 --at 1e24 --interval 0.8")
     pd.testing.assert_frame_equal(best, fitted.optimum("6*params*tokens", [1e20, 1e24], 0.8))
+    assert ask("optimum m.nc --given tokens --at 1e12 --fix params=7e9")[["params", "tokens"]].iloc[0].tolist() == [
+        7e9,
+        1e12,
+    ]
 
     for line, message in {
         "predict m.nc --at 7e10": "as in --at params=1,tokens=1",
@@ -46,6 +50,8 @@ def test_the_commands_answer_as_the_estimator_does(run, ask, write):
         "predict m.nc --at params=1,tokens=many": "--at takes finite numbers",
         "predict m.nc t.csv --x params": "once for each of the model's inputs",
         "invert m.nc --at 2": "has no inverse",
+        "optimum m.nc --fix token=1": "no input 'token'. Did you mean 'tokens'",
+        "optimum m.nc --fix tokens=many": "--fix takes finite numbers",
         "optimum m.nc --at 1e22": "given and at go together",
         f"{FIT} --to 5": "--to is for one input",
         f"{FIT} --law {LAW} --bounds E=0": "must be a lower and an upper bound",

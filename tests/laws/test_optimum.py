@@ -28,7 +28,10 @@ def test_the_best_split_of_a_budget_is_the_closed_form(chinchilla):
     compute = np.array([1e19, 1e22, 1e30])
     found = chinchilla.optimum(given="6*params*tokens", at=compute)
     ends = ("", "_lower", "_upper")
-    assert list(found) == [name + end for name in X for end in ends] + ["prediction", "lower", "upper", "extrapolated"]
+    inputs = [name + end for name in X for end in ends]
+    assert list(found) == [*inputs, "prediction", "lower", "upper", "extrapolated", *(f"exponent_{c}" for c in inputs)]
+    assert found["exponent_params"].to_numpy() == pytest.approx(beta / (alpha + beta), abs=1e-4)
+    assert (found["exponent_params_upper"] + found["exponent_tokens_lower"]).to_numpy() == pytest.approx(1, abs=1e-4)
     best = (a * alpha / (b * beta) * (compute / 6) ** beta) ** (1 / (alpha + beta))
     assert found["params"].to_numpy() == pytest.approx(best, rel=2e-3)
     assert (6 * found["params"] * found["tokens"]).to_numpy() == pytest.approx(compute)
@@ -36,6 +39,19 @@ def test_the_best_split_of_a_budget_is_the_closed_form(chinchilla):
     assert found["prediction"].to_numpy() == pytest.approx(chinchilla.predict(found[["params", "tokens"]]))
     assert (found["params_upper"] / found["params_lower"]).is_monotonic_increasing
     assert (found["tokens_lower"] * found["params_upper"]).to_numpy() == pytest.approx(compute / 6, rel=1e-3)
+
+
+def test_the_interval_of_an_exponent_is_that_of_the_constants_that_give_it(chinchilla):
+    derived = chinchilla.constants(derive=["beta/(alpha + beta)"]).iloc[-1]
+    row = chinchilla.optimum(given="6*params*tokens", at=1e19).iloc[0]
+    width = row["exponent_params_upper"] - row["exponent_params_lower"]
+    assert width == pytest.approx(derived["upper"] - derived["lower"], rel=0.2)
+
+
+def test_a_fixed_input_leaves_the_budget_to_the_other(chinchilla):
+    row = chinchilla.optimum(given="6*params*tokens", at=1e22, fixed={"tokens": 3e11}).iloc[0]
+    assert row["tokens"] == row["tokens_lower"] == 3e11 and row["params"] == pytest.approx(1e22 / 18e11)
+    assert [row["exponent_params"], row["exponent_tokens"]] == [1, 0]
 
 
 def test_the_interval_of_a_vertex_is_the_delta_methods():
@@ -112,6 +128,10 @@ def test_an_optimum_that_does_not_exist_is_empty(chinchilla):
         ({"given": "6*N*D", "at": 1e22}, "'N' is not an input"),
         ({"given": "6", "at": 6}, "uses no input"),
         ({"given": "params", "at": [np.inf]}, "finite numbers"),
+        ({"fixed": {"param": 1e9}}, "'param', which is not an input. Did you mean 'params'"),
+        ({"fixed": {"params": np.nan}}, "fixed takes finite numbers"),
+        ({"fixed": ["params"]}, "a value for each input's name"),
+        ({"given": "2*params", "at": 1e9, "fixed": {"params": 1e9}}, "fixed holds every input of '2[*]params'"),
         ({"coverage": 90}, "between 0 and 1"),
     ],
 )

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from ladder.fitting.law.normal import NormalConstants
 from ladder.fitting.region import Region
 from ladder.fitting.solution import COVERAGE, Effort, FoundLaw, Interval, RankedLaw, Solution
 from ladder.fitting.transforms import Kind
-
-if TYPE_CHECKING:
-    from ladder.fitting.optimum.search import Search
 
 _PLACES = 128  # evenly spaced; with the curve's nodes, they stand for its rows
 
@@ -84,13 +81,6 @@ class CurveSolution(Solution):
         )
         x = np.unique(places.clip(self.least_x, self.greatest_x))[:, None]
         return Region(InputAxes.of(x), x)
-
-    def optimum_limits(self, search: "Search", coverage: float, maximum: bool) -> Floats:
-        def may_be_level(table: Floats) -> np.ndarray:
-            lower, upper = self.exponent_interval(table[:, 0], coverage)
-            return ~((lower > 0) | (upper < 0))
-
-        return search.level_limits(may_be_level)
 
     @property
     def has_relative_errors(self) -> bool:

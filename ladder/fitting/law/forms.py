@@ -10,10 +10,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import exprel
 
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.law.law import ConstantsPrior, Law
+
+_SLIGHT = 1e-5  # below this, two terms of a series are closer than a difference of exponentials
 
 Surface = tuple[Floats, Floats]  # z at each row, and its derivatives by the point
 
@@ -58,7 +61,66 @@ def _signed(point: Floats, places: Floats, separate: bool, signs: list[float]) -
     return point[0] + terms.sum(axis=1), np.column_stack([np.ones(len(places)), terms, terms @ marks * places])
 
 
-FORMS: dict[str, Callable[..., Surface]] = {"plane": _plane, "floored": _floored, "signed": _signed}
+def _skewed(gaps: Floats, skews: Floats) -> tuple[Floats, Floats, Floats]:
+    """(exp(skew·gap) − 1)/skew, and its derivatives by the gap and by the skew."""
+    product = skews * gaps
+    growth, mean_growth = np.exp(product), exprel(product)
+    is_slight = np.abs(product) < _SLIGHT
+    bend = np.where(is_slight, 1 / 2 + product / 3, (growth - mean_growth) / np.where(is_slight, 1.0, product))
+    return gaps * mean_growth, growth, gaps**2 * bend
+
+
+def _bowl(
+    point: Floats,
+    places: Floats,
+    tuned: list[int],
+    logged: list[bool],
+    peak: bool,
+    in_units: bool,
+    flexible: bool,
+    flared: bool,
+    trend: list[Any],
+) -> Surface:
+    """A trend in the other inputs, plus a sum of squares of the `tuned` ones' gaps from a bottom; for a `peak`, minus.
+
+    `trend` is a form, its arguments and its number of constants, with which the point starts. Then come the bottom's
+    places, their drifts with each other input, the squares' log depths, and the shears that add later gaps to each.
+    A `flexible` bowl adds a skew for each gap, and the growth of the log depths with each other input. A `flared` one
+    adds log p, and its height Q becomes p·log(1 + Q/p). In a bowl `in_units`, the `logged` inputs have the skew 1.
+    """
+    form, arguments, trend_size = trend
+    others = np.delete(places, tuned, axis=1)
+    (size, other_count), count = others.shape, len(tuned)
+    earlier, later = np.triu_indices(count, 1)
+    sizes = [trend_size, count, count * other_count, count, earlier.size, count * flexible, other_count * flexible]
+    of_trend, bottoms, drifts, log_depths, shears, skews, deepening, log_flare = np.split(point, np.cumsum(sizes))
+    if not flexible:
+        skews, deepening = np.array(logged, float) * in_units, np.zeros(other_count)
+
+    plain_gaps = places[:, tuned] - bottoms - others @ drifts.reshape(count, other_count).T
+    gaps, by_plain_gap, by_skew = _skewed(plain_gaps, skews)
+    mixing = np.eye(count)
+    mixing[earlier, later] = shears
+    mixed, depths = gaps @ mixing.T, np.exp(log_depths + (others @ deepening)[:, None])
+    squares, by_mixed = depths * mixed**2, 2 * depths * mixed
+    height, by_gap = squares.sum(axis=1), by_mixed @ mixing
+    by_bottom = -by_gap * by_plain_gap
+    by_drift = (by_bottom[:, :, None] * others[:, None]).reshape(size, drifts.size)
+    derivatives = [by_bottom, by_drift, squares, by_mixed[:, earlier] * gaps[:, later]]
+    if flexible:
+        derivatives += [by_gap * by_skew, height[:, None] * others]
+    jacobian = np.column_stack(derivatives)
+    if flared:
+        flare = np.exp(log_flare[0])
+        flared_height, slope = flare * np.log1p(height / flare), flare / (flare + height)
+        height, jacobian = flared_height, np.column_stack([slope[:, None] * jacobian, flared_height - slope * height])
+
+    z, by_trend = FORMS[form](of_trend, others, **arguments)
+    sign = -1 if peak else 1
+    return z + sign * height, np.column_stack([by_trend, sign * jacobian])
+
+
+FORMS: dict[str, Callable[..., Surface]] = {"plane": _plane, "floored": _floored, "signed": _signed, "bowl": _bowl}
 
 
 @dataclass(frozen=True)

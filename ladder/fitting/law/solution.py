@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,10 +19,8 @@ from ladder.fitting.spelling import right_side
 from ladder.fitting.transforms import Kind
 from ladder.wording import counted
 
-if TYPE_CHECKING:
-    from ladder.fitting.optimum.search import Search
-
 _AMONG, _BEYOND = 512, 96  # the places at which a crossing is looked for, among the data and on each side of them
+_SLIGHT = 0.01  # a law's weight
 _FURTHEST = 64.0  # from the data, in their widths on the axis
 
 
@@ -33,6 +31,7 @@ class LawSolution(Solution):
     codes: tuple[int, ...] = ()  # the labels at which the inputs of labels are held; then x has only the others
 
     kind = "law"
+    can_draw = True
 
     @property
     def _input_count(self) -> int:
@@ -123,11 +122,14 @@ class LawSolution(Solution):
         region = self.mixture.region
         return region.parts[self.codes] if isinstance(region, LabelledRegion) and self.codes else region
 
-    def optimum_limits(self, search: "Search", coverage: float, maximum: bool) -> Floats:
-        sign = np.sign(self.mixture.axis.unit) * (-1 if maximum else 1)
-        return search.drawn_limits(
-            lambda x, count, rng: sign * self.mixture.draws(self._with_codes(x), count, rng), coverage
-        )
+    def draws(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
+        return np.sign(self.mixture.axis.unit) * self.mixture.draws(self._with_codes(x), count, rng)
+
+    @property
+    def parts(self) -> list[Solution]:
+        weighty = [self.mixture.only(law) for law, weight in self.mixture.laws.items() if weight > _SLIGHT]
+        singles = [replace(of_law, components=of_law.components[:1], log_weights=np.zeros(1)) for of_law in weighty]
+        return [replace(self, mixture=single) for single in singles]
 
     @property
     def has_relative_errors(self) -> bool:

@@ -7,6 +7,7 @@ from ladder.errors import LadderError
 from ladder.fitting.axes import InputAxes, natural_axis
 from ladder.fitting.law import weighing
 from ladder.fitting.law.alone import as_fitted, axes_for, refined, without_wild_rows
+from ladder.fitting.law.bowls import bowls, is_a_bowl
 from ladder.fitting.law.correction import Process
 from ladder.fitting.law.estimation import Observations, linearised
 from ladder.fitting.law.forms import BuiltInLaw
@@ -23,14 +24,15 @@ from ladder.fitting.rows import Rows
 from ladder.fitting.transforms import Transform
 
 # The prior probability that a built-in law needs no correction. Rows never refute a small one, which blurs an optimum.
-_HOLDS = 0.5
+_HOLDS, _BOWL_HOLDS = 0.5, 0.8
 _POWER = 0.5  # of a built-in law's evidence, as none of them is quite true
 _FORGIVEN = 1.0  # for each of the smaller rows, the log evidence by which a law may fall short there at no cost
 
 
 def _offers(inputs: InputAxes, plan: LawPlan, axis: Transform, seen: Observations) -> list[weighing.Start]:
     """The plane, and the others if there are rows to spare for them."""
-    plane, *others = surfaces(Frame(inputs, plan.inputs, axis, seen))
+    frame = Frame(inputs, plan.inputs, axis, seen)
+    plane, *others = surfaces(frame) + bowls(frame)
     offers = [plane, *(offer for offer in others if len(offer.law.names) + 2 <= seen.z.size)]
     return [(offer.law, offer.start) for offer in offers]
 
@@ -39,16 +41,19 @@ def _log_weights(components: list[Component]) -> Floats:
     """The laws are approximations, and are weighed by how well the smaller half of the rows forecasts the larger.
 
     That forgives a poor fit to the smaller half, but only so far: or a law would gain by being absurd there.
+    Both sides of a bowl matter, whatever the rows' sizes, so where one fits best Bayes's rule decides.
     """
     evidence = np.array([weighing.evidence(component) for component in components])
     seen = components[0].process.seen
     laws = [component.estimate.law for component in components]
+    log_odds = [law.log_odds for law in laws if isinstance(law, BuiltInLaw)]
+    if is_a_bowl(laws[evidence.argmax()]):
+        return evidence + log_odds + weighing.log_priors(components, _BOWL_HOLDS)
     half = seen.z.size // 2
     if half >= max(len(law.names) for law in laws) + 2:
         pairs = ((component.estimate, component.covariance) for component in components)
         early = [linearised(fit.law, fit.point, seen, covariance, half).log_evidence for fit, covariance in pairs]
         evidence -= np.maximum(early, max(early) - _FORGIVEN * np.sum((seen.count * np.ones(seen.z.size))[:half]))
-    log_odds = [law.log_odds for law in laws if isinstance(law, BuiltInLaw)]
     return _POWER * evidence + log_odds + weighing.log_priors(components, _HOLDS)
 
 

@@ -33,6 +33,7 @@ class Frame:
     names: Sequence[str]
     axis: Transform
     seen: Observations
+    least_spread: float = 1e-9
 
     @cached_property
     def slopes(self) -> Floats:
@@ -41,7 +42,7 @@ class Frame:
 
     @cached_property
     def spread(self) -> float:
-        return max(float(self.seen.z.std()), 1e-9)
+        return max(float(self.seen.z.std()), self.least_spread)
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -56,12 +57,18 @@ class Frame:
             return f"asinh({symbol}/{axis.unit:.6g})"
         return f"({symbol} {'+-'[axis.shift >= 0]} {abs(axis.shift):.6g})/{axis.unit:.6g}"
 
-    def power(self, index: int) -> str:
-        """The exponential of an input's place times its constant, as a formula."""
+    def power(self, index: int, constant: str = "") -> str:
+        """The exponential of an input's place times a constant, which by default is its slope, as a formula."""
+        constant = constant or f"a{index + 1}"
         axis, symbol = self.inputs.axes[index], self.symbols[index]
         if axis.kind == Kind.LOG:
-            return f"{symbol if axis.unit > 0 else f'(-{symbol})'}**a{index + 1}"
-        return f"exp(a{index + 1}*{self.place(index)})"
+            return f"{symbol if axis.unit > 0 else f'(-{symbol})'}**{constant}"
+        return f"exp({constant}*{self.place(index)})"
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether y's axis is."""
+        return self.axis.kind == Kind.LOG
 
     @property
     def input_count(self) -> int:
@@ -92,7 +99,7 @@ class Offer:
     start: Floats
 
 
-def _plane(frame: Frame) -> Offer:
+def plane(frame: Frame) -> Offer:
     """A plane on the axes. On log axes it is a product of powers."""
     axis, inputs = frame.axis, range(frame.input_count)
     if axis.kind == Kind.LOG:
@@ -198,12 +205,20 @@ def _signed(frame: Frame, separate: bool) -> Offer:
     return Offer(BuiltInLaw(definition, frame.inputs), start)
 
 
+def curved_trend(frame: Frame) -> Offer:
+    """The one of the laws above that bends as the rows do."""
+    if not frame.is_logarithmic:
+        return _signed(frame, separate=True)
+    curvature = _parabolas(frame, np.eye(frame.input_count))[1]
+    return _floored(frame, separate=True, blended=frame.input_count > 1, ceiling=bool(curvature.sum() < 0))
+
+
 def surfaces(frame: Frame) -> list[Offer]:
     """The simplest comes first."""
     if frame.axis.kind != Kind.LOG:
-        return [_plane(frame), _signed(frame, separate=False), _signed(frame, separate=True)]
+        return [plane(frame), _signed(frame, separate=False), _signed(frame, separate=True)]
     return [
-        _plane(frame),
+        plane(frame),
         _floored(frame, separate=False),
         _floored(frame, separate=True),
         _floored(frame, separate=True, blended=True),
