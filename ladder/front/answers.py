@@ -21,7 +21,7 @@ from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since
 from ladder.storage import models
 from ladder.storage.groups import Groups, as_groups
 from ladder.storage.tables import Dialect, read_table
-from ladder.wording import counted, inert
+from ladder.wording import counted, giving_way, inert
 
 Answers = dict[str, np.ndarray]
 _MOST_NAMED = 5
@@ -82,20 +82,20 @@ class Asked:
             raise LadderError(f"--{self.axis} names a column of a file, and has no use with --at")
         if self.dialect.where is not None:
             raise LadderError("--where chooses rows of a file, and has no use with --at")
-        inputs = _inputs(groups) if self.axis == "x" else Inputs(self._recorded(groups) or ("y",))
+        inputs = _inputs(groups) if self.axis == "x" else Inputs(self.recorded(groups) or ("y",))
         points = np.array([point(str(text), inputs, self.dialect.date_order) for text in self.at])
         labels = pd.DataFrame(
             [each for each in groups for _ in self.at], range(len(groups) * len(self.at)), list(groups.by)
         )
         return _as_x(np.tile(points, (len(groups), 1))), labels
 
-    def _recorded(self, groups: Groups) -> tuple[str, ...]:
+    def recorded(self, groups: Groups) -> tuple[str, ...]:
         """The names of the columns that the model was fitted to, if it holds them."""
         settings = next(iter(groups.values())).settings
         return Inputs.of(settings).names if self.axis == "x" else tuple(filter(None, settings.get("columns", [])[-1:]))
 
     def _read(self, data: Path, groups: Groups) -> tuple[Floats, pd.DataFrame]:
-        columns = list(self.columns or self._recorded(groups))
+        columns = list(self.columns or self.recorded(groups))
         if not columns:
             raise LadderError(f"this model does not record its columns: name the one of {self.axis} with --{self.axis}")
         if shared := [column for column in columns if column in groups.by]:
@@ -153,9 +153,10 @@ def _answers(
     return pd.concat(parts).reindex(labels.index)
 
 
-def _write(labels: pd.DataFrame, answers: pd.DataFrame) -> None:
-    names = [*(f"group_{name}" if name in answers else name for name in labels), *answers]
-    pd.concat([labels.map(inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(inert, names)))
+def _write(theirs: pd.DataFrame, answers: pd.DataFrame) -> None:
+    """The user's own columns keep their names, and ours give way to them."""
+    names = [*theirs, *(giving_way(name, theirs) for name in answers)]
+    pd.concat([theirs.map(inert), answers], axis=1).to_csv(sys.stdout, index=False, header=list(map(inert, names)))
 
 
 def _check_of(of: str | None, coverage: float | None) -> None:
@@ -200,10 +201,8 @@ def predict(
         slopes = [f"derivative_{name}", *(f"exponent_{name}{end}" for end in ("", "_lower", "_upper"))]
         answers = answers.drop(columns=slopes, errors="ignore")
     if with_x:
-        columns = zip(inputs, x.T, strict=True) if x.ndim > 1 else [("x", x)]
-        shown = {name: known.shown(place, values) for place, (name, values) in enumerate(columns)}
-        shown |= {name: np.array(list(map(inert, shown[name]))) for name in label_names(next(iter(groups.values())))}
-        answers = pd.concat([pd.DataFrame(shown), answers], axis=1)
+        for place, (name, values) in enumerate(zip(inputs, np.atleast_2d(x.T), strict=True)):
+            labels = labels.assign(**{name: known.shown(place, values)})
     _write(labels, answers)
 
 
@@ -247,8 +246,8 @@ def invert(
     for name in answers.columns.intersection(["x", "lower", "upper"]):
         answers[name] = _shown(answers[name].to_numpy(float), _inputs(groups).first_date())
     if with_y:
-        answers.insert(0, "y", y)
-    _write(labels, answers)
+        labels = labels.assign(**{(asked.recorded(groups) or ["y"])[0]: y})
+    _write(labels.assign(**{giving_way(_inputs(groups).names[0], labels): answers["x"]}), answers.drop(columns="x"))
     if coverage is not None:
         print(_INVERSE_INTERVALS[of or "curve"], file=sys.stderr)
 

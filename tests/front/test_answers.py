@@ -114,13 +114,25 @@ def test_a_file_gives_each_row_its_groups_answer_in_order(groups, ask, run):
     assert "no curve for 'b, 1'" in run("predict m.nc other.csv", status=2)
 
 
+def test_answers_use_the_files_own_names_and_ours_give_way(run, write, ask):
+    write(prediction=X, upper=3 * X**2)
+    run("fit t.csv --x prediction --y upper -o m.nc")
+    table = ask("predict m.nc --at 10 --with-x")
+    assert list(table) == ["prediction", "prediction_", "extrapolated"]
+    np.testing.assert_allclose(table[["prediction", "prediction_"]], [[10, 300]], rtol=0.01)
+    table = ask("invert m.nc --at 300 --with-y --interval 0.9")
+    assert list(table) == ["upper", "prediction", "extrapolated", "lower", "upper_"]
+    np.testing.assert_allclose(table[["upper", "prediction"]], [[300, 10]], rtol=0.01)
+
+
 def test_one_groups_turn_loses_no_other_answer(run, write, ask):
     x = np.linspace(1, 9, 33)
     write(x=[*x, *x], y=[*(20 - (x - 5) ** 2), *(2 * x)], lower=["arch"] * 33 + ["line"] * 33)
     run(f"{FIT} --by lower --plot m.png")
     with pytest.warns(ladder.LadderWarning, match="for the group arch, the curve reaches y = 16 at 2"):
         table = ask("invert m.nc --at 16 --interval 0.9")
-    assert table["group_lower"].tolist() == ["arch", "line"]
+    assert list(table) == ["lower", "x", "extrapolated", "lower_", "upper"]
+    assert table["lower"].tolist() == ["arch", "line"]
     np.testing.assert_allclose(table["x"], [np.nan, 8], rtol=0.01)
 
 

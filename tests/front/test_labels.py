@@ -111,7 +111,7 @@ def test_the_commands_take_and_give_labels(fitted, run, ask, write):
     )
     assert answer["prediction"][0] == pytest.approx(fitted.predict(pd.DataFrame({"dose": [10], "drug": ["B"]}))[0])
     assert ask("predict m.nc t.csv")["prediction"].to_numpy() == pytest.approx(fitted.predict(PLATE))
-    assert ask("invert m.nc --at 50").set_index("drug")["x"].to_dict() == pytest.approx(
+    assert ask("invert m.nc --at 50").set_index("drug")["dose"].to_dict() == pytest.approx(
         fitted.invert([50]).iloc[0].to_dict()
     )
     assert "no constants for the label 'C'" in run("predict m.nc --at dose=1,drug=C", status=2)

@@ -160,10 +160,10 @@ def test_the_commands_take_and_give_dates(run, write, ask):
     write(**DATED[8:])
     run("fit t.csv --x day --y y -o m.nc --from m.nc")
     answer = ask("predict m.nc --at 2024-03-06 --at 13/3/2024 --with-x")
-    assert answer["x"].tolist() == ["2024-03-06", "2024-03-13"] and answer["extrapolated"].tolist() == [False, True]
+    assert answer["day"].tolist() == ["2024-03-06", "2024-03-13"] and answer["extrapolated"].tolist() == [False, True]
     assert answer["prediction"].tolist() == pytest.approx([25, 39], rel=1e-3)
     assert ask("predict m.nc t.csv")["prediction"].tolist() == pytest.approx(DATED["y"][8:].tolist(), rel=1e-3)
-    inverse = pd.to_datetime(ask("invert m.nc --at 16 --interval 0.9").loc[0, ["x", "lower", "upper"]])
+    inverse = pd.to_datetime(ask("invert m.nc --at 16 --interval 0.9").loc[0, ["day", "lower", "upper"]])
     assert (abs(inverse - pd.Timestamp("2024-03-01 12:00")) < pd.Timedelta(hours=1)).all()
     assert "not a date" in run("predict m.nc --at 45357", status=2)
     assert "in doubt" in run("predict m.nc --at 1/3/2024", status=2)

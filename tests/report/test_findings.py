@@ -85,3 +85,12 @@ def test_a_file_keeps_its_names_and_every_row_of_its_backtest(build):
     assert re.fullmatch(r"In \d of 2 groups, the best law is .*, where x is forecast.", law)
     for _, end in report.table("forecast").groupby("seed").tail(1).iterrows():
         assert re.search(rf"{number(end['forecast_'], 3)}\d* \([^)]*\) for level=top, seed={end['seed']}", forecasts)
+
+
+def test_a_file_of_dates_is_forecast_in_dates(build):
+    days = pd.date_range("2024-03-01", periods=21)
+    pd.DataFrame({"day": days, "height": 5 + 2 * np.arange(21)}).to_csv("days.csv")
+    data = {"file": "days.csv", "x": "day", "y": "height"}
+    report = build({"dated": {"data": data, "split": "largest", "forecast": 2, "peers": []}})
+    assert report.table("backtest")["day"].iloc[-1] == "2024-03-21"
+    assert "at day = 2024-04-10" in report.findings and "where x is day (days since 2024-03-01)" in report.findings

@@ -116,9 +116,10 @@ class RunFit:
         limits = giving_way_to(taken, pd.DataFrame({"lower": lower, "upper": upper}))
         some = np.linspace(0, len(x) - 1, min(len(x), _MOST_SHOWN)).round().astype(int)
         view = pd.concat([inputs, measured, forecasts], axis=1).iloc[some].apply(_text)
-        for place in self.model.ruler.labelled:
-            name, labels = inputs.columns[place], self.model.inputs.shown(place, x[:, place])
-            inputs[name], view[name] = labels, labels[some]
+        for place, name in enumerate(self.names("x")):
+            as_given = self.model.inputs.shown(place, inputs[name].to_numpy())
+            if as_given.dtype.kind != "f":  # labels or dates
+                inputs[name], view[name] = as_given, as_given[some]
         view["its 90% interval"] = intervals(lower[some], upper[some], _DIGITS)
         return _Part(pd.concat([inputs, forecasts, limits, measured], axis=1), view)
 
@@ -127,8 +128,8 @@ class RunFit:
         if not x.size:
             return None
         part = self._answers(x)
-        place, *forecast = part.frame.iloc[-1]
-        return replace(part, words=_stated(*forecast), place=f"{self.names('x')[0]} = {number(place, _DIGITS)}")
+        _, *forecast = part.frame.iloc[-1]
+        return replace(part, words=_stated(*forecast), place=f"{self.names('x')[0]} = {part.view.iloc[-1, 0]}")
 
     def backtest(self) -> _Part | None:
         if self.trial is None or not self.is_backtest:
@@ -145,7 +146,9 @@ class RunFit:
 
     def meaning_of_x(self, law: FoundLaw) -> str:
         first, *others = self.names("x")
-        return "" if others or first in re.findall(r"\w+", law.formula) else f", where x is {first}"
+        if others or first in re.findall(r"\w+", law.formula):
+            return ""
+        return f", where x is {self.model.inputs.with_units([first])[0]}"
 
     def _law_in_words(self, law: FoundLaw) -> str:
         inputs, (output,), solution = self.names("x"), self.names("y"), fit_of(self.model).solution
