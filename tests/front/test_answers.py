@@ -183,10 +183,10 @@ def test_fit_names_the_law_that_the_data_follow(run, write, noisy):
 
 @pytest.mark.parametrize("failing", [slice(None), slice(1, -1)], ids=["every level", "a lower level"])
 def test_a_failure_of_arithmetic_in_one_group_loses_no_other(run, write, ask, monkeypatch, failing):
-    def solve(batch, options, solve=fitting.solve_curve):
+    def solve(batch, *rest, solve=fitting.solve_curve):
         if batch.rows.y.min(initial=0) < 0 and batch.rows.size in range(21)[failing]:
             raise np.linalg.LinAlgError("no convergence")
-        return solve(batch, options)
+        return solve(batch, *rest)
 
     monkeypatch.setattr(fitting, "solve_curve", solve)
     write(x=np.tile(X, 2), y=np.append(X, -X), kind=np.repeat(["good", "bad"], 20))
