@@ -127,7 +127,8 @@ def _check_name(name: Any, taken: set[str]) -> None:
             "a name becomes a folder inside the results folder, so it must have 1 to 60 characters, none of "
             "/ \\ { }, and no leading dot or space"
         )
-    if special := re.search(_PLACEHOLDER, name):
+    special = re.search(_PLACEHOLDER, name)
+    if special:
         raise LadderError(f"Snakemake would read the {special[0]} in that name as a placeholder: choose another")
     if name.lower() in RESERVED:
         raise LadderError("that name is taken by the results folder's own files: choose another")
@@ -143,7 +144,8 @@ def _outline(body: Any, earlier_runs: int) -> tuple[Presentation, dict[str, Any]
     settings = {key: value for key, value in given.items() if key in KEYS}
     axes = parse_sweep(shown.sweep, earlier_runs)
     for axis in axes:
-        if both := settings.keys() & axis.columns.keys():
+        both = settings.keys() & axis.columns.keys()
+        if both:
             raise LadderError(f"the key {min(both)!r} is both set and swept")
     return shown, settings, axes
 
@@ -179,7 +181,8 @@ def load_config(path: Path, overrides: Sequence[str] = (), check: bool = True) -
 def results_folder(raw: dict[Any, Any], source: str) -> Path:
     """Quick, as it reads no experiment."""
     with within(source):
-        if misplaced := raw.keys() & set(KEYS):
+        misplaced = raw.keys() & set(KEYS)
+        if misplaced:
             raise LadderError(f"{min(misplaced)!r} is a setting: put it under defaults or in an experiment")
         given = validate(Top, raw).results
         results = Path(os.path.normpath(Path(given).expanduser()))

@@ -181,28 +181,28 @@ class Run:
     def data_settings(self) -> dict[str, Any]:
         """What determines the samples."""
         if self.rows is None:
-            own = self.filled.values_of(Role.GENERATED) | ({"inherited": self.inherited} if self.inherited else {})
-            own |= self._target_settings
+            values = self.filled.values_of(Role.GENERATED) | ({"inherited": self.inherited} if self.inherited else {})
+            values |= self._target_settings
         else:
-            own = self.settings.values_of(Role.FILE) | {"data": self.rows.content}
-        own |= {"seed": self.data_seed, "data_seed": None, "dimension": self.columns if self.columns > 1 else None}
+            values = self.settings.values_of(Role.FILE) | {"data": self.rows.content}
+        values |= {"seed": self.data_seed, "data_seed": None, "dimension": self.columns if self.columns > 1 else None}
         if self.scales.frame:
-            own["frame"] = astuple(self.scales.frame)
-        return own | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
+            values["frame"] = astuple(self.scales.frame)
+        return values | {"x_max": self.scales.x_max, "beta": self.scales.beta, "depth": self.scales.depth}
 
     @cached_property
     def training_settings(self) -> dict[str, Any]:
         """What determines the samples and the weights."""
-        method, own = self.recipe.method, self.data_settings | vars(self.recipe)
+        method, values = self.recipe.method, self.data_settings | vars(self.recipe)
         if self.data_seed != self.recipe.seed:
-            own["data_seed"] = self.data_seed
+            values["data_seed"] = self.data_seed
         if method.needs_target:
-            own |= self._target_settings
+            values |= self._target_settings
         if self.rows and self.rows.first_dates:
-            own[FIRST_DATES] = self.rows.first_dates
+            values[FIRST_DATES] = self.rows.first_dates
         if method.revision:
-            own["revision"] = method.revision
-        return own | ({"start_from": self.start.identity} if self.start else {})
+            values["revision"] = method.revision
+        return values | ({"start_from": self.start.identity} if self.start else {})
 
     @cached_property
     def data_id(self) -> str:
@@ -292,7 +292,8 @@ def with_method(settings: Settings, several_inputs: bool) -> Settings:
         raise LadderError(
             f"preset {preset} cannot fit {'a law' if settings.law else 'several inputs'}: use preset auto"
         )
-    if given := [key for key in LAW_KEYS if getattr(settings, key) != _DEFAULTS[key]]:
+    given = [key for key in LAW_KEYS if getattr(settings, key) != _DEFAULTS[key]]
+    if given:
         raise LadderError(f"{given[0]} is for a law or several inputs: give law, or omit {given[0]}")
     return settings.model_copy(update={"inputs": None}) if settings.inputs else settings
 
@@ -306,7 +307,7 @@ def scales_from_data(settings: Settings, x: Floats) -> Scales:
     if {"x_min", "beta", "depth"} <= settings.model_fields_set:
         raise LadderError("x_min, beta and depth are all set, but any two give the third: omit one")
     method, given = find_method(settings.preset), _given_scales(settings)
-    listed = [value for key in SCHEDULES if isinstance(value := getattr(settings, key), tuple)]
+    listed = [getattr(settings, key) for key in SCHEDULES if isinstance(getattr(settings, key), tuple)]
     if listed and listed[0] and not method.needs_target and given.depth is None and given.beta is None:
         given = replace(given, depth=min(len(listed[0]), MAX_DEPTH))
     ruler = ruler_of(settings, x.shape[1] if x.ndim > 1 else 1)
@@ -341,7 +342,8 @@ def check_combination(settings: Settings, columns: int) -> None:
 def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | None) -> Run:
     columns, method = columns_of(settings, start), find_method(settings.preset)
     known = "target" in settings.model_fields_set
-    if misplaced := sorted(settings.model_fields_set & set(GENERATOR_KEYS) - {"target"}):
+    misplaced = sorted(settings.model_fields_set & set(GENERATOR_KEYS) - {"target"})
+    if misplaced:
         raise LadderError(f"{misplaced[0]} describes generated samples, so it cannot go with a data file")
     if method.needs_target and not known:
         raise LadderError(f"preset {settings.preset} needs a known target: give target beside data, or use preset auto")
@@ -356,14 +358,14 @@ def _resolve_file(settings: Settings, group: tuple[str, ...], start: Start | Non
     if not known and settings.forecast and ruler_of(settings).columns > 1:
         raise LadderError("forecast follows one x beyond the data; with several, ask a model with `ladder predict`")
     with warnings.catch_warnings(action="ignore", category=LadderWarning):  # the samples' job gives them
-        found = read_groups(columns)[group]
+        table = read_groups(columns)[group]
     # A target holds only on the scales, so with one they must take in the held-out rows too.
-    x = found.samples.x if known else _file_source(settings, group, found.rows, start).read().training.x
+    x = table.samples.x if known else _file_source(settings, group, table.rows, start).read().training.x
     if start is None:
-        return Run(settings, scales_from_data(settings, x), found.rows, group)
+        return Run(settings, scales_from_data(settings, x), table.rows, group)
     largest = float(ruler_of(settings).in_frame(start.scales.frame).sizes(x).max())
     return Run(
-        settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), found.rows, group, start
+        settings, start.scales.grown(start.levels, _given_scales(settings).depth, largest), table.rows, group, start
     )
 
 

@@ -70,7 +70,8 @@ def _read_start(file: str, path: Path, version: int, allow: tuple[str, ...]) -> 
 
 def inherit(trained_with: Mapping[str, Any], defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a grown run: its own, over the defaults, over those that its start was trained with."""
-    if fixed := sorted({"x_max", "x_min", "beta"} & {key for key, value in given.items() if value is not None}):
+    fixed = sorted({"x_max", "x_min", "beta"} & {key for key, value in given.items() if value is not None})
+    if fixed:
         raise LadderError(f"a grown ladder keeps its ε and β, and R follows from depth, so {fixed[0]} cannot be set")
     roles = Role.TRAINING if given.get("data") or defaults.get("data") else Role.TRAINING | Role.GENERATED
     usable = {

@@ -45,8 +45,8 @@ def brief(message: str) -> str:
 def number(value: Any) -> float:
     """`1e3`, `1000` and `"1000.0"` are one number."""
     try:
-        if isinstance(value, Real | str) and not isinstance(value, bool) and math.isfinite(parsed := float(value)):
-            return parsed + 0.0
+        if isinstance(value, Real | str) and not isinstance(value, bool) and math.isfinite(float(value)):
+            return float(value) + 0.0  # so that -0 is 0
     except (ValueError, OverflowError):
         pass
     advice = "; to try several, list them under sweep" if isinstance(value, list) else ""
@@ -75,7 +75,7 @@ def formula(text: str, parse: Callable[[str], object] = tree) -> str:
 
 def _target(value: Any) -> str | tuple[str, ...]:
     several = isinstance(value, list | tuple)
-    texts = [_as_text(each) for each in (value if several else [value])]
+    texts = [_as_text(item) for item in (value if several else [value])]
     if not (texts and all(isinstance(text, str) for text in texts)):
         raise ValueError(f"must be a formula, or a list of them, not {reprlib.repr(value)}")
     if len(texts) > MAX_DIMENSION:
@@ -85,7 +85,8 @@ def _target(value: Any) -> str | tuple[str, ...]:
 
 def _norm(value: Any) -> int | str:
     known: dict[str, int | str] = {"1": 1, "2": 2, "inf": "inf", ".inf": "inf", "infinity": "inf"}
-    if (text := str(value).lower().removesuffix(".0")) not in known:
+    text = str(value).lower().removesuffix(".0")
+    if text not in known:
         raise ValueError(f"must be 1, 2 or inf, not {reprlib.repr(value)}")
     return known[text]
 
@@ -134,7 +135,8 @@ def _number_or_formula(value: Any) -> float | str:
 def _width(value: Any) -> int | str | None:
     if value is None:
         return None
-    if isinstance(parsed := _number_or_formula(value), str):
+    parsed = _number_or_formula(value)
+    if isinstance(parsed, str):
         return parsed
     if not 1 <= whole(value) <= MAX_WIDTH:
         raise ValueError(f"must be {'at least 1' if parsed < 1 else f'at most {MAX_WIDTH}'}, not {parsed:.15g}")
@@ -145,11 +147,11 @@ def _parameters(value: Any) -> dict[str, float] | None:
     if not isinstance(value, Mapping | None):
         raise ValueError("must be a mapping of names to numbers, such as {a: 1}")
     parameters = {}
-    for name, each in (value or {}).items():
+    for name, item in (value or {}).items():
         if not (str(name).isascii() and str(name).isidentifier()) or iskeyword(name) or name in RESERVED_NAMES:
             raise ValueError(f"cannot have the name {name!r}: use one word that means nothing else in a formula")
         try:
-            parameters[name] = number(each)
+            parameters[name] = number(item)
         except ValueError as error:
             raise ValueError(f"has {name}, which {error}") from None
     return dict(sorted(parameters.items())) or None
@@ -162,7 +164,7 @@ def _columns(value: Any) -> Any:
 def _words(value: Any) -> tuple[str, ...]:
     """One or several. YAML reads some, such as -999, as numbers."""
     listed = value if isinstance(value, list | tuple) else [] if value is None else [value]
-    if any(isinstance(each, bool) or not isinstance(each, str | int | float) for each in listed):
+    if any(isinstance(item, bool) or not isinstance(item, str | int | float) for item in listed):
         raise ValueError(f"must be a number, a word in quotes, or a list of them, not {reprlib.repr(value)}")
     return tuple(map(str, listed))
 
@@ -173,7 +175,8 @@ def _own_labels(value: Any) -> dict[str, str | tuple[str, ...]]:
     labels: dict[str, str | tuple[str, ...]] = {}
     for key, given in (value or {}).items():
         name = str(key).lower() if isinstance(key, bool) else str(key)
-        if not (words := _words(given)) or not all(map(str.strip, words)):
+        words = _words(given)
+        if not words or not all(map(str.strip, words)):
             raise ValueError(f"gives no words for {name!r}")
         labels[name] = words if isinstance(given, list) else words[0]
     return labels
@@ -233,9 +236,9 @@ def _by_name(value: Any, parse: Callable[[Any], Any], example: str) -> tuple[tup
     except (TypeError, ValueError):
         raise ValueError(f"must be a mapping such as {example}, not {reprlib.repr(value)}") from None
     parsed = {}
-    for name, each in given.items():
+    for name, item in given.items():
         try:
-            parsed[str(name)] = parse(each)
+            parsed[str(name)] = parse(item)
         except ValueError as error:
             raise ValueError(f"has {name}, which {error}") from None
     return tuple(sorted(parsed.items())) or None
@@ -300,7 +303,8 @@ def validate(model: type[Parsed], given: Mapping[str, Any]) -> Parsed:
         raise LadderError(f"{key} is required")
     if first["type"] == "literal_error":
         raise LadderError(f"{key} must be {context['expected']}, not {shown}")
-    if broken := _COMPARISONS.keys() & context.keys():
+    broken = _COMPARISONS.keys() & context.keys()
+    if broken:
         name = broken.pop()
         raise LadderError(f"{key} must be {_COMPARISONS[name]} {context[name]:.15g}, not {number(first['input']):.15g}")
     wanted = "a mapping such as {file: f.csv, x: a, y: b}" if first["type"] == "model_type" else None

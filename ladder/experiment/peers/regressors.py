@@ -136,7 +136,9 @@ def plain_power_law(x: Floats, y: Floats, weight: Weights = None) -> Predictor:
 def _network(x: Floats, y: Floats, weight: Weights) -> Predictor:
     """Two layers of 32 tanh units, on standardised inputs and outputs."""
     rows = np.random.default_rng(0).permutation(len(x))[:_NETWORK_ROWS]
-    (x_mean, x_sd), (y_mean, y_sd) = ((each.mean(axis=0), each.std(axis=0) + np.finfo(float).tiny) for each in (x, y))
+    (x_mean, x_sd), (y_mean, y_sd) = (
+        (values.mean(axis=0), values.std(axis=0) + np.finfo(float).tiny) for values in (x, y)
+    )
     inputs, outputs = (x[rows] - x_mean) / x_sd, (y[rows] - y_mean) / y_sd
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # its budget is a number of steps
         fitted = any_regressor(

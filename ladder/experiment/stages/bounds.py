@@ -28,7 +28,7 @@ def _bound_variables(bounds: dict[str, table.Bound]) -> dict[str, Variable]:
 
 
 def _of_rungs(facts: object) -> dict[str, Variable]:
-    return {f"level_{name}": each for name, each in variables_of(facts).items() if name in _OF_RUNGS}
+    return {f"level_{name}": variable for name, variable in variables_of(facts).items() if name in _OF_RUNGS}
 
 
 def _is_noisy(truth: Truth, split: Split) -> bool:
@@ -42,9 +42,12 @@ def execute(job: Job[Measuring]) -> None:
     facts, split, settings = read_decomposition(job), read_split(job.inputs["samples"]), job.subject.settings
     task = job.subject.task.planned(facts)
     model, shifted = load_model(job.inputs["model"], task), settings["test_distribution"] is not None
-    variables = {f"level_{name}": each for name, each in level_variables(model).items() if len(each.dims) == 1}
+    variables = {
+        f"level_{name}": variable for name, variable in level_variables(model).items() if len(variable.dims) == 1
+    }
     bounds = table.undefined_bounds()
-    if task.plans and facts and (stack := as_planned(task, model)):
+    stack, truth = as_planned(task, model), job.subject.truth
+    if task.plans and facts and stack:
         told = ((facts.m1, task.recipe.M1), (facts.m2, task.recipe.M2))
         broken = {
             table.EXACT: task.inexact(),
@@ -58,7 +61,7 @@ def execute(job: Job[Measuring]) -> None:
         noise = float(_is_noisy(task.known, split))
         bounds = table.bound_table(stack, task.plans, task.known.distribution, facts, task.size, noise, unmet)
         variables |= _of_rungs(facts)
-    elif (truth := job.subject.truth) and model.has_layers and truth.has_rungs:
+    elif truth and model.has_layers and truth.has_rungs:
         target = truth.function
         variables |= _of_rungs(
             measure_map(target, task.scales.gammas) if isinstance(target, Map) else truth.decomposition

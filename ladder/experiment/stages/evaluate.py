@@ -41,11 +41,12 @@ class _Scoring:
     points: int
 
     def on_held_out(self, new: Samples) -> Variables:
-        assessment, predictions = Assessment(self.model, self.training, new), [each(new.x) for each in self.peers]
-        by_scale, relative_by_scale = (
-            [error_by_scale(self.model, each, new, relative) for each in predictions] for relative in (False, True)
-        )
-        means, relative = ([mean_error(each, new, relative) for each in predictions] for relative in (False, True))
+        assessment = Assessment(self.model, self.training, new)
+        predictions = [predict(new.x) for predict in self.peers]
+        by_scale = [error_by_scale(self.model, y, new, relative=False) for y in predictions]
+        relative_by_scale = [error_by_scale(self.model, y, new, relative=True) for y in predictions]
+        means = [mean_error(y, new, relative=False) for y in predictions]
+        relative = [mean_error(y, new, relative=True) for y in predictions]
         return variables_of(assessment.stored()) | {
             "y_decades": Variable((), assessment.decades, "the powers of ten that |y| spans"),
             "error_peer": _of_peers(means, "mean absolute error on the held-out rows"),
@@ -63,15 +64,16 @@ class _Scoring:
 
     def against(self, truth: Truth) -> Variables:
         evaluation = evaluate(self.model, truth.function, truth.distribution, self.points, self._base)
-        risks = [measure_risk(each, truth.function, truth.distribution, self.points) for each in self.peers]
+        risks = [measure_risk(peer, truth.function, truth.distribution, self.points) for peer in self.peers]
         variables = variables_of(evaluation) | {
-            "risk_peer": _of_peers([each.overall for each in risks], "risk"),
-            "risk_by_scale_peer": _of_peers([each.by_scale for each in risks], "risk given the scale", "level"),
-            "profile_error_peer": _of_peers([each.profile for each in risks], "mean absolute error in the bin", "bin"),
+            "risk_peer": _of_peers([risk.overall for risk in risks], "risk"),
+            "risk_by_scale_peer": _of_peers([risk.by_scale for risk in risks], "risk given the scale", "level"),
+            "profile_error_peer": _of_peers([risk.profile for risk in risks], "mean absolute error in the bin", "bin"),
         }
         if truth.ruler.columns == 1:
             del variables["risk_standard_error"]
-        if inherited := self.task.inherited:
+        inherited = self.task.inherited
+        if inherited:
             mass, by_scale = evaluation.probability[inherited:], evaluation.risk_by_scale[inherited:]
             risk = mass @ by_scale / mass.sum() if mass.any() else by_scale.mean()
             variables["risk_new_scales"] = Variable((), risk, "risk given that x lies in one of the added scales")
@@ -95,7 +97,7 @@ class _Scoring:
         return {
             "error_forecast": Variable((), distances(assessment.predictions, y).mean(), meaning),
             "coverage_forecast": Variable((), assessment.coverage, "share of new labels there inside the 90% interval"),
-            "error_forecast_peer": _of_peers([distances(each(x), y).mean() for each in self.peers], meaning),
+            "error_forecast_peer": _of_peers([distances(peer(x), y).mean() for peer in self.peers], meaning),
         }
 
 
