@@ -11,16 +11,17 @@ from ladder.fitting.law.estimation import Observations
 from ladder.fitting.law.formulas import spaced_rows
 from ladder.fitting.law.mixture import WeightedLaws
 from ladder.fitting.law.noise import inefficiency
-from ladder.fitting.law.posterior import Component
+from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import MOST_CELLS
 
 
-def widening(alone: LawAlone, weights: Floats, component: Component) -> Floats:
+def widening(alone: LawAlone, weights: Floats, component: Component, share: float = 1.0) -> Floats:
     """The covariance of the law's own point if `component` describes the rows, in the units of its textbook spread.
 
     The point moves by B·e when the rows move by e, with B = (JᵀWJ)⁻¹JᵀW. So its covariance is BΣBᵀ, where Σ is that of
-    the noise and the correction. `weights` is W at the component's rows or cells.
+    the noise and the correction. `weights` is W at the component's rows or cells. Only a `share` of the
+    correction's variance is counted.
     """
     fit, process, correction = alone.estimate, component.process, component.correction
     same = np.eye(fit.point.size)
@@ -29,14 +30,29 @@ def widening(alone: LawAlone, weights: Floats, component: Component) -> Floats:
     effects = fit.law.evaluate(fit.point, process.seen.x)[1] @ fit.spread * np.sqrt(weights / fit.variance)[:, None]
     scaled = effects * process.scale(correction.tilt, process.places)[:, None]
     pulls = scaled * np.sqrt(weights)[:, None]
-    of_rows = scaled.T @ scaled + process.variance(correction.ratio) * pulls.T @ process.correlations @ pulls
+    of_rows = scaled.T @ scaled + share * process.variance(correction.ratio) * pulls.T @ process.correlations @ pulls
     untold = same - effects.T @ effects  # what a prior settles, or nothing does
     return untold + of_rows * component.estimate.variance / fit.variance
 
 
-def root_of(covariance: Floats) -> Floats:
+def _seen_share(component: Component) -> float:
+    """Of the correction's variance, the part that the rows show.
+
+    The process puts much of its variance into trends that the law itself could follow. A forecast must allow for
+    those, but to a constant they are part of the law, and would make its interval several times too wide.
+    """
+    process, correction = component.process, component.correction
+    if not correction.ratio:
+        return 1.0
+    shown = component.corrected_by(Points(process, process.seen.x)) / process.scale(correction.tilt, process.places)
+    expected = process.variance(correction.ratio) * component.estimate.variance * (1 - process.correlations.mean())
+    return min(float(np.mean(shown**2)) / expected, 1.0) if expected > 0 else 1.0
+
+
+def root_of(covariance: Floats, least: float = 0.0) -> Floats:
+    """With no variance below `least`."""
     variances, directions = np.linalg.eigh(covariance)
-    return directions * np.sqrt(variances.clip(0))
+    return directions * np.sqrt(variances.clip(least))
 
 
 def with_constants(mixture: WeightedLaws, alone: LawAlone, weights: Floats) -> WeightedLaws:
@@ -44,10 +60,13 @@ def with_constants(mixture: WeightedLaws, alone: LawAlone, weights: Floats) -> W
     fit, seen, of_best = alone.estimate, alone.seen, mixture.only(alone.estimate.law)
     holds = of_best.holds()
     chosen = [index for index, part in enumerate(of_best.components) if holds == (part.correction.ratio == 0)] or [0]
-    widenings = [widening(alone, weights, of_best.components[index]) for index in chosen]
+    parts = [of_best.components[index] for index in chosen]
+    widenings = [widening(alone, weights, part, _seen_share(part)) for part in parts]
     shares = np.exp(of_best.log_weights[chosen] - of_best.log_weights[chosen].max())
     covariance = widenings[0] if holds else np.tensordot(shares / shares.sum(), widenings, 1)
-    spread = fit.spread @ root_of(covariance) * math.sqrt(inefficiency(alone.tails.freedom))
+    spread = (
+        fit.spread @ root_of(covariance, least=0.0 if holds else 1.0) * math.sqrt(inefficiency(alone.tails.freedom))
+    )
     if seen.z.size > MOST_CELLS:  # a profile needs only the shape of the valley, which some exact rows give
         some = spaced_rows(seen.z.size, MOST_CELLS)
         share = seen.precision.sum() / seen.precision[some].sum()
