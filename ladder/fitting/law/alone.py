@@ -37,6 +37,8 @@ def axes_for(rows: LawRows, errors: str | None) -> list[Transform]:
         axes["relative"] = natural_axis(rows.y)
     if _are_counts(rows.y) and rows.sigma is None:
         axes["counts"] = counts.ROOT_AXIS
+    if errors is None and rows.sigma is not None:  # the axis on which it is most nearly of one size
+        return [min(axes.values(), key=lambda axis: np.log(rows.errors(axis)).std())]
     if errors is None:
         return list(axes.values())
     if errors in axes:

@@ -22,6 +22,7 @@ _LOG_ODDS = {Kind.LINEAR: 0.0, Kind.LOG: 1.5, Kind.ROOT: 2.0}  # of each kind of
 _POLISHED = 3  # of the search's fits, if it saw only some rows
 _CLEARLY = 2.0  # the log odds by which a later fit must beat an earlier one
 _WILD = 0.05  # a weight at which a row may have led the search astray
+_EXTREME = 1e30  # a constant beyond this, or its reciprocal, moves by decades, so that no square overflows
 _FAR_BETTER = 7.0  # log odds
 
 
@@ -39,7 +40,9 @@ class Choice:
 
 
 def _refined(written: Written, axis: Transform, constants: Floats, seen: Observations, hints: Hints) -> Estimate:
-    law = FormulaLaw.around(written.formula(), axis, constants, hints.limits(written.constants))
+    is_extreme = (constants != 0) & ~((1 / _EXTREME < np.abs(constants)) & (np.abs(constants) < _EXTREME))
+    formula = replace(written.formula(), magnitudes=tuple((written.anatomy.magnitudes | is_extreme).tolist()))
+    law = FormulaLaw.around(formula, axis, constants, hints.limits(written.constants))
     return refined(law, law.point(constants), seen)
 
 

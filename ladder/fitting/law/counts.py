@@ -28,9 +28,9 @@ def deviances(means: Floats, counts: Floats) -> tuple[Floats, Floats]:
 
 
 def information(means: Floats) -> Floats:
-    """Fisher's, on the root axis, in one count with each mean."""
+    """Fisher's, on the root axis, in one count with each mean. Rows of zeros cannot rule out half a count in all."""
     means = np.maximum(means, _LEAST_MEAN)
-    return ROOT_AXIS.stretch(ROOT_AXIS(means)) ** 2 / means
+    return ROOT_AXIS.stretch(ROOT_AXIS(means)) ** 2 / np.maximum(means, 0.5 / means.size)
 
 
 def dispersion(means: Floats, counts: Floats, weights: Floats, constants: int) -> float:

@@ -76,7 +76,7 @@ def _pilot(starts: Sequence[weighing.Start], process: Process, plan: LawPlan) ->
     best = latest = weighing.pilot(starts, process, plan)
     assert best is not None, "a law that was fitted has a tangent"
     for length in _SHORTER_LENGTHS if plan.correction else ():
-        if latest is None or not _neighbours_agree(latest):
+        if latest is None or not ((latest is best and best.correction.ratio) or _neighbours_agree(latest)):
             break
         latest = weighing.pilot(starts, replace(process, length=float(length)), plan)
         if latest is not None and weighing.evidence(latest) > weighing.evidence(best) + _SHORTER_COST:

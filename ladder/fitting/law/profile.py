@@ -79,6 +79,13 @@ class OwnConstants:
         size = self.estimate.point.size
         return self.estimate.law.bounds or (np.full(size, -np.inf), np.full(size, np.inf))
 
+    @cached_property
+    def _has_error(self) -> np.ndarray:
+        """Which constants have a standard error: they have an effect on the rows that no others can undo."""
+        errors = np.linalg.norm(self.estimate.spread, axis=1) / math.sqrt(self.estimate.variance)
+        effects = np.linalg.norm(self._at_centre[:, :-1], axis=0) * errors
+        return (1 / _NO_EFFECT < effects) & (effects < _NO_EFFECT)
+
     def _end(self, index: int, way: int, quantile: float) -> float:
         """A limit of one coordinate of the point."""
         fit, centre, (lower, upper) = self.estimate, self.estimate.point, self._bounds
@@ -86,8 +93,8 @@ class OwnConstants:
         furthest = abs((upper if way > 0 else lower)[index] - centre[index])
         covariances = fit.spread @ fit.spread[index]
         error = math.sqrt(covariances[index])
-        effect = np.linalg.norm(self._at_centre[:, index]) * error / math.sqrt(fit.variance)
-        if not 1 / _NO_EFFECT < effect < _NO_EFFECT:
+        is_level = not self._at_centre[:, index].any()  # as the place of a step is, between two rows
+        if not (is_level or self._has_error[index]):
             return centre[index] + way * furthest
 
         def best_at(distance: float, start: Floats) -> tuple[float, Floats]:
@@ -147,5 +154,6 @@ class OwnConstants:
             formulas = {text: self._derived_row(text, quantile) for text in derive if text not in law.names}
             ends = [[self._end(index, way, quantile) for index in range(fit.point.size)] for way in (-1, 1)]
             errors = np.abs(law.rates(fit.point)) * np.linalg.norm(self.spread, axis=1)
-            columns = [fit.constants, errors, *(law.constants(np.array(end)) for end in ends)]
+            lower, upper = (law.constants(np.array(end)) for end in ends)
+            columns = [fit.constants, np.where(self._has_error, errors, (upper - lower) / 2 / quantile), lower, upper]
         return dict(zip(law.names, np.column_stack(columns).tolist(), strict=True)) | formulas

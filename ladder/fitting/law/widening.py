@@ -15,6 +15,8 @@ from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import MOST_CELLS
 
+_UNSEEN = 2.0  # the fit takes up about half of a smooth misfit, so its variance is this times what is left
+
 
 def widening(alone: LawAlone, weights: Floats, component: Component, share: float = 1.0) -> Floats:
     """The covariance of the law's own point if `component` describes the rows, in the units of its textbook spread.
@@ -36,7 +38,7 @@ def widening(alone: LawAlone, weights: Floats, component: Component, share: floa
 
 
 def _seen_share(component: Component) -> float:
-    """Of the correction's variance, the part that the rows show.
+    """The share of the correction's variance that is in proportion to the misfit which the rows show.
 
     The process puts much of its variance into trends that the law itself could follow. A forecast must allow for
     those, but to a constant they are part of the law, and would make its interval several times too wide.
@@ -46,7 +48,7 @@ def _seen_share(component: Component) -> float:
         return 1.0
     shown = component.corrected_by(Points(process, process.seen.x)) / process.scale(correction.tilt, process.places)
     expected = process.variance(correction.ratio) * component.estimate.variance * (1 - process.correlations.mean())
-    return min(float(np.mean(shown**2)) / expected, 1.0) if expected > 0 else 1.0
+    return min(_UNSEEN * float(np.mean(shown**2)) / expected, 1.0) if expected > 0 else 1.0
 
 
 def root_of(covariance: Floats, least: float = 0.0) -> Floats:

@@ -60,7 +60,8 @@ class _Reader:
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return self._node(operand)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return Node(NEGATE, (self._node(operand),))
+                node = self._node(operand)
+                return node.arguments[0] if node.operation is NEGATE else Node(NEGATE, (node,))
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in ARITHMETIC:
                 operation = ARITHMETIC[type(sign)]
                 return Node(operation, (self._node(left, operation is POWER), self._node(right)))
