@@ -40,7 +40,7 @@ class Choice:
 
 
 def _refined(written: Written, axis: Transform, constants: Floats, seen: Observations, hints: Hints) -> Estimate:
-    is_extreme = (constants != 0) & ~((1 / _EXTREME < np.abs(constants)) & (np.abs(constants) < _EXTREME))
+    is_extreme = (constants != 0) & ~((np.abs(constants) > 1 / _EXTREME) & (np.abs(constants) < _EXTREME))
     formula = replace(written.formula(), magnitudes=tuple((written.anatomy.magnitudes | is_extreme).tolist()))
     law = FormulaLaw.around(formula, axis, constants, hints.limits(written.constants))
     return refined(law, law.point(constants), seen)

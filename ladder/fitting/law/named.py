@@ -19,7 +19,7 @@ from ladder.fitting.law.mixture import WeightedLaws
 from ladder.fitting.law.plan import LawPlan
 from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.rows import MOST_CELLS, LawRows, cells_of
-from ladder.fitting.law.widening import root_of, widening, with_constants
+from ladder.fitting.law.widening import with_constants
 from ladder.fitting.measures import RELATIVE_FROM, decades, mean_error
 from ladder.fitting.transforms import sums
 from ladder.problem.samples import Samples
@@ -84,19 +84,17 @@ def _pilot(starts: Sequence[weighing.Start], process: Process, plan: LawPlan) ->
     return best
 
 
-def _weights_at_cells(alone: LawAlone, cells: Integers | None) -> Floats:
-    return alone.information if cells is None else sums(cells, alone.information)
-
-
-def _held(component: Component, cells: Integers | None) -> Component:
-    """The component with its law's own constants, and with their errors under its correction."""
-    assert isinstance(component.estimate.law, _Tangent)
-    alone = component.estimate.law.alone
-    spread = alone.estimate.spread @ root_of(widening(alone, _weights_at_cells(alone, cells), component))
-    fit = replace(component.estimate, law=alone.estimate.law, point=alone.estimate.point, spread=spread)
-    if alone.seen.counted is not None and not component.correction.ratio:
+def _held(component: Component) -> Component:
+    """The component with its law's own constants in place of its tangent's."""
+    tangent = component.estimate
+    assert isinstance(tangent.law, _Tangent)
+    alone = tangent.law.alone
+    fit = replace(tangent, law=alone.estimate.law, point=alone.estimate.point)
+    if component.correction.ratio:
+        return replace(component, estimate=fit, shift=tangent.point - fit.point)
+    if alone.seen.counted is not None:
         fit = replace(fit, variance=alone.estimate.variance, freedom=alone.estimate.freedom)
-    return replace(component, estimate=fit)
+    return replace(component, estimate=fit if component.correction.tilt else replace(fit, spread=alone.estimate.spread))
 
 
 def _observations(rows: LawRows, choice: Choice) -> Observations:
@@ -125,7 +123,7 @@ def _corrected(rows: LawRows, plan: LawPlan, choice: Choice, cells: Integers | N
         raise LadderError(f"the law {best.estimate.law.text!r} is undefined between some of the rows")
     log_weights = weighing.log_priors(components, _HOLDS) + [weighing.evidence(part) for part in components]
     kept, log_weights = weighing.heaviest(components, log_weights)
-    held = tuple(_held(component, cells) for component in kept)
+    held = tuple(map(_held, kept))
     return WeightedLaws(rows, choice.axis, held, log_weights, tails, choice.left_out)
 
 
@@ -172,4 +170,4 @@ def fit_named(rows: LawRows, plan: LawPlan) -> WeightedLaws:
     if len(mixture.laws) > 1 and not mixture.holds():
         mixture = _by_backtest(mixture, plan)
     alone = next(alone for alone in choice.fits if alone.estimate.law is mixture.best.estimate.law)
-    return with_constants(mixture, alone, _weights_at_cells(alone, cells))
+    return with_constants(mixture, alone, alone.information if cells is None else sums(cells, alone.information))

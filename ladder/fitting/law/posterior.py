@@ -67,18 +67,23 @@ class Errors:
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """One law under one correction."""
+    """One law under one correction.
+
+    A formula keeps its own constants. Where the rows would move them by a `shift` once the correction is allowed for,
+    the effect of that on the law counts as part of the correction, and fades with it.
+    """
 
     process: Process
     correction: Correction
     estimate: Estimate
+    shift: Floats | None = None
 
     @cached_property
     def covariance(self) -> Covariance:
         return self.process.covariance(self.correction)
 
     def __getstate__(self) -> dict:
-        return {"process": self.process, "correction": self.correction, "estimate": self.estimate}
+        return {"process": self.process, "correction": self.correction, "estimate": self.estimate, "shift": self.shift}
 
     @cached_property
     def _rows(self) -> Floats:
@@ -86,6 +91,8 @@ class Component:
         fit, seen = self.estimate, self.process.seen
         with np.errstate(all="ignore"):
             z, jacobian = fit.law.evaluate(fit.point, seen.x)
+        if self.shift is not None:
+            z = z + jacobian @ self.shift
         return self.covariance.whiten(np.column_stack([jacobian @ fit.spread, seen.z - z]))
 
     @cached_property
@@ -96,7 +103,10 @@ class Component:
         """The correction's mean."""
         if not self.correction.ratio:
             return np.zeros(len(points.x))
-        return np.exp(self.correction.tilt * points.trend) * (self._pulls @ points.to_rows)
+        smooth = np.exp(self.correction.tilt * points.trend) * (self._pulls @ points.to_rows)
+        if self.shift is None:
+            return smooth
+        return smooth + np.nan_to_num(self.estimate.law.evaluate(self.estimate.point, points.x)[1] @ self.shift)
 
     def mean(self, points: Points) -> Floats:
         of_law = self.estimate.law.evaluate(self.estimate.point, points.x)[0]

@@ -84,7 +84,7 @@ class OwnConstants:
         """Which constants have a standard error: they have an effect on the rows that no others can undo."""
         errors = np.linalg.norm(self.estimate.spread, axis=1) / math.sqrt(self.estimate.variance)
         effects = np.linalg.norm(self._at_centre[:, :-1], axis=0) * errors
-        return (1 / _NO_EFFECT < effects) & (effects < _NO_EFFECT)
+        return (effects > 1 / _NO_EFFECT) & (effects < _NO_EFFECT)
 
     def _end(self, index: int, way: int, quantile: float) -> float:
         """A limit of one coordinate of the point."""

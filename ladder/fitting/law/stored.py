@@ -66,6 +66,7 @@ def _law(description: dict[str, Any], names: tuple[str, ...], inputs: InputAxes,
 def _component_variables(mixture: WeightedLaws, laws: list[Law]) -> dict[str, Variable]:
     estimates = [component.estimate for component in mixture.components]
     corrections = [component.correction for component in mixture.components]
+    shifts = [np.zeros(0) if component.shift is None else component.shift for component in mixture.components]
     most = max(estimate.point.size for estimate in estimates)
 
     def column(values: Any, long_name: str, *dims: str) -> Variable:
@@ -83,6 +84,7 @@ def _component_variables(mixture: WeightedLaws, laws: list[Law]) -> dict[str, Va
         "freedom": column([e.freedom for e in estimates], "degrees of freedom of that variance"),
         "log_evidence": column([e.log_evidence for e in estimates], "log evidence of the rows"),
         "point": column([padded(e.point) for e in estimates], "coordinates of its constants", "constant"),
+        "shift": column(list(map(padded, shifts)), "their change under the correction, if it fades", "constant"),
         "spread": column([padded(e.spread) for e in estimates], "a root of their covariance", "constant", "direction"),
     }
 
@@ -171,6 +173,8 @@ def restored(arrays: Mapping[str, np.ndarray], names: tuple[str, ...]) -> Weight
     components = []
     for index, law_index in enumerate(arrays["law_index"]):
         correction = Correction(float(arrays["ratio"][index]), float(arrays["tilt"][index]))
-        components.append(Component(process, correction, _estimate(arrays, index, laws[law_index])))
+        fit = _estimate(arrays, index, laws[law_index])
+        shift = arrays["shift"][index, : fit.point.size] if "shift" in arrays else np.zeros(0)
+        components.append(Component(process, correction, fit, shift if shift.any() else None))
     own_constants = _own_constants(arrays, laws[0])
     return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], float(arrays["tails"]), {}, own_constants)

@@ -18,12 +18,11 @@ from ladder.fitting.law.rows import MOST_CELLS
 _UNSEEN = 2.0  # the fit takes up about half of a smooth misfit, so its variance is this times what is left
 
 
-def widening(alone: LawAlone, weights: Floats, component: Component, share: float = 1.0) -> Floats:
+def _widening(alone: LawAlone, weights: Floats, component: Component) -> Floats:
     """The covariance of the law's own point if `component` describes the rows, in the units of its textbook spread.
 
     The point moves by B·e when the rows move by e, with B = (JᵀWJ)⁻¹JᵀW. So its covariance is BΣBᵀ, where Σ is that of
-    the noise and the correction. `weights` is W at the component's rows or cells. Only a `share` of the
-    correction's variance is counted.
+    the noise and the correction. `weights` is W at the component's rows or cells.
     """
     fit, process, correction = alone.estimate, component.process, component.correction
     same = np.eye(fit.point.size)
@@ -32,7 +31,8 @@ def widening(alone: LawAlone, weights: Floats, component: Component, share: floa
     effects = fit.law.evaluate(fit.point, process.seen.x)[1] @ fit.spread * np.sqrt(weights / fit.variance)[:, None]
     scaled = effects * process.scale(correction.tilt, process.places)[:, None]
     pulls = scaled * np.sqrt(weights)[:, None]
-    of_rows = scaled.T @ scaled + share * process.variance(correction.ratio) * pulls.T @ process.correlations @ pulls
+    variance = _seen_share(component) * process.variance(correction.ratio)
+    of_rows = scaled.T @ scaled + variance * pulls.T @ process.correlations @ pulls
     untold = same - effects.T @ effects  # what a prior settles, or nothing does
     return untold + of_rows * component.estimate.variance / fit.variance
 
@@ -51,7 +51,7 @@ def _seen_share(component: Component) -> float:
     return min(_UNSEEN * float(np.mean(shown**2)) / expected, 1.0) if expected > 0 else 1.0
 
 
-def root_of(covariance: Floats, least: float = 0.0) -> Floats:
+def _root_of(covariance: Floats, least: float) -> Floats:
     """With no variance below `least`."""
     variances, directions = np.linalg.eigh(covariance)
     return directions * np.sqrt(variances.clip(least))
@@ -62,12 +62,11 @@ def with_constants(mixture: WeightedLaws, alone: LawAlone, weights: Floats) -> W
     fit, seen, of_best = alone.estimate, alone.seen, mixture.only(alone.estimate.law)
     holds = of_best.holds()
     chosen = [index for index, part in enumerate(of_best.components) if holds == (part.correction.ratio == 0)] or [0]
-    parts = [of_best.components[index] for index in chosen]
-    widenings = [widening(alone, weights, part, _seen_share(part)) for part in parts]
+    widenings = [_widening(alone, weights, of_best.components[index]) for index in chosen]
     shares = np.exp(of_best.log_weights[chosen] - of_best.log_weights[chosen].max())
     covariance = widenings[0] if holds else np.tensordot(shares / shares.sum(), widenings, 1)
     spread = (
-        fit.spread @ root_of(covariance, least=0.0 if holds else 1.0) * math.sqrt(inefficiency(alone.tails.freedom))
+        fit.spread @ _root_of(covariance, least=0.0 if holds else 1.0) * math.sqrt(inefficiency(alone.tails.freedom))
     )
     if seen.z.size > MOST_CELLS:  # a profile needs only the shape of the valley, which some exact rows give
         some = spaced_rows(seen.z.size, MOST_CELLS)
