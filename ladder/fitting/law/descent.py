@@ -48,7 +48,7 @@ class Landscape:
     precision: Floats
     limits: tuple[Floats, Floats]
     free: np.ndarray
-    resolution: float  # the span of an input over its usual step, in all the rows of which these are some
+    resolution: float  # the span of an input over a short step, in all the rows of which these are some
 
     @cached_property
     def y(self) -> Floats:

@@ -12,6 +12,7 @@ from ladder.fitting.law.descent import Landscape
 _NEGATIVE_SHARE = 0.35  # in the half of the guesses that may be negative: most formulas are written for positive ones
 _BALANCED_SHARES = (0.0, 0.7, 1.0, 1.0)  # of the constants of a guess; each guess has one of these
 _MOST_SPEEDS = 20_000  # at which a periodogram is taken
+_NEARLY_ALL = 0.8
 _SHARPNESS = 4  # a speed is drawn in proportion to this power of the periodogram
 
 
@@ -52,8 +53,8 @@ class Guesser:
     def _heard(self, term: Term, with_one: Floats, misses: Floats, count: int) -> Floats:
         """Multiples of an angle, most often those at which the `misses` have a wave."""
         if term not in self._waves:
-            angles = term.node.value(self.landscape.x.T, with_one)
-            steps = np.arange(1, min(math.pi * self.landscape.resolution, _MOST_SPEEDS))
+            angles = np.broadcast_to(term.node.value(self.landscape.x.T, with_one), misses.shape)
+            steps = np.arange(1, min(1 + math.pi * self.landscape.resolution, _MOST_SPEEDS))
             speeds = steps / np.ptp(angles)
             phases = np.outer(speeds, angles - angles.min()).astype(np.float32)
             self._waves[term] = speeds, np.cos(phases) + 1j * np.sin(phases)
@@ -84,7 +85,7 @@ class Guesser:
             if term.in_wave:  # up to half a turn from each row to the next
                 fastest = math.pi * self.landscape.resolution
                 choices = [fastest * self.rng.random(count) / span, fastest ** self.rng.random(count) / span]
-                if term.node.constants == set(term.slots):
+                if span[0] > 0 and np.mean(np.isclose(span, span[0])) > _NEARLY_ALL:  # other constants only shift it
                     choices += [self._heard(term, with_one[0], misses, count)] * 2
         rivals = [sign * rival.value(inputs, constants.T[:, :, None]) for sign, rival in term.rivals]
         if term.is_outermost:

@@ -26,6 +26,7 @@ _MOST_ROUNDS = 30
 _STEPS, _LAST_STEPS = 15, 150
 _ROUGH, _FINE = 1e-4, 1e-10  # relative gains in the sum of squares
 _ALIKE = 1e-3  # likewise
+_SHORT_STEP = 0.1  # a quantile; rows at uneven steps can show a wave that is faster than their usual step
 _FINALISTS = 8
 
 
@@ -129,7 +130,7 @@ def _landscape(written: Written, axis: Transform, seen: Observations, hints: Hin
     count = len(written.constants)
     limits = hints.limits(written.constants) or (np.full(count, -math.inf), np.full(count, math.inf))
     steps = [np.diff(np.unique(seen.x[:, column])) for column in written.anatomy.columns]
-    resolution = max((gaps.sum() / np.median(gaps) for gaps in steps if gaps.size), default=1.0)
+    resolution = max((gaps.sum() / np.quantile(gaps, _SHORT_STEP) for gaps in steps if gaps.size), default=1.0)
     return Landscape(written, axis, seen.x[rows], seen.z[rows], precision, limits, np.ones(count, bool), resolution)
 
 
