@@ -141,12 +141,23 @@ def _scaling_studies(data: Path) -> Iterator[Goal]:
         yield Goal(f"{name}: the best size at 100 times the budget, over the Huber fit's", ours / size, 0.85, 1.15)
 
 
+def _herbicides(data: Path) -> Iterator[Goal]:
+    plants = pd.read_csv(data / "herbicides.csv")
+    law = "low + (high - low)/(1 + (Dose/ec[Herbicide])**h[Herbicide])"
+    fitted = _fitted(law, plants[["Dose", "Herbicide"]], plants["DryMatter"], errors="constant")
+    of_nls = {"ec[Bentazone]": 28.64, "ec[Glyphosate]": 66.93, "ec[Glyphosate]/ec[Bentazone]": 2.337}
+    estimates = fitted.constants(list(of_nls))["estimate"]
+    for name, value in of_nls.items():
+        yield Goal(f"{name}, over the value from R's nls", estimates[name] / value, 0.9995, 1.0005)
+
+
 def published(data: Path | None) -> Iterator[Goal]:
     if data is None:
         print("This needs --data.")
         return
     yield from _nist(data)
     yield from _scaling_studies(data)
+    yield from _herbicides(data)
 
 
 def _is_solved(law: KnownLaw, errors: str, rng: np.random.Generator) -> bool | None:

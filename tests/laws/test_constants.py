@@ -124,7 +124,7 @@ def test_where_no_law_holds_the_best_forecast_ranks_first():
 
 def test_a_law_has_no_say_past_its_pole():
     x = np.array([1, 4, 8, 12, 16, 20, 24, 28, 32, 48, 64.0])
-    y = 21 * x / (1 + 0.055 * (x - 1) - 5e-5 * x * (x - 1)) * np.exp(0.02 * normal(11))
+    y = 21 * x / (1 + 0.055 * (x - 1) - 1.5e-4 * x * (x - 1)) * np.exp(0.02 * normal(11))
     laws, far = ["g*x/(1 + a*(x - 1))", "g*x/(1 + a*(x - 1) + b*x*(x - 1))"], np.geomspace(1, 1e5, 400)
     both = LadderRegressor(law=laws).fit(x, y)
     assert both.laws_["law"][0] == laws[0] and both.laws_["weight"][1] > 0.01
