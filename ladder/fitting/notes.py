@@ -36,7 +36,7 @@ def _beyond_limits(samples: Samples, options: Options) -> list[str]:
 
 
 def _failed(samples: Samples, options: Options) -> list[str]:
-    count = np.count_nonzero(failed_runs(samples.x - options.origin[0], samples.y - options.origin[1]))
+    count = int(failed_runs(samples.x - options.origin[0], samples.y - options.origin[1]).sum())
     if not count or options.errors:
         return []
     return [
