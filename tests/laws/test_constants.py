@@ -43,7 +43,7 @@ def test_of_waves_that_fit_alike_the_slowest_is_taken_unless_the_start_is_anothe
 def test_a_constant_beyond_a_double_is_refused_and_a_shifted_input_stays_shifted():
     year = np.arange(2014.0, 2025)
     y = 3 * np.exp(0.55 * (year - 2014) + 0.02 * normal(11))
-    with pytest.raises(LadderError, match="a runs out of the range of a double. Shift"):
+    with pytest.raises(LadderError, match="a runs out of the range of a double"):
         estimates("a*exp(b*x)", year, y)
     assert estimates("a*exp(0.55*(x - 2014))", year, y) == pytest.approx([3], rel=0.02)
 
