@@ -122,6 +122,17 @@ def test_constant_exact_and_repeated_columns_spoil_no_other():
     assert (np.abs(model.predict(table(new), "extrapolate") - outputs(new)).mean(axis=0) < [0.006, 1e-12, 1e-7]).all()
 
 
+def test_a_plane_is_fitted_as_one(tmp_path):
+    x = square(60)
+    design = np.column_stack([np.ones(60), x])
+    y = design @ [5, 1, -2] + noise(x[:, 0], 0.01)
+    ladder.save(train(x, y), tmp_path / "m.nc")
+    model = ladder.load(tmp_path / "m.nc")
+    np.testing.assert_allclose(model.predict(x), design @ np.linalg.lstsq(design, y)[0], atol=1e-3)
+    lower, upper = model.predict_interval(x)
+    assert (upper - lower).mean() == pytest.approx(2 * 1.645 * 0.01, rel=0.25)
+
+
 def test_weights_are_copies_and_copies_are_no_proof_that_there_is_no_noise():
     x, copies = square(80), np.arange(80) % 3 + 1
     y = bent(x) + noise(x, 0.05)

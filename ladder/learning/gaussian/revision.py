@@ -14,7 +14,7 @@ from ladder.learning.gaussian.layer import blocks
 from ladder.learning.gaussian.levels import as_rows, error_columns
 from ladder.learning.gaussian.model import GaussianLadder
 from ladder.learning.gaussian.process import NestedBasis, Process
-from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial, choose_kernels
+from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial, choose_kernels, plane_if_enough
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 
@@ -176,7 +176,9 @@ def _processes(
     to_beat = sum(step.evidence[outputs] for step in model.steps) + rows.size * np.log(spread)
     to_beat -= _LEVEL_ALLOWANCE * (model.depth + 1)
     for group, trial in choose_kernels(_pilot(table)):
-        process, evidence = _fit(table, group, trial, task, rng)
+        # A bend that the pilot cannot show may still be plain in all the rows.
+        has_seen_all = len(trial.pilot.y) == rows.size
+        process, evidence = _fit(table, group, plane_if_enough(trial) if has_seen_all else trial, task, rng)
         weights, variance = process.weights * spread[group], process.variance * spread[group] ** 2
         weights[0] += centre[group]
         process = replace(process, outputs=outputs[group], weights=weights, variance=variance)

@@ -36,7 +36,8 @@ _DAMPINGS = (0.0, *(0.03 * 4.0 ** np.arange(12)))
 _MOST_REFUSED = 4  # steps in a row that do not raise the score
 _SETTLED = 0.3  # a rise of the log evidence that is not worth another step
 _WORTH_A_PART = 2.0  # the rise of the log evidence for which a part is kept
-_WORTH_A_KERNEL = 3.0  # and for which an output gets its own kernel, beyond what chance would give
+_WORTH_BUMPS = 4.0  # the same for any part against a plane, which is higher as many lengths have been tried
+_WORTH_A_KERNEL = 3.0  # that for which an output gets its own kernel, beyond what chance would give
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,6 +274,15 @@ def _best(pilot: Pilot, tries_polar: bool, *known: Kernel) -> Trial:
     if not known:  # fine detail can pass for noise in fewer rows
         trials.append(_start(pilot, SMOOTH, *_STARTS[1]))
     return _climbed(max(trials, key=_worth))
+
+
+def plane_if_enough(trial: Trial) -> Trial:
+    """Without its bumps, unless they earn their place: they would follow some of the noise."""
+    parameters = trial.kernel.parameters.copy()
+    parameters[[SMOOTH, POLAR]] = -np.inf
+    parameters[LINEAR] = trial.pilot.prior.mean[LINEAR]
+    plane = _climbed(Trial(Kernel(parameters), trial.pilot))
+    return plane if plane.score > _worth(trial) - _WORTH_BUMPS else trial
 
 
 def _wants_its_own(shared: Trial, output: int) -> bool:
