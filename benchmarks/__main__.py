@@ -11,8 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import (
     curve_awkward,
+    curve_counts,
     curve_families,
     curve_generated,
+    curve_levelling,
     curve_public,
     curve_rules,
     dimensions,
@@ -53,6 +55,8 @@ def main() -> None:
         "public": partial(curve_public.run, options),
         "generated": partial(curve_generated.run, arguments.cache),
         "families": partial(curve_families.run, arguments.cache),
+        "levelling": curve_levelling.run,
+        "counts": curve_counts.run,
         "awkward": curve_awkward.run,
         "rules": partial(curve_rules.run, arguments.data),
         "fitting": fitting.run,

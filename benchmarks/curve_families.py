@@ -12,7 +12,7 @@ from scipy.stats import gmean
 import ladder
 from benchmarks import curve_peers
 from benchmarks.curve_data import Split
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, keep, show
 from ladder.arrays import Floats
 
 Range = tuple[float, float]
@@ -107,13 +107,14 @@ def run(cache: Path | None) -> Iterator[Goal]:
     rows = {}
     for name in FAMILIES:
         curves = list(draw(name, _COUNT, _SEED))
-        found = pd.DataFrame(map(score, curves))
+        scores = pd.DataFrame(map(score, curves))
         peer = Memory(cache, verbose=0).cache(curve_peers.predict)("mgcv", curves)
-        found["mgcv"] = [rmsle(predicted, curve.new_y) for predicted, curve in zip(peer, curves, strict=True)]
-        rows[name] = {**found.mean(), "standard error": found["ladder"].sem()}
+        scores["mgcv"] = [rmsle(predicted, curve.new_y) for predicted, curve in zip(peer, curves, strict=True)]
+        rows[name] = {**scores.mean(), "standard error": scores["ladder"].sem()}
     table = pd.DataFrame(rows).T[["ladder", "standard error", "mgcv", "cover", "law found"]]
     ratios = table["ladder"] / _RELEASED
     show(f"Mean RMSLE of {_COUNT} forecasts", table.assign(**{"over c8ce38b": ratios}).reset_index(names="family"))
+    keep(table.reset_index(names="family"), "curves_families")
     yield Goal("families: error over mgcv's", gmean(table["ladder"] / table["mgcv"]), most=1)
     yield Goal("families: error over c8ce38b's", gmean(ratios), most=0.7)
     yield Goal("families: the same for the worst", ratios.max(), most=1.25)

@@ -16,7 +16,7 @@ from benchmarks.curve_data import Split
 from benchmarks.curve_peers import CURVE_PEERS, GENERAL_PEERS
 from benchmarks.curve_shapes import Generated
 from benchmarks.guarantees import TARGETS
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, keep, show
 from ladder.arrays import Floats
 from ladder.problem.distribution import PowerLaw, label
 from ladder.problem.scales import Scales
@@ -55,6 +55,7 @@ def targets(cache: Path | None) -> Iterator[Goal]:
     by_case["over best"] = by_case["ladder"] / by_case[list(GENERAL_PEERS)].min(axis=1)
     by_case.loc[("all", ""), :] = overall = by_case.agg(gmean)
     show("Risk with 2% noise: geometric means of five seeds", by_case.reset_index())
+    keep(by_case.reset_index(), "curves_targets")
     yield Goal("risk over the best peer's, the best chosen afresh for each case", overall["over best"], most=1.05)
     for end in ("min", "max"):
         yield Goal(f"coverage of 90% intervals, {end} over the runs", runs["cover"].agg(end), 0.85, 0.95)
@@ -103,6 +104,7 @@ def shapes(cache: Path | None) -> Iterator[Goal]:
         table = ratios.groupby("shape", sort=False).agg(gmean).join(covers.groupby("shape").mean())
         table.loc["all"] = pd.concat([ratios.agg(gmean), covers.mean()])
         show(f"Error over mgcv's, and coverage of 90% intervals, {where} the data", table.reset_index())
+        keep(table.reset_index(), f"curves_shapes_{where}")
         for name in _INTERVALS:
             yield Goal(f"{where} the data: coverage of the {name}'s intervals", covers[name].mean(), 0.85, 0.95)
 

@@ -21,7 +21,8 @@ GROWTHS: dict[str, Callable[[Floats, float], Floats]] = {
 }
 _HELD_OUT = 5
 _COUNT, _SEED = 100, 1  # the constants were chosen with seed 0
-_RELEASED = (1.0, 1.0, 1.0, 1.0)  # the mean RMSLE of version 0.3.0 on those curves, in the order of the growths
+# The mean RMSLE of version 0.3.0 on those curves, in the order of the growths. The goals are set against it.
+_RELEASED = (0.3926, 0.1425, 0.07102, 0.1159)
 
 
 def _time_to_reach(share: float, name: str, first: float) -> float:

@@ -14,7 +14,7 @@ import ladder
 from benchmarks import curve_peers
 from benchmarks.curve_data import FURTHER_SETS, SETS, Case, learning_cases, set_cases
 from benchmarks.curve_peers import CURVE_PEERS, GENERAL_PEERS
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, keep, show
 from ladder.arrays import Floats
 
 _CAP = 3.0  # on each |log(prediction/y)|; a prediction that is not positive gets it too
@@ -57,14 +57,14 @@ def _measure(cases: list[Case], options: Options) -> pd.DataFrame:
     peers: dict[str, Callable[..., list[Floats]]] = {
         name: partial(cached(curve_peers.predict), name) for name in CURVE_PEERS | GENERAL_PEERS
     }
-    found = {"ladder": [own_errors(case) for case in cases]}
+    measured = {"ladder": [own_errors(case) for case in cases]}
     for name, peer in peers.items():
         predictions = iter(peer([split for case in cases for split in case.splits]))
-        found[name] = [errors(case, [next(predictions) for _ in case.splits]) for case in cases]
+        measured[name] = [errors(case, [next(predictions) for _ in case.splits]) for case in cases]
     index = pd.MultiIndex.from_tuples(
         [("tuned" if case.tuned else "untouched", case.name) for case in cases], names=["part", "data"]
     )
-    tables = {name: pd.DataFrame(rows, index) for name, rows in found.items()}
+    tables = {name: pd.DataFrame(rows, index) for name, rows in measured.items()}
     tables[_BEST_GENERAL] = pd.concat([tables.pop(name) for name in GENERAL_PEERS]).groupby(index.names).min()
     return pd.concat(tables, axis=1).swaplevel(axis=1)
 
@@ -80,12 +80,17 @@ def _cases(cases: Iterator[Case], setting: str, options: Options) -> list[Case]:
 
 
 def _sets(setting: str, folder: Path, options: Options) -> Iterator[Goal]:
-    found, title = _measure(_cases(set_cases(SETS, folder), setting, options), options), _TITLES[setting]
-    ratios = {name: found[name].div(found[name, "mgcv"], axis=0).drop(columns="mgcv") for name in ("log", "absolute")}
-    cover = found["cover", "ladder"]
-    extra = {"mgcv's error": found["log", "mgcv"], "ladder's MAE": found["absolute", "ladder"]}
-    extra |= {"mgcv's MAE": found["absolute", "mgcv"], "cover": cover}
-    show(f"Error over mgcv's, {title}", ratios["log"].assign(**extra).reset_index())
+    measured, title = _measure(_cases(set_cases(SETS, folder), setting, options), options), _TITLES[setting]
+    ratios = {
+        name: measured[name].div(measured[name, "mgcv"], axis=0).drop(columns="mgcv") for name in ("log", "absolute")
+    }
+    cover = measured["cover", "ladder"]
+    extra = {"mgcv's error": measured["log", "mgcv"], "ladder's MAE": measured["absolute", "ladder"]}
+    extra |= {"mgcv's MAE": measured["absolute", "mgcv"], "cover": cover}
+    by_set = ratios["log"].assign(**extra).reset_index()
+    show(f"Error over mgcv's, {title}", by_set)
+    if not options.tuned_only:
+        keep(by_set, f"curves_{setting}")
     means = _by_part(ratios["log"], gmean).assign(cover=_by_part(cover.to_frame("cover"), pd.Series.mean))
     show("Its geometric means", means.reset_index())
     show("The same for mean absolute error", _by_part(ratios["absolute"], gmean).reset_index())
@@ -96,27 +101,30 @@ def _sets(setting: str, folder: Path, options: Options) -> Iterator[Goal]:
 
 
 def _learning(folder: Path, options: Options) -> Iterator[Goal]:
-    covers = []
+    covers, tables = [], {}
     for setting in ("image", "language", "training"):
-        found = _measure(_cases(learning_cases(folder), setting, options), options)
-        means = _by_part(found["rmsle"].assign(cover=found["cover", "ladder"]), pd.Series.mean)
+        measured = _measure(_cases(learning_cases(folder), setting, options), options)
+        means = _by_part(measured["rmsle"].assign(cover=measured["cover", "ladder"]), pd.Series.mean)
         show(f"Mean RMSLE on the {setting} curves", means.reset_index())
-        show("Mean absolute error", _by_part(found["absolute"], pd.Series.mean).reset_index())
+        show("Mean absolute error", _by_part(measured["absolute"], pd.Series.mean).reset_index())
+        tables[setting] = means
         most = 0.028 if setting == "image" else means.loc["all", "mgcv"]
         yield Goal(f"{setting} curves: mean RMSLE", means.loc["all", "ladder"], most=most)
         if setting == "training" and not options.tuned_only:
             own, peer = means.loc["untouched", ["ladder", "mgcv"]]
             yield Goal("untouched training curves: mean RMSLE", own, most=peer)
-        covers += list(found["cover", "ladder"])
+        covers += list(measured["cover", "ladder"])
+    if not options.tuned_only:
+        keep(pd.concat(tables, names=["curves", "part"]).reset_index(), "curves_learning")
     yield Goal("learning curves: coverage of 90% intervals", float(np.mean(covers)), 0.85, 0.95)
 
 
 def _further(folder: Path, options: Options) -> None:
     rows = {}
     for setting, title in _TITLES.items():
-        found = _measure(_cases(set_cases(FURTHER_SETS, folder), setting, options), options)
-        ratios = found["log"].div(found["log", "mgcv"], axis=0).drop(columns="mgcv")
-        rows[title] = {**ratios.agg(gmean), "cover": found["cover", "ladder"].mean()}
+        measured = _measure(_cases(set_cases(FURTHER_SETS, folder), setting, options), options)
+        ratios = measured["log"].div(measured["log", "mgcv"], axis=0).drop(columns="mgcv")
+        rows[title] = {**ratios.agg(gmean), "cover": measured["cover", "ladder"].mean()}
     show("Error over mgcv's on the further tuned sets", pd.DataFrame(rows).T.reset_index(names="setting"))
 
 

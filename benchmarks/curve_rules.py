@@ -17,7 +17,7 @@ import ladder
 from benchmarks import curve_awkward, curve_families, curve_rough
 from benchmarks.curve_data import FURTHER_SETS, SETS, learning_cases, set_cases
 from benchmarks.curve_public import own_errors
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, keep, show
 
 _SEED = 0  # of the curves on which the constants were chosen
 _TABLES, _ROUGH_CURVES, _FAMILY_CURVES = 400, 40, 25
@@ -38,10 +38,10 @@ def _always(value: Any) -> Callable[..., Any]:
 RULES = (
     Rule("the sanity prior", "wild tables", {"sanity.log_prior": lambda values, *_: np.zeros(values.shape[:-1])}),
     Rule("y's own units as a last resort", "wild tables", {"sanity.is_wild": _always(False)}),
-    Rule("rounding as noise", "sparse counts", {"noise.rounding": _always(0.0)}),
-    Rule("the mean of discrete labels", "counts", {"response._DISCRETE": 2}),
+    Rule("the likelihood of counts", "sparse counts", {"solve._unit_of_counts": _always(None)}),
+    Rule("rounding as noise", "sparse counts", {"response.CurveProblem.rounding": np.zeros(1)}),
+    Rule("the mean of tied labels", "wild tables", {"response._DISCRETE": 2}),
     Rule("the prior against no noise", "families", {"chain._RATIO_DECAY": 0, "chain._NOISE_LEAN": 0}),
-    Rule("tempered evidence", "largest", {"pooling._EVIDENCE_POWER": 1}),
     Rule("the trimmed mean", "families", {"pooling._TRIM": 0}),
     Rule("noise that grows or drifts", "uneven misses", {"noise._GROWTH_SPREAD": 0}),
     Rule("even noise on a log axis", "even noise", {"response._ADDITIVE_PRIOR": -1e9}),
@@ -49,6 +49,7 @@ RULES = (
     Rule("leaving out wild labels", "wild labels", {"noise._WILD": 1e9}),
     Rule("absolute loss", "heavy tails", {"noise.bend": _always(math.inf)}),
     Rule("the laws", "families", {"lawful.SHAPES": ()}),
+    Rule("doubting a distant ceiling", "families", {"lawful._USUAL_HEADROOM": 1e9}),
     Rule("runs in a law's residuals", "learning", {"lawful._runs": _always(0.0)}),
     Rule("doubting laws on a gentle fall", "learning", {"forecast.falls_gently": _always(0.0)}),
     Rule("a law's wider errors", "families' misses", {"lawful._INFLATION": 1}),
@@ -132,7 +133,6 @@ def _measures(folder: Path | None) -> dict[str, Callable[[], float]]:
         "even noise": partial(_awkward, ", even", "folded"),
         "uneven misses": _uneven_misses,
         "sparse counts": _sparse_misses,
-        "counts": partial(_awkward, "counts"),
         "families": lambda: _families()["error"],
         "families' misses": lambda: _families()["misses"],
         "families' widths": lambda: _families()["widths"],
@@ -156,6 +156,9 @@ def run(folder: Path | None) -> Iterator[Goal]:
             for name, value in rule.without.items():
                 stack.enter_context(patch(f"ladder.fitting.curve.{name}", value))
             rows.append((rule.name, rule.measure, usual[rule.measure], measures[rule.measure]()))
-    show("Each rule's measure", pd.DataFrame(rows, columns=["rule", "measure", "with", "without"]))
+    table = pd.DataFrame(rows, columns=["rule", "measure", "with", "without"])
+    show("Each rule's measure", table)
+    if folder is not None:
+        keep(table, "curves_rules")
     for name, _, with_it, without in rows:
         yield Goal(f"without {name}, its measure grows by a factor of", without / (with_it or 1.0), least=_CLEARLY)

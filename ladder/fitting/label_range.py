@@ -12,7 +12,7 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.options import NO_LIMITS, Limits, Options
-from ladder.fitting.rows import LEAST_DISPERSION, Rows, are_counts, are_outcomes
+from ladder.fitting.rows import LEAST_DISPERSION, Rows, are_counts, are_outcomes, count_unit
 
 # The words of a column's name that make it a share, and the ceilings that each allows. The first that holds is taken.
 _SHARE_WORDS = {
@@ -28,7 +28,8 @@ _NEAR = 0.03  # of the labels' range
 _LEAST_NEAR_ROWS = 3
 _LEAST_NEAR_SPAN = 0.1
 
-_CLEARLY = 2.0  # the log odds by which a line must beat a power law, and a bend must beat the line
+_OVER_POWER_LAW = 0.5  # the log odds by which a line must beat a power law or an exponential,
+_OVER_LINE = 3.0  # and by which a bend must beat the line
 _LEAST_EXPLAINED = 0.7  # the share of y's variance that a line explains, below which the labels are not straight
 
 
@@ -120,7 +121,7 @@ class LabelRange:
     def doubt(self, name: str, forecast: Floats) -> str | None:
         """What the user should know of forecasts that pass a doubted ceiling, if any does."""
         ceiling = self.doubted_ceiling
-        if not (forecast > ceiling).any():
+        if not self.is_in_doubt or not (forecast > ceiling).any():
             return None
         return (
             f"the forecast passes {ceiling:g}, which it cannot if {name} is a share. The data do not tell, so the "
@@ -192,7 +193,8 @@ def _head_through_zero(x: Floats, labels: Floats) -> bool:
     parabola = _fitted(bent, y, even)
     has_rows_for_bends = y.size > constants + 3
     steepens = has_rows_for_bends and falls and y.min() < 1 / 2 and (parabola - line) @ line**2 < 0
-    if are_counts(labels) and np.var(y - (parabola if steepens else line)) * labels.max() > LEAST_DISPERSION * y.mean():
+    variance, unit = np.var(y - (parabola if steepens else line)), count_unit(labels) / labels.max()
+    if unit and variance > LEAST_DISPERSION * unit * y.mean():
         return False
 
     axes = InputAxes.of(x)
@@ -201,17 +203,17 @@ def _head_through_zero(x: Floats, labels: Floats) -> bool:
     for weights in [even, 1 / y] if y.min() > 1e-12 else [even]:  # for noise of one size, and in proportion to y
         crossing.append(_log_evidence(y - _fitted(plain, y, weights), weights, constants))
         rivals = [np.exp(_fitted(terms, log_y, y * weights).clip(-99, 99)) for terms in (plain, logged)]
-        if axes.logged.any():
+        if (np.ptp(axes.places(x), axis=0)[axes.logged] > 1).any():  # over a narrower range, a logarithm is a line
             rivals.append(_fitted(logged, y, weights))
-        staying += [_log_evidence(y - rival, weights, constants) + _CLEARLY for rival in rivals]
+        staying += [_log_evidence(y - rival, weights, constants) + _OVER_POWER_LAW for rival in rivals]
         if has_rows_for_bends:
             of_parabola = _log_evidence(y - _fitted(bent, y, weights), weights, constants + 1)
             if steepens:
                 crossing.append(of_parabola)
             else:
-                staying.append(of_parabola - _CLEARLY)
+                staying.append(of_parabola - _OVER_LINE)
             cubic = _fitted(np.column_stack([bent, line**3]), y, weights)
-            staying.append(_log_evidence(y - cubic, weights, constants + 2) - _CLEARLY)
+            staying.append(_log_evidence(y - cubic, weights, constants + 2) - _OVER_LINE)
     return max(crossing) > max(staying)
 
 

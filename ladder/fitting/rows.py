@@ -21,6 +21,21 @@ def are_outcomes(y: Floats) -> bool:
     return are_counts(y) and bool(y.min() == 0 and y.max() == 1)
 
 
+def label_step(y: Floats) -> float:
+    """The step of labels which repeat and lie whole steps apart, as counts do; or else 0."""
+    values, repeats = np.unique(y, return_counts=True)
+    if values.size < 2 or repeats.max() < 3:
+        return 0.0
+    steps = np.diff(values)
+    multiples = np.minimum(steps, 1e9 * steps.min()) / steps.min()
+    return float(steps.min()) if np.allclose(multiples, multiples.round(), 0, 1e-3) else 0.0
+
+
+def count_unit(y: Floats) -> float:
+    """What one event would add to labels of 0 or more, were they counts in some unit; or 0 if they cannot be."""
+    return label_step(y) or float(are_counts(y))
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Each stands for `count` different samples at or near (x, y), whose weights add up to `weight`.

@@ -9,10 +9,10 @@ from scipy.linalg import expm
 from scipy.special import logsumexp, softmax
 
 from ladder.fitting.curve import chain
-from ladder.fitting.curve.chain import Basis, ChainData, Prior
+from ladder.fitting.curve.chain import ChainData, KnotBasis, PushPrior
 
 KNOTS = np.array([0, 0.1, 0.25, 0.3, 0.55, 0.8, 1])
-PRIORS = [Prior(0, 0), Prior(0, 1), Prior(4, 0), Prior(2.5, 0.3), Prior(-3, 1)]
+PRIORS = [PushPrior(0, 0), PushPrior(0, 1), PushPrior(4, 0), PushPrior(2.5, 0.3), PushPrior(-3, 1)]
 
 
 def columns(prior, places):
@@ -61,7 +61,7 @@ def problem(monkeypatch):
 def test_the_evidence_mean_and_covariance_are_those_of_dense_algebra(problem, prior, known):
     places, z, precision = problem
     seen = ChainData(z, precision, np.ones(z.size), known)
-    found = chain.solve(Basis(KNOTS, places), seen, PRIORS)[PRIORS.index(prior)]
+    found = chain.solve(KnotBasis(KNOTS, places), seen, PRIORS)[PRIORS.index(prior)]
     each = [dense(prior, ratio, places, seen) for ratio in found.ratios]
     means, covariances, squares, volumes = map(np.array, zip(*each, strict=True))
     freedom = z.size - 2
@@ -83,7 +83,7 @@ def test_the_evidence_mean_and_covariance_are_those_of_dense_algebra(problem, pr
 
 def test_draws_have_the_posteriors_mean_and_spread(problem):
     places, z, precision = problem
-    (found,) = chain.solve(Basis(KNOTS, places), ChainData(z, precision, np.ones(z.size), True), [Prior(0, 1)])
+    (found,) = chain.solve(KnotBasis(KNOTS, places), ChainData(z, precision, np.ones(z.size), True), [PushPrior(0, 1)])
     rng = np.random.default_rng(1)
     draws, spread = np.array([found.draw(rng) for _ in range(2000)]), np.linalg.norm(found.factor, axis=1)
     assert (abs(draws.mean(axis=0) - found.mean) < 4 * spread / math.sqrt(2000)).all()
@@ -93,8 +93,8 @@ def test_draws_have_the_posteriors_mean_and_spread(problem):
 def test_copies_are_repeated_observations(problem):
     places, z, precision = problem
     copies = np.arange(z.size) % 3 + 1
-    (merged,) = chain.solve(Basis(KNOTS, places), ChainData(z, precision, copies * 1.0), [Prior(1, 0)])
+    (merged,) = chain.solve(KnotBasis(KNOTS, places), ChainData(z, precision, copies * 1.0), [PushPrior(1, 0)])
     rows = np.repeat(np.arange(z.size), copies)
     seen = ChainData(z[rows], precision[rows], np.ones(rows.size))
-    (repeated,) = chain.solve(Basis(KNOTS, places[rows]), seen, [Prior(1, 0)])
+    (repeated,) = chain.solve(KnotBasis(KNOTS, places[rows]), seen, [PushPrior(1, 0)])
     assert merged.mean == pytest.approx(repeated.mean) and merged.noise == pytest.approx(repeated.noise)

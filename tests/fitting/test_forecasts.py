@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import ladder
+from benchmarks import curve_families, curve_levelling
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:the forecast passes")
 G, L = np.geomspace, np.linspace
@@ -129,7 +130,6 @@ def test_rows_beyond_the_limits_are_warned_of():
         ({"preset": "auto", "limits": 1}, "a lower and an upper limit"),
         ({"preset": "auto", "limits": (0, np.nan)}, "limits"),
         ({"preset": "auto", "limits": (0, 1), "layer": "step"}, "limits needs auto's own layer"),
-        ({"preset": "auto", "limits": (0, 1), "law": "a*x"}, "limits"),
         ({"preset": "tight", "limits": (0, 1)}, "limits needs preset auto"),
         ({"preset": "gaussian", "limits": (0, 1)}, "limits needs preset auto"),
     ],
@@ -172,3 +172,19 @@ def test_one_low_last_row_does_not_make_a_power_law_plunge():
 def test_three_rows_on_a_power_law_give_that_law():
     x = np.array([1.0, 10, 100])
     assert fit(x, 3 * x**2).predict([3.0, 200]) == pytest.approx([27, 12e4], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", curve_levelling.GROWTHS)
+def test_growth_that_levels_off_is_forecast_to_level_off(name):
+    errors = [curve_families.score(curve)["ladder"] for curve in curve_levelling.draw(name, 5, seed=2)]
+    assert np.median(errors) < 0.08  # the labels' own noise is 0.01 to 0.04
+
+
+def test_cooling_is_forecast_to_stop_at_the_rooms_temperature():
+    minutes, rng = L(0, 30, 16), np.random.default_rng(0)
+    ends = [fit(minutes, rng.normal(20 + 60 * np.exp(-minutes / 9), 0.4)).predict([60.0])[0] for _ in range(5)]
+    assert np.median(ends) == pytest.approx(20.1, abs=1)
+
+
+def test_noise_about_a_level_follows_no_law():
+    assert fit(G(1, 100, 40), noisy(np.full(40, 5.0), 0.05)).model_.law is None

@@ -125,6 +125,20 @@ def test_intervals_for_sparse_counts_are_whole_and_cover():
     assert 0.88 < np.mean(covers) < 0.97
 
 
+def test_counts_in_another_unit_get_the_same_curve():
+    counts = np.random.default_rng(0).poisson(np.arange(30) / 8)
+    whole, rates = fit(np.arange(30.0), counts), fit(np.arange(30.0), counts / 0.007)
+    assert np.allclose(np.array(rates.predict_interval(STEPS)) * 0.007, whole.predict_interval(STEPS))
+    assert rates.predict(STEPS) * 0.007 == pytest.approx(whole.predict(STEPS))
+
+
+def test_counts_that_fall_along_a_line_do_not_cross_zero_in_any_unit():
+    x = np.arange(1.0, 41)
+    rates = np.random.default_rng(1).poisson(20.5 - x / 2) / 0.007
+    fitted = fit(x, rates)
+    assert fitted.predict([60.0]) >= 0 and fitted.predict_interval(x)[1].max() < 2 * rates.max()
+
+
 def test_counts_that_scatter_more_than_poissons_get_wider_intervals():
     x, rng = np.linspace(1, 10, 200), np.random.default_rng(0)
     counts, new = rng.negative_binomial(2, 2 / (2 + x), (2, x.size))
@@ -166,8 +180,12 @@ def test_a_failed_run_is_left_out(size):
         (STEPS, np.array([900.0, 400, 170, 80, 31, 14, 6, 3, 1, 0])),
         (STEPS**2, STEPS**2 * np.log(STEPS)),
         (np.arange(1.0, 22), (np.arange(1.0, 22) - 11) ** 2 / 3),
+        (
+            np.array([-9, -7.3, -3, -1.9, -0.2, 1.7, 2.1, 3, 26]),
+            np.array([0.05, 0.12, 1, 0.48, 0, 0.37, 0.61, 1, 0.01]),
+        ),
     ],
-    ids=["a blank", "a last count", "n log n at 1", "the bottom of a parabola"],
+    ids=["a blank", "a last count", "n log n at 1", "the bottom of a parabola", "between the signs of x"],
 )
 def test_a_zero_that_the_curve_leads_to_is_real(x, y):
     assert not failed_runs(x, y).any()

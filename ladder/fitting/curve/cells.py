@@ -123,10 +123,11 @@ def _banded(rows: Rows) -> Rows:
     precision = rows.weight * (rows.sigma.min() / rows.sigma) ** 2 if known else np.ascontiguousarray(rows.weight)
     share, first = precision / precision.sum(), rows.x[0]
     few = rows.y[:: max(1, rows.x.size // _GLANCE)]
-    if 4 * np.unique(few).size <= few.size and (values := np.unique(rows.y)).size <= 2 * _BANDS:
-        # Labels such as counts take a few values, each of which is a band.
-        place = np.array([first + share @ (rows.x - first)])
-        return _spread(rows, precision, np.searchsorted(values, rows.y), place, values[None], np.ones(1))
+    if 4 * np.unique(few).size <= few.size:
+        values = np.unique(rows.y)
+        if values.size <= 2 * _BANDS:  # labels such as counts take a few values, each of which is a band
+            place = np.array([first + share @ (rows.x - first)])
+            return _spread(rows, precision, np.searchsorted(values, rows.y), place, values[None], np.ones(1))
     logarithmic = first != 0 and (rows.y.min() > 0 or rows.y.max() < 0)  # where it is likely to be straighter
     if logarithmic:
         trend = _Trend.of(np.sign(first) * np.log(rows.x / first), np.log(np.abs(rows.y)), share)

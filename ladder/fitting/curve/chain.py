@@ -20,6 +20,7 @@ _NOISE_LEAN = 0.5  # the power of the noise in its prior, for the same reason
 _UNSEEN_NOISE = 0.1  # of the spread, supposed where two points cannot show it
 LEAST_NOISE = 2e-7  # of z's spread; below it the sums of squares are rounding
 _OVERDISPERSED = 4.0  # the log odds against a known sigma being too small, beside the log of the factor
+_AS_GIVEN = 1.5  # σ², below which a known sigma is taken to be exact
 _RANK_SHARE = 0.6  # how far knots follow the samples' ranks; the rest lie evenly, so that gaps get some
 _LEAST_GAP = 1e-4
 MOST_DAMPING = 30.0
@@ -41,16 +42,17 @@ def place_knots(places: Floats, pieces: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Prior:
+class PushPrior:
     damping: float  # κ, in units of the data's range
     memory: float  # the push's correlation length in those units; 0 for white noise
     log_weight: float = 0.0
 
 
-SMOOTH, CORNERED = Prior(0.0, 1.0), Prior(0.0, 0.0)  # a push that lasts as long as the data do, and white noise
+SMOOTH = PushPrior(damping=0.0, memory=1.0)  # a push that lasts as long as the data do
+CORNERED = PushPrior(damping=0.0, memory=0.0)  # white noise
 
 
-class Basis:
+class KnotBasis:
     """The samples' places among the knots. A state is a vector of the value and the slope at each knot in turn."""
 
     def __init__(self, knots: Floats, places: Floats) -> None:
@@ -60,7 +62,7 @@ class Basis:
         self._responses: dict[tuple[float, float], Floats] = {}
 
     @classmethod
-    def along(cls, places: Floats, pieces: int) -> "Basis":
+    def along(cls, places: Floats, pieces: int) -> "KnotBasis":
         return cls(place_knots(np.unique(places), pieces), places)
 
     @cached_property
@@ -86,9 +88,10 @@ class Basis:
         index, products = self._pairs
         return np.einsum("ij,ij->i", products, covariance.ravel()[index])
 
-    def response(self, prior: Prior) -> Floats:
+    def response(self, prior: PushPrior) -> Floats:
         """The state as a linear map of the first value, the first slope, and a standard normal for each piece."""
-        if (key := (prior.damping, prior.memory)) not in self._responses:
+        key = prior.damping, prior.memory
+        if key not in self._responses:
             if prior.damping >= 0:
                 self._responses[key] = self._forwards.response(*key)
             else:  # run from the other end, along which nothing grows
@@ -163,7 +166,7 @@ class ChainData:
 class Posterior:
     """One prior's posterior. Along `modes` it is independent, given the ratio of the push's variance to σ²."""
 
-    prior: Prior
+    prior: PushPrior
     log_evidence: float
     trend: Floats  # the state that fits best with no push
     trend_factor: Floats
@@ -198,7 +201,7 @@ class Posterior:
 
     @property
     def smoother(self) -> Floats:
-        """The matrix that takes `Basis.gather` of weighted observations to their mean state."""
+        """The matrix that takes `KnotBasis.gather` of weighted observations to their mean state."""
         return self.trend_factor @ self.trend_factor.T + (self.modes * (self.chances @ self._shrunk)) @ self.modes.T
 
     @property
@@ -234,7 +237,7 @@ class _Spectra:
     wiggle: Floats  # the variance that unit pushes add to the trend, on average over the knots
 
 
-def _spectra(basis: Basis, z: Floats, weight: Floats, priors: list[Prior]) -> _Spectra:
+def _spectra(basis: KnotBasis, z: Floats, weight: Floats, priors: list[PushPrior]) -> _Spectra:
     """z has a weighted mean of 0."""
     responses = np.array([basis.response(prior) for prior in priors])
     level, slopes, pushes = responses[0, :, 0], responses[:, :, 1], responses[:, :, 2:]
@@ -276,29 +279,29 @@ def _integrate_noise(left: Floats, freedom: float, known: bool) -> tuple[Floats,
     return np.where(understated, as_found, as_given), np.where(understated, noises, 1.0)
 
 
-def _spread(seen: ChainData) -> float:
+def _spread(data: ChainData) -> float:
     """The standard deviation of z, or a little if z is constant."""
-    centre = seen.copies @ seen.z / seen.copies.sum()
-    return max(math.sqrt(seen.copies @ (seen.z - centre) ** 2 / seen.copies.sum()), 1e-6 * abs(centre), 1e-60)
+    centre = data.copies @ data.z / data.copies.sum()
+    return max(math.sqrt(data.copies @ (data.z - centre) ** 2 / data.copies.sum()), 1e-6 * abs(centre), 1e-60)
 
 
-def _rounding_squares(seen: ChainData, spread: float) -> float:
+def _rounding_squares(data: ChainData, spread: float) -> float:
     """What rounding adds to any sum of squares: that of the labels, and that of the arithmetic."""
-    weight = seen.precision * seen.copies
-    z = seen.z - weight @ seen.z / weight.sum()
-    return float(weight @ (seen.rounding**2 + LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
+    weight = data.precision * data.copies
+    z = data.z - weight @ data.z / weight.sum()
+    return float(weight @ (data.rounding**2 + LEAST_NOISE**2 * (z**2 + 1e-4 * spread**2)))
 
 
-def trend_evidence(seen: ChainData, squares: float, constants: int) -> tuple[float, float]:
+def trend_evidence(data: ChainData, squares: float, constants: int) -> tuple[float, float]:
     """The log evidence and σ² of a law that leaves `squares`, to compare with those of `solve`.
 
     Two of its constants have the trend's prior. The others have a flat one, of height 1 in whitened units.
     """
-    count, spread = seen.copies.sum(), _spread(seen)
-    whole, left = seen.precision @ seen.copies * spread**2, np.array(squares + _rounding_squares(seen, spread))
-    fit, noise = _integrate_noise(left, max(count - constants, 1), seen.known)
+    count, spread = data.copies.sum(), _spread(data)
+    whole, left = data.precision @ data.copies * spread**2, np.array(squares + _rounding_squares(data, spread))
+    fit, noise = _integrate_noise(left, max(count - constants, 1), data.known)
     lean = _lean(noise * count / whole)
-    return float(fit + lean + seen.copies @ np.log(seen.precision) / 2 - math.log(whole)), float(noise)
+    return float(fit + lean + data.copies @ np.log(data.precision) / 2 - math.log(whole)), float(noise)
 
 
 def _lean(noise: Floats | float) -> Floats:
@@ -312,49 +315,51 @@ def _log_prior(noise: Floats) -> Floats:
     return np.log(on_grid / on_grid.sum()) + _lean(noise)
 
 
-def solve(basis: Basis, seen: ChainData, priors: list[Prior]) -> list[Posterior]:
+def solve(basis: KnotBasis, data: ChainData, priors: list[PushPrior]) -> list[Posterior]:
     """The posterior under each prior. The evidence is a density of z, in which σ has the prior dσ/σ.
 
     The first value and slope have flat priors, of height 1/spread(z) for each standard deviation that they add to z.
     """
-    weight = seen.precision * seen.copies
-    count, mass = seen.copies.sum(), weight.sum()
-    centre = weight @ seen.z / mass
-    z = seen.z - centre
-    spread = _spread(seen)
-    found = _spectra(basis, z, weight, priors)
+    weight = data.precision * data.copies
+    count, mass = data.copies.sum(), weight.sum()
+    centre = weight @ data.z / mass
+    z = data.z - centre
+    spread = _spread(data)
+    spectra = _spectra(basis, z, weight, priors)
 
-    ratios = _RATIOS / np.maximum(found.strengths[:, -1:], 0.1 * mass * found.wiggle[:, None] + 1e-12 * mass)
-    gains = 1 + ratios[:, :, None] * found.strengths[:, None]
-    left = found.squares[:, None] - ratios * (found.loads[:, None] ** 2 / gains).sum(axis=2)
-    left = np.maximum(left, 0) + _rounding_squares(seen, spread)
-    if count < 2.5 and not seen.known:  # a line through two points says nothing of the noise
+    ratios = _RATIOS / np.maximum(spectra.strengths[:, -1:], 0.1 * mass * spectra.wiggle[:, None] + 1e-12 * mass)
+    gains = 1 + ratios[:, :, None] * spectra.strengths[:, None]
+    left = spectra.squares[:, None] - ratios * (spectra.loads[:, None] ** 2 / gains).sum(axis=2)
+    left = np.maximum(left, 0) + _rounding_squares(data, spread)
+    if count < 2.5 and not data.known:  # a line through two points says nothing of the noise
         left += mass / count * (_UNSEEN_NOISE * (spread if spread > 1e-5 else max(abs(centre), 1.0))) ** 2
     freedom = max(count - 2, 1.0)
-    fit, noises = _integrate_noise(left, freedom, seen.known)
+    fit, noises = _integrate_noise(left, freedom, data.known)
     pushes, whole = noises * ratios, mass * spread**2
     scores = fit - np.log(gains).sum(axis=2) / 2 + _log_prior(noises * count / whole)
-    scores[:, 1:][np.sqrt(pushes[:, 1:]) > seen.most_push] = -np.inf
+    too_pushed = np.sqrt(pushes) > data.most_push
+    too_pushed[:, 0] = False  # the first ratio is the bare trend
+    scores[too_pushed] = -np.inf
 
     peaks = scores.max(axis=1)
     chances = np.exp(scores - peaks[:, None])
-    shared = seen.copies @ np.log(seen.precision) / 2 - 2 * math.log(spread)
-    evidences = peaks + np.log(chances.sum(axis=1)) + found.log_volume + shared
+    shared = data.copies @ np.log(data.precision) / 2 - 2 * math.log(spread)
+    evidences = peaks + np.log(chances.sum(axis=1)) + spectra.log_volume + shared
     chances /= chances.sum(axis=1, keepdims=True)
     level = basis.response(priors[0])[:, 0]
     return [
         Posterior(
-            prior,
-            float(evidences[i]),
-            centre * level + found.trend[i],
-            found.trend_factor[i],
-            found.modes[i],
-            found.strengths[i],
-            found.loads[i],
-            ratios[i],
-            chances[i],
-            noises[i],
-            math.inf if seen.known and noises[i] @ chances[i] < 1.5 else freedom,
+            prior=prior,
+            log_evidence=float(evidences[i]),
+            trend=centre * level + spectra.trend[i],
+            trend_factor=spectra.trend_factor[i],
+            modes=spectra.modes[i],
+            strengths=spectra.strengths[i],
+            loads=spectra.loads[i],
+            ratios=ratios[i],
+            chances=chances[i],
+            noises=noises[i],
+            freedom=math.inf if data.known and noises[i] @ chances[i] < _AS_GIVEN else freedom,
         )
         for i, prior in enumerate(priors)
     ]

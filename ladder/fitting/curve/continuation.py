@@ -5,21 +5,21 @@ import math
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.curve.chain import Basis, Prior, glide
+from ladder.fitting.curve.chain import KnotBasis, PushPrior, glide
 
 
 class Continuation:
     """Reads states on `knots` at `places`, which may lie outside them."""
 
     def __init__(self, knots: Floats, places: Floats) -> None:
-        basis = Basis(knots, places.clip(0, 1))
+        basis = KnotBasis(knots, places.clip(0, 1))
         self._knots, self._matrix = knots, np.zeros((places.size, basis.size))
         np.put_along_axis(self._matrix, basis.columns, basis.weights, axis=1)
         beyond = {-1: np.flatnonzero(places < 0), 1: np.flatnonzero(places > 1)}
         distances = np.minimum(np.abs(places - places.clip(0, 1)), 1e12)
         self._ends = [(outward, rows, distances[rows]) for outward, rows in beyond.items() if rows.size]
 
-    def follow(self, prior: Prior, states: Floats) -> tuple[Floats, Floats]:
+    def follow(self, prior: PushPrior, states: Floats) -> tuple[Floats, Floats]:
         """The values of each column of `states`, and beyond the knots the spread that unit pushes to come will add."""
         knots = self._knots
         values = self._matrix @ states

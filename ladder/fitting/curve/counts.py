@@ -11,11 +11,11 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.curve import chain, noise
-from ladder.fitting.curve.chain import Basis, ChainData
+from ladder.fitting.curve.chain import ChainData, KnotBasis
 from ladder.fitting.curve.mixture import FIRST_PIECES, Member, Mixture, needs_more_pieces
 from ladder.fitting.curve.pooling import shares
-from ladder.fitting.curve.response import Problem, WorkingResponse
-from ladder.fitting.curve.views import LOG, LOGIT, View, coordinates
+from ladder.fitting.curve.response import CurveProblem, WorkingResponse
+from ladder.fitting.curve.views import LOG, LOGIT, AxesView, coordinates
 from ladder.fitting.transforms import Transform
 
 _ROUNDS = 25
@@ -59,7 +59,7 @@ class _Likelihood:
         return WorkingResponse(self.axis, z + score / precision, z, -np.log(precision) / 2, np.ones(y.size))
 
     def refitted(self, y: Floats, z: Floats, copies: Floats) -> "_Likelihood":
-        """With the overdispersion that suits these means, allowing for the constants that were fitted."""
+        """With the overdispersion that suits these means."""
         if self.axis == LOGIT:
             return self
         candidates = [replace(self, overdispersion=float(value)) for value in _OVERDISPERSIONS]
@@ -69,7 +69,7 @@ class _Likelihood:
 
 
 def _members(
-    problem: Problem, likelihood: _Likelihood, response: WorkingResponse, bases: dict[View, Basis]
+    problem: CurveProblem, likelihood: _Likelihood, response: WorkingResponse, bases: dict[AxesView, KnotBasis]
 ) -> list[Member]:
     """One for each view and prior, the most probable first. Their evidence is that of the real likelihood."""
     precision, copies, members = np.exp(-2 * response.log_noise), problem.copies, []
@@ -85,15 +85,15 @@ def _members(
     return sorted(members, key=lambda member: -member.log_weight)
 
 
-def _bases(problem: Problem, axis: Transform, pieces: int) -> dict[View, Basis]:
+def _bases(problem: CurveProblem, axis: Transform, pieces: int) -> dict[AxesView, KnotBasis]:
     return {
-        View(coordinate, axis, log_prior=log_prior): Basis.along(coordinate(problem.x), pieces)
+        AxesView(coordinate, axis, log_prior=log_prior): KnotBasis.along(coordinate(problem.x), pieces)
         for coordinate, log_prior in coordinates(problem.x).items()
     }
 
 
-def mix_counts(problem: Problem, are_outcomes: bool) -> tuple[Mixture, float]:
-    """The mixture for labels in their own units, and their overdispersion."""
+def mix_counts(problem: CurveProblem, are_outcomes: bool) -> tuple[Mixture, float]:
+    """The mixture for labels that are whole numbers, and their overdispersion, which is NaN for outcomes."""
     y, copies = problem.y, problem.copies
     likelihood = _Likelihood(LOGIT if are_outcomes else LOG)
     start = (y + 1 / 2) / 2 if are_outcomes else (y + copies @ y / copies.sum()) / 2
@@ -119,4 +119,5 @@ def mix_counts(problem: Problem, are_outcomes: bool) -> tuple[Mixture, float]:
             break
     total = float(np.logaddexp.reduce(log_weights))
     label_noise = np.minimum(1 / np.sqrt(likelihood.information(z)), 1.0)
-    return Mixture(members, weights, total, total, 1.0, label_noise, noise.SCORES), likelihood.overdispersion
+    overdispersion = math.nan if are_outcomes else likelihood.overdispersion
+    return Mixture(members, weights, total, total, 1.0, label_noise, noise.SCORES), overdispersion

@@ -41,7 +41,7 @@ class Curve:
     direction: int = described("the sign that dz/dt is known to have, or 0", default=0)
     least_y: float = described("the lower limit of y, from the origin", default=-math.inf)
     greatest_y: float = described("the upper limit of y, from the origin", default=math.inf)
-    overdispersion: float = described("α, if y is a count of variance μ + αμ²; or else NaN", default=math.nan)
+    overdispersion: float = described("α, if y/unit is a count of variance μ + αμ²; or else NaN", default=math.nan)
 
     @classmethod
     def on(cls, x_axis: Transform, y_axis: Transform, **table: Any) -> "Curve":
@@ -50,8 +50,9 @@ class Curve:
     @classmethod
     def unknown(cls) -> "Curve":
         """y = 0, for a model that has seen no samples."""
-        zeros = np.zeros(2)
-        return cls(Kind.ASINH, 1.0, Kind.LINEAR, 1.0, np.array([-1.0, 1.0]), *[zeros] * 6, SCORES, 1.0)  # type: ignore[call-arg, arg-type]
+        tables = dict.fromkeys(("values", "slopes", "spread", "slope_spread", "correlation", "noise"), np.zeros(2))
+        axes = Transform(Kind.ASINH), Transform(Kind.LINEAR)
+        return cls.on(*axes, nodes=np.array([-1.0, 1.0]), **tables, quantiles=SCORES, freedom=1.0)
 
     @property
     def x_axis(self) -> Transform:
@@ -102,7 +103,7 @@ class Curve:
         chord, before, after = np.diff(self.values) / width, self.slopes[:-1], self.slopes[1:]
         square, cube = (3 * chord - 2 * before - after) / width, (before + after - 2 * chord) / width**2
         # Towards x = 0 on a log axis, a curve that is still growing is held rather than sent to infinity.
-        held = self.x_kind == Kind.LOG and self.slopes[0] * (1 if self.y_kind == Kind.LOG else 0) <= 0
+        held = self.x_kind == Kind.LOG and (self.y_kind != Kind.LOG or self.slopes[0] <= 0)
         first = [self.nodes[0], self.values[0], 0 if held else self.slopes[0], 0, 0]
         last = [self.nodes[-1], self.values[-1], self.slopes[-1], 0, 0]
         return np.column_stack([first, np.array([self.nodes[:-1], self.values[:-1], before, square, cube]), last])
@@ -137,7 +138,7 @@ class Curve:
         return self._limited(self._lookup(x) if many else self._predict(x))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def derivative(self, x: Floats) -> Floats:
         t = self.place(x)
@@ -183,7 +184,9 @@ class Curve:
         log_limits = count_quantile(log_means, spread, self.overdispersion, share) - np.logaddexp(0, log_means)
         if places is not t:
             log_limits = np.interp(t, places, log_limits)
-        return np.ceil(self.y_axis.invert(log_limits + np.logaddexp(0, self.height(t))) - 1).clip(min=0) + 0.0
+        counts = Transform(Kind.LOG).invert(log_limits + np.logaddexp(0, self.height(t))) - 1
+        with np.errstate(over="ignore"):
+            return self.y_unit * np.abs(np.ceil(counts).clip(min=0))
 
     def _interval_at(self, t: Floats, coverage: float, of: str) -> tuple[Floats, Floats]:
         if of == "label" and self.y_kind == Kind.LOGIT:
@@ -218,9 +221,9 @@ class Curve:
         t = self.place(x)
         z, slope = self.height(t), self.slope(t)
         pace = np.tanh(t) if self.x_kind == Kind.ASINH else 1.0 - self.unseen_sign(x)  # dt / d log|x|
-        spread, slope_spread, correlation = (
-            np.interp(t, self.nodes, each) for each in (self.spread, self.slope_spread, self.correlation)
-        )
+        spread = np.interp(t, self.nodes, self.spread)
+        slope_spread = np.interp(t, self.nodes, self.slope_spread)
+        correlation = np.interp(t, self.nodes, self.correlation)
         if self.y_kind == Kind.LOG:
             return pace * slope, np.abs(pace) * slope_spread
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -235,6 +238,7 @@ class Curve:
             lower, upper = exponent - self._student(coverage) * error, exponent + self._student(coverage) * error
         unseen = self.unseen_sign(x)
         lower, upper = np.where(unseen, -np.inf, lower), np.where(unseen, np.inf, upper)
+        # A known direction fixes the exponent's sign, by the signs of x and y on their axes.
         sign = self.direction * np.sign(x) * np.sign(self.x_unit) * np.sign(self._predict(x)) * np.sign(self.y_unit)
         return np.where(sign > 0, np.maximum(lower, 0), lower), np.where(sign < 0, np.minimum(upper, 0), upper)
 
@@ -244,9 +248,12 @@ class Curve:
             z = self.y_axis(y)
         if self.y_kind == Kind.LOG:
             z = np.where(np.sign(y) == np.sign(self.y_unit), z, np.nan)
+        if self.y_kind == Kind.LOGIT:
+            z = np.where((y > 0) & (y < self.y_unit), z, np.nan)
         known = self.values[INSIDE]
         if known.size > 1 and np.ptp(known) < _FLAT:  # rounding would decide where a level curve crosses
-            if (level := np.flatnonzero(np.abs(z - known[0]) < _FLAT)).size:
+            level = np.flatnonzero(np.abs(z - known[0]) < _FLAT)
+            if level.size:
                 raise SeveralCrossings(level[0], self.nodes[INSIDE])
             z = np.full(z.size, np.nan)
         return Inverse(self.height, self.nodes, range(TAIL_NODES, TAIL_NODES + known.size - 1)), z

@@ -53,6 +53,9 @@ class End:
         return slice(self.node + self.outward, None, self.outward)
 
 
+_BOTH_ENDS = End(outward=1, span=0.0), End(outward=-1, span=0.0)  # on any axes, where no span is needed
+
+
 def _heights(curve: Curve, end: End, shares: Floats) -> Floats:
     """z at those shares of the range back from the end."""
     return curve.height(curve.nodes[end.node] - end.outward * end.span * shares)
@@ -91,13 +94,16 @@ def _moved(curve: Curve, end: End, distance: Floats) -> Floats:
     """How far the forecast moves z at each distance."""
     latest, _, earlier = _exponents(curve, end)
     gentle = _small(latest / _GENTLE) if end.large else 0.0
-    decay = math.log(max(earlier / (latest or math.inf), 1)) / (2 / 3 * _HISTORY * end.span)
-    damping = min(gentle * max(_LASTING * decay, _LEAST_DAMPING * (latest < 0)), MOST_DAMPING / end.span)
+    shrinkage = max(earlier / latest, 1) if latest else 1.0
+    decay = math.log(shrinkage) / (2 / 3 * _HISTORY * end.span)
+    least_damping = _LEAST_DAMPING if latest < 0 else 0.0
+    damping = min(gentle * max(_LASTING * decay, least_damping), MOST_DAMPING / end.span)
     compared = max(int(np.searchsorted(distance, _SHORT_WINDOW * end.span)), 1)
-    moved = own = curve.values[end.tail] - curve.values[end.node]
+    by_chain = curve.values[end.tail] - curve.values[end.node]
+    moved = by_chain
     for window, belief in ((_SHORT_WINDOW, 1.0), (LONG_WINDOW, gentle)):
         simple = _simple(curve, end, distance, damping, window)
-        errors = np.abs(simple - own) / (curve.spread[end.tail] + 1e-100)
+        errors = np.abs(simple - by_chain) / (curve.spread[end.tail] + 1e-100)
         moved = moved + belief * _small(errors[:compared].max() / _CLEAR) * (simple - moved)
     way = np.sign(moved[compared - 1])
     return way * np.maximum.accumulate(np.maximum(way * moved, 0))  # a turn that the data have not made is not forecast
@@ -153,7 +159,7 @@ def as_share(curve: Curve, ceiling: float) -> Curve:
     That sigmoid keeps up the curve's greatest pace so far, so a curve that levels off by itself is left as it is.
     """
     values, spread = curve.values.copy(), curve.spread.copy()
-    for end in (End(1, 0.0), End(-1, 0.0)):
+    for end in _BOTH_ENDS:
         start = math.exp(np.clip(values[end.node] - math.log(ceiling), -LARGEST_LOG, -1e-9))
         rise = values[end.tail] - values[end.node]
         steps = np.abs(np.diff(curve.nodes[end.tail], prepend=curve.nodes[end.node]))
@@ -172,7 +178,7 @@ def saturating(curve: Curve) -> Curve:
     if np.isinf(curve.height_limits).all():
         return curve
     values = curve.values.copy()
-    for end in (End(1, 0.0), End(-1, 0.0)):
+    for end in _BOTH_ENDS:
         moved = values[end.tail] - values[end.node]
         room = np.abs(np.where(moved < 0, *curve.height_limits) - values[end.node])
         used = np.minimum(np.abs(moved) / (room + 1e-100), 1e50)

@@ -12,7 +12,7 @@ from ladder.fitting.curve import chain, forecast, sanity
 from ladder.fitting.curve.curve import INSIDE, Curve
 from ladder.fitting.curve.mixture import Mixture
 from ladder.fitting.curve.pooling import Candidate, pool, shares
-from ladder.fitting.curve.response import Problem
+from ladder.fitting.curve.response import CurveProblem
 from ladder.fitting.curve.shapes import SHAPES, Shape, ShapeFit, fit_shapes
 from ladder.fitting.curve.tabulation import draw, on_axis
 from ladder.fitting.curve.views import LOG, PLAIN
@@ -22,6 +22,7 @@ from ladder.fitting.transforms import HUGE, Transform
 
 _USUAL_EXPONENT = 5.0  # the standard deviation of the prior on a law's exponents
 _USUAL_HEADROOM = 0.5  # and on the logarithm of a ceiling over the highest value that the law takes among the rows
+_CLEAR_CHANGE = 3.0  # standard errors
 _GROWN = 0.7  # of the way from its least size to its greatest
 _INFLATION = 1.8  # of a law's standard errors, as the data chose the law too
 
@@ -31,6 +32,7 @@ class _Law:
     fit: ShapeFit
     log_weight: float
     noise: float
+    is_level: bool  # whether a constant fits as well, so that the law says nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +62,19 @@ def _headroom(fit: ShapeFit) -> float:
     return float(np.log(constants[0] / fit.shape.function(np.ones(1), *constants)[0]).item())
 
 
-def _weighed(fits: list[ShapeFit], seen: chain.ChainData, gentle_fall: float) -> list[_Law]:
+def _weighed(fits: list[ShapeFit], data: chain.ChainData, gentle_fall: float, from_zero: bool) -> list[_Law]:
     """With evidence in the chain's terms, the most probable first.
 
     Like the chain's pushes, the constants beyond a law's first two have a prior as wide as their effect on the fit.
     """
-    weight = seen.precision * seen.copies
-    whole = weight @ (seen.z - weight @ seen.z / weight.sum()) ** 2
+    weight = data.precision * data.copies
+    whole = weight @ (data.z - weight @ data.z / weight.sum()) ** 2
     simplest = min([whole, *(fit.squares for fit in fits if fit.point.size == 2)])
     laws = []
     for fit in fits:
-        evidence, variance = chain.trend_evidence(seen, fit.squares, fit.point.size)
-        if extra := fit.point.size - 2:
+        evidence, variance = chain.trend_evidence(data, fit.squares, fit.point.size)
+        extra = fit.point.size - 2
+        if extra:
             evidence -= extra * (math.log(2 * math.pi * (variance + max(simplest - fit.squares, 0) / extra)) / 2 + 1)
         if fit.squares > 1e-12 * whole:  # or the residuals are the arithmetic's
             evidence -= _runs(fit)
@@ -79,15 +82,16 @@ def _weighed(fits: list[ShapeFit], seen: chain.ChainData, gentle_fall: float) ->
         log_prior = fit.shape.log_prior - float(exponents @ exponents) / 2
         if fit.shape.has_ceiling:
             log_prior -= (_headroom(fit) / _USUAL_HEADROOM) ** 2 / 2
-        log_prior += gentle_fall * fit.shape.on_gentle_fall
-        laws.append(_Law(fit, evidence + log_prior, math.sqrt(variance)))
+        log_prior += fit.shape.from_zero if from_zero else gentle_fall * fit.shape.on_gentle_fall
+        is_level = whole - fit.squares <= _CLEAR_CHANGE**2 * variance
+        laws.append(_Law(fit, evidence + log_prior, math.sqrt(variance), is_level))
     return sorted(laws, key=lambda law: -law.log_weight)
 
 
 class Contest:
     """The laws against the chain's curve. With x of both signs, a law is of |x|, and is even or odd."""
 
-    def __init__(self, curve: Curve, problem: Problem, mixture: Mixture) -> None:
+    def __init__(self, curve: Curve, problem: CurveProblem, mixture: Mixture) -> None:
         self._curve, self._problem, self._mixture = curve, problem, mixture
         view, response = mixture.members[0].view, mixture.response
         self._two_sided = bool(problem.x[0] < 0)
@@ -95,7 +99,7 @@ class Contest:
             self._odd = bool(problem.y.min() < 0)
         else:
             self._odd = self._two_sided and not view.coordinate.mirrored
-        self._seen = chain.ChainData(
+        self._data = chain.ChainData(
             response.labels * (np.sign(problem.x) if self._odd and response.axis != LOG else 1.0),
             np.exp(-2 * response.log_noise),
             problem.copies * response.robust,
@@ -105,16 +109,17 @@ class Contest:
         self._entrants: list[_Entrant] = []
         if response.axis in (LOG, PLAIN) and problem.most_push == math.inf:
             with np.errstate(all="ignore"):
-                self._admit(_weighed(self._fitted(self._plausible_shapes()), self._seen, self._gentle_fall()))
-        self._weights = shares(np.array([mixture.log_weight, *(each.log_weight for each in self._entrants)]))
+                fits = self._fitted(self._plausible_shapes())
+                self._admit(_weighed(fits, self._data, self._gentle_fall(), from_zero=problem.x[0] == 0))
+        self._weights = shares(np.array([mixture.log_weight, *(entrant.log_weight for entrant in self._entrants)]))
         self._centre = self._pooled()
         if self._entrants and sanity.is_wild(self._centre, problem.x, problem.y):
             self._entrants, self._weights, self._centre = [], np.ones(1), curve
 
     def _fitted(self, shapes: tuple[Shape, ...], x_unit: float = 1.0, y_unit: float = 1.0) -> list[ShapeFit]:
-        seen, axis = self._seen, Transform(self._mixture.axis.kind, y_unit)
+        data, axis = self._data, Transform(self._mixture.axis.kind, y_unit)
         x = np.abs(x_unit * self._problem.x)
-        return fit_shapes(x, axis.invert(seen.z), axis, seen.precision * seen.copies + 1e-200, shapes)
+        return fit_shapes(x, axis.invert(data.z), axis, data.precision * data.copies + 1e-200, shapes)
 
     def _plausible_shapes(self) -> tuple[Shape, ...]:
         """To save time, growth to a ceiling is tried only on a curve that ends near its greatest size."""
@@ -129,7 +134,9 @@ class Contest:
     def _admit(self, laws: list[_Law]) -> None:
         best = self._mixture.log_weight
         for law in laws:
-            if shares(np.array([best, law.log_weight]))[1] and (entrant := self._tabulated(law)):
+            has_a_chance = shares(np.array([best, law.log_weight]))[1] > 0
+            entrant = self._tabulated(law) if has_a_chance else None
+            if entrant is not None:
                 self._entrants.append(entrant)
                 best = max(best, entrant.log_weight)
 
@@ -167,9 +174,9 @@ class Contest:
         curve = self._curve
         if not self._entrants:
             return curve
-        own = Candidate(curve.values, curve.spread, curve.slope_spread, curve.correlation)
-        pooled = pool(curve.nodes, [own, *(each.candidate for each in self._entrants)], self._weights)
-        log_ratios = np.log([each.law.noise / self._mixture.scale for each in self._entrants])
+        of_chain = Candidate(curve.values, curve.spread, curve.slope_spread, curve.correlation)
+        pooled = pool(curve.nodes, [of_chain, *(entrant.candidate for entrant in self._entrants)], self._weights)
+        log_ratios = np.log([entrant.law.noise / self._mixture.scale for entrant in self._entrants])
         at_blanks = (self._problem.x == 0).any() & (np.abs(curve.nodes) < 1)  # which scatter alike about any fit
         noise = curve.noise * np.exp(np.where(at_blanks, 0.0, self._weights[1:] @ log_ratios))
         return replace(curve, **vars(pooled), noise=noise).through(pooled.values)
@@ -179,19 +186,22 @@ class Contest:
         return self._centre if rng is None else self._centre.through(self._draw(rng))
 
     def _draw(self, rng: np.random.Generator) -> Floats:
-        if not (chosen := rng.choice(self._weights.size, p=self._weights)):
+        chosen = rng.choice(self._weights.size, p=self._weights)
+        if chosen == 0:
             return draw(self._curve, self._problem, self._mixture, rng)
         entrant = self._entrants[chosen - 1]
         return (entrant.candidate.values + entrant.factor @ rng.normal(size=entrant.factor.shape[1])).clip(-HUGE, HUGE)
 
     def winner(self, x_unit: float, y_unit: float) -> FoundLaw | None:
         """The problem's units are these, in the data's own."""
-        if (best := int(self._weights.argmax()) - 1) < 0:
+        best = int(self._weights.argmax()) - 1
+        if best < 0 or self._entrants[best].law.is_level:
             return None
         law = self._entrants[best].law
-        if not (found := self._fitted((law.fit.shape,), x_unit, y_unit)):
+        refitted = self._fitted((law.fit.shape,), x_unit, y_unit)
+        if not refitted:
             return None  # its constants are beyond a double's range in those units
-        fit, text = found[0], found[0].law.text
+        fit, text = refitted[0], refitted[0].law.text
         spread = _INFLATION * law.noise * fit.spread
         normal = NormalConstants(list(fit.law.names), fit.law.units.tolist(), fit.point.tolist(), spread.tolist())
         if self._two_sided or x_unit < 0:

@@ -44,13 +44,13 @@ class Lookup:
         y, bits = np.empty(x.size), np.ascontiguousarray(x).view(np.int64)
         square, linear, constant = self.coefficients
         for start in range(0, x.size, _BLOCK):
-            own, out = bits[start : start + _BLOCK], y[start : start + _BLOCK]
-            bucket = own & _MAGNITUDE
+            block, out = bits[start : start + _BLOCK], y[start : start + _BLOCK]
+            bucket = block & _MAGNITUDE
             bucket >>= self.shift
             bucket -= self.first
             bucket += bucket
-            bucket -= own >> 63
-            along = (own & ((1 << self.shift) - 1)).astype(float)
+            bucket -= block >> 63
+            along = (block & ((1 << self.shift) - 1)).astype(float)
             square.take(bucket, mode="clip", out=out)
             out *= along
             out += linear.take(bucket, mode="clip")

@@ -7,11 +7,11 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.curve import chain, noise, sanity
-from ladder.fitting.curve.chain import CORNERED, SMOOTH, Basis, ChainData, Posterior, Prior
+from ladder.fitting.curve.chain import CORNERED, SMOOTH, ChainData, KnotBasis, Posterior, PushPrior
 from ladder.fitting.curve.continuation import Continuation
 from ladder.fitting.curve.pooling import shares
-from ladder.fitting.curve.response import Pilot, Problem, WorkingResponse, first_responses, next_response
-from ladder.fitting.curve.views import LOG, PLAIN, Coordinate, View, logarithmic_axis
+from ladder.fitting.curve.response import CurveProblem, PilotFit, WorkingResponse, first_responses, next_response
+from ladder.fitting.curve.views import LOG, PLAIN, AxesView, Coordinate, logarithmic_axis
 from ladder.fitting.transforms import HUGE, Transform
 
 FIRST_PIECES = 24
@@ -24,8 +24,8 @@ _FEW_VIEWS = 3
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    view: View
-    basis: Basis
+    view: AxesView
+    basis: KnotBasis
     posterior: Posterior
     response: WorkingResponse
     log_weight: float
@@ -51,39 +51,41 @@ class Mixture:
         return self.response.axis
 
 
-def needs_more_pieces(member: Member, pieces: int, problem: Problem) -> bool:
+def needs_more_pieces(member: Member, pieces: int, problem: CurveProblem) -> bool:
     """Whether a fit of so many pieces could use more, and may have them."""
     return member.posterior.parameters * _PIECES_PER_PARAMETER > pieces and pieces < problem.pieces_allowed
 
 
 class _Solver:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: CurveProblem) -> None:
         self.problem = problem
         self.pieces = min(FIRST_PIECES, problem.pieces_allowed)
         self._signs = np.sign(problem.y)
-        self._bases: dict[tuple[Coordinate, int], Basis] = {}
+        self._bases: dict[tuple[Coordinate, int], KnotBasis] = {}
         self._probes = sanity.probes(problem.x, logarithmic_axis(problem.x))
-        self._at_probes: dict[Basis, Continuation] = {}
+        self._at_probes: dict[KnotBasis, Continuation] = {}
 
-    def _basis(self, coordinate: Coordinate) -> Basis:
+    def _basis(self, coordinate: Coordinate) -> KnotBasis:
         if (coordinate, self.pieces) not in self._bases:
-            basis = Basis.along(coordinate(self.problem.x), self.pieces)
+            basis = KnotBasis.along(coordinate(self.problem.x), self.pieces)
             self._bases[coordinate, self.pieces] = basis
             self._at_probes[basis] = Continuation(basis.knots, coordinate(self._probes))
         return self._bases[coordinate, self.pieces]
 
-    def _sanity(self, view: View, posteriors: list[Posterior]) -> Floats:
+    def _sanity(self, view: AxesView, posteriors: list[Posterior]) -> Floats:
         continuation = self._at_probes[self._basis(view.coordinate)]
-        z = np.array([continuation.follow(each.prior, each.mean[:, None])[0][:, 0] for each in posteriors])
+        z = np.array(
+            [continuation.follow(posterior.prior, posterior.mean[:, None])[0][:, 0] for posterior in posteriors]
+        )
         return sanity.log_prior(view.labels(z, self._probes), self.problem.y, self._probes, self.problem.x)
 
     @property
-    def pilot_priors(self) -> list[Prior]:
+    def pilot_priors(self) -> list[PushPrior]:
         """The priors under which the noise is learned. One serves unless the curve is sharp for its samples."""
         sharp = self.pieces > FIRST_PIECES or self.problem.sites.x.size < FIRST_PIECES
         return [SMOOTH, CORNERED] if sharp else [SMOOTH]
 
-    def _linearise(self, view: View, response: WorkingResponse) -> tuple[Floats, Floats, Floats]:
+    def _linearise(self, view: AxesView, response: WorkingResponse) -> tuple[Floats, Floats, Floats]:
         """The points about which the view's axis is taken to be straight, the labels on that axis, and its slope.
 
         They are the labels themselves, which no wild fit can move, unless the noise is known or of counts.
@@ -95,19 +97,21 @@ class _Solver:
         gain = signs * response.axis.stretch(about) / divisor / view.axis.stretch(place)
         return about, place + gain * (response.labels - about), gain
 
-    def _on_working_axis(self, view: View, response: WorkingResponse, about: Floats, z: Floats) -> Floats:
+    def _on_working_axis(self, view: AxesView, response: WorkingResponse, about: Floats, z: Floats) -> Floats:
         y = view.labels(z, self.problem.x)
         fitted = response.axis(self._signs * y if response.axis == LOG else y)
         if view.axis == response.axis or response.axis == PLAIN:
             return fitted
         return fitted.clip(about - 3, about + 3)  # a line may pass 0, where log y has no value
 
-    def weigh(self, view: View, response: WorkingResponse, priors: list[Prior], log_prior: float = 0.0) -> list[Member]:
+    def weigh(
+        self, view: AxesView, response: WorkingResponse, priors: list[PushPrior], log_prior: float = 0.0
+    ) -> list[Member]:
         """A member for each prior."""
         problem, (about, z, gain) = self.problem, self._linearise(view, response)
         copies, basis = problem.copies * response.robust, self._basis(view.coordinate)
         precision = np.exp(-2 * response.log_noise)
-        seen = ChainData(
+        data = ChainData(
             z,
             precision / gain**2,
             copies,
@@ -117,21 +121,22 @@ class _Solver:
         )
         if problem.most_push < math.inf:  # the limit is on white noise
             priors = list(dict.fromkeys(replace(prior, memory=0.0) for prior in priors))
-        posteriors = chain.solve(basis, seen, priors)
-        log_weights = np.array([each.log_evidence + each.prior.log_weight for each in posteriors])
+        posteriors = chain.solve(basis, data, priors)
+        log_weights = np.array([posterior.log_evidence + posterior.prior.log_weight for posterior in posteriors])
         log_weights += log_prior + view.log_prior + copies @ np.log(np.abs(gain)) + self._sanity(view, posteriors)
         if view.axis != response.axis:  # take back what linearising has gained by making large misses look small
-            means = basis.values(np.array([each.mean for each in posteriors]).T).T
-            seeming = (means - z) ** 2 @ (copies * seen.precision)
+            means = basis.values(np.array([posterior.mean for posterior in posteriors]).T).T
+            seeming = (means - z) ** 2 @ (copies * data.precision)
             misses = (self._on_working_axis(view, response, about, means) - response.labels).clip(-HUGE, HUGE)
-            squares = copies.sum() * np.array([each.noise**2 for each in posteriors])
+            squares = copies.sum() * np.array([posterior.noise**2 for posterior in posteriors])
             hidden = np.maximum(misses**2 @ (copies * precision) - seeming, 0)
             log_weights -= copies.sum() / 2 * np.log1p(hidden / squares)
         return [
-            Member(view, basis, each, response, weight) for each, weight in zip(posteriors, log_weights, strict=True)
+            Member(view, basis, posterior, response, weight)
+            for posterior, weight in zip(posteriors, log_weights, strict=True)
         ]
 
-    def pilot(self, best: Member) -> Pilot:
+    def pilot(self, best: Member) -> PilotFit:
         response, basis, copies = best.response, best.basis, self.problem.copies
         about, _, gain = self._linearise(best.view, response)
         weight = copies * response.robust * np.exp(-2 * response.log_noise) / gain**2
@@ -142,14 +147,14 @@ class _Solver:
         def refit(labels: Floats) -> Floats:
             return fitted + basis.values(smoother @ basis.gather(weight * gain * (labels - response.labels))) / gain
 
-        return Pilot(response, fitted, free, refit, needs_more_pieces(best, self.pieces, self.problem))
+        return PilotFit(response, fitted, free, refit, needs_more_pieces(best, self.pieces, self.problem))
 
 
 def _ranked(members: list[Member]) -> list[Member]:
     return sorted(members, key=lambda member: -member.log_weight)
 
 
-def _contenders(ranked: list[Member]) -> list[View]:
+def _contenders(ranked: list[Member]) -> list[AxesView]:
     return list(dict.fromkeys(member.view for member in ranked))
 
 
@@ -160,19 +165,19 @@ def _change(old: WorkingResponse, new: WorkingResponse, residual: Floats, copies
     return float(np.std(new.log_noise - old.log_noise) + recounted)
 
 
-def mix(problem: Problem, views: list[View]) -> Mixture:
-    solver, sites, many = _Solver(problem), problem.sites, problem.x.size > _MANY_CELLS
+def mix(problem: CurveProblem, views: list[AxesView]) -> Mixture:
+    """The chain on each of the views and under each prior, weighed under the noise that the best fit leaves."""
+    solver, sites = _Solver(problem), problem.sites
+    many = problem.x.size > _MANY_CELLS
     if sites.x.size <= 2:  # every view fits two places, and they cannot show a bend
         views = [max(views, key=lambda view: view.log_prior)]
-    members = _ranked(
-        [
-            member
-            for response, log_prior in first_responses(problem, list(dict.fromkeys(view.axis for view in views)))
-            for view in views
-            if view.axis == response.axis
-            for member in solver.weigh(view, response, solver.pilot_priors, log_prior)
-        ]
-    )
+    members = []
+    axes = list(dict.fromkeys(view.axis for view in views))
+    for response, log_prior in first_responses(problem, axes):
+        for view in views:
+            if view.axis == response.axis:
+                members += solver.weigh(view, response, solver.pilot_priors, log_prior)
+    members = _ranked(members)
     first = members[0].response
     for round_ in range(_ROUNDS):
         best = members[0]
@@ -193,7 +198,7 @@ def mix(problem: Problem, views: list[View]) -> Mixture:
     return _mixture(problem, _ranked(members), first, residual)
 
 
-def _mixture(problem: Problem, members: list[Member], first: WorkingResponse, residual: Floats) -> Mixture:
+def _mixture(problem: CurveProblem, members: list[Member], first: WorkingResponse, residual: Floats) -> Mixture:
     log_weights, response = np.array([member.log_weight for member in members]), members[0].response
     weights = np.trim_zeros(shares(log_weights))
     members = members[: weights.size]

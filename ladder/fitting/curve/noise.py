@@ -26,16 +26,6 @@ _BEND_SCALE = 0.1
 _CHANCE = 8.0
 
 
-def rounding(y: Floats) -> float:
-    """The standard deviation of a rounding error, for labels that repeat and lie whole steps apart, as counts do."""
-    values, repeats = np.unique(y, return_counts=True)
-    if values.size < 2 or repeats.max() < 3:
-        return 0.0
-    steps = np.diff(values)
-    multiples = np.minimum(steps, 1e9 * steps.min()) / steps.min()
-    return float(steps.min()) / math.sqrt(12) if np.allclose(multiples, multiples.round(), 0, 1e-3) else 0.0
-
-
 def typical_size(residual: Floats, copies: Floats) -> float:
     """A standard deviation that wild labels do not inflate."""
     size = np.abs(residual)
@@ -77,14 +67,14 @@ def robust_weights(residual: Floats, copies: Floats, least: float = 0.0) -> Floa
 
 def spikes(labels: Floats) -> np.ndarray:
     """Labels so far from their neighbours that a first fit must not see them, or it would bend to pass through them."""
-    found = np.zeros(labels.size, bool)
+    is_spike = np.zeros(labels.size, bool)
     if labels.size > _LEAST_ROWS:
         middle = np.median(sliding_window_view(np.pad(labels, 1, "edge"), _NEIGHBOURS), axis=1)
         around = sliding_window_view(np.pad(np.abs(np.diff(labels)), _NEIGHBOURS - 2, "reflect"), 2 * _NEIGHBOURS - 2)
         steps = np.quantile(around, 0.5, axis=1, method="lower")
-        found[1:-1] = np.abs(labels[1:-1] - middle) > _SPIKE * np.maximum(steps, np.median(steps))
-        found &= steps.any()
-    return found
+        is_spike[1:-1] = np.abs(labels[1:-1] - middle) > _SPIKE * np.maximum(steps, np.median(steps))
+        is_spike &= steps.any()
+    return is_spike
 
 
 class Sites:
@@ -128,10 +118,10 @@ def quantiles(residual: Floats, copies: Floats) -> Floats:
     """Of residuals in units of the noise, at `SCORES`. With few residuals they are mostly the normal law's."""
     count = copies.sum()
     reach = np.abs(SCORES) <= max(-NormalDist().inv_cdf(min(3 / count, 0.5)), 0.0)
-    found = weighted_quantile(residual, copies, _SHARES[reach])
-    found -= found[found.size // 2]
+    observed = weighted_quantile(residual, copies, _SHARES[reach])
+    observed -= observed[observed.size // 2]
     inner = SCORES.clip(SCORES[reach][0], SCORES[reach][-1])
-    found = np.interp(SCORES, SCORES[reach], found)
-    stretch = np.maximum(np.divide(found, inner, out=np.ones(SCORES.size), where=inner != 0), 1.0)
+    observed = np.interp(SCORES, SCORES[reach], observed)
+    stretch = np.maximum(np.divide(observed, inner, out=np.ones(SCORES.size), where=inner != 0), 1.0)
     trust = count / (count + 50)
-    return trust * (found + stretch * (SCORES - inner)) + (1 - trust) * SCORES
+    return trust * (observed + stretch * (SCORES - inner)) + (1 - trust) * SCORES

@@ -56,13 +56,15 @@ def _centre(means: Floats, weights: Floats) -> Floats:
 
 def pool(nodes: Floats, candidates: Sequence[Candidate], weights: Floats) -> Candidate:
     """The standard errors include the candidates' disagreement."""
-    means, spreads, slope_spreads, correlations = np.array([list(vars(each).values()) for each in candidates]).swapaxes(
-        0, 1
-    )
+    means = np.array([candidate.values for candidate in candidates])
+    spreads = np.array([candidate.spread for candidate in candidates])
+    slope_spreads = np.array([candidate.slope_spread for candidate in candidates])
+    correlations = np.array([candidate.correlation for candidate in candidates])
     centre = _centre(means, weights)
     offsets = means - centre
     turns = np.gradient(offsets, nodes, axis=1)
     covariances = correlations * spreads * slope_spreads + offsets * turns
     spreads, slope_spreads = np.hypot(spreads, offsets), np.hypot(slope_spreads, turns)
-    spread, slope_spread = (_trimmed(each, weights, 0.0, 1 - _SPREAD_TRIM) for each in (spreads, slope_spreads))
+    spread = _trimmed(spreads, weights, 0.0, 1 - _SPREAD_TRIM)
+    slope_spread = _trimmed(slope_spreads, weights, 0.0, 1 - _SPREAD_TRIM)
     return Candidate(centre, spread, slope_spread, weights @ (covariances / (spreads * slope_spreads + 1e-300)))

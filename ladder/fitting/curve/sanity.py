@@ -32,11 +32,11 @@ def _excursion(values: Floats, labels: Floats) -> Floats:
 
 def _among(values: Floats, labels: Floats, places: Floats, x: Floats) -> Floats:
     """The greatest excursion of each row of values, at the places among the data."""
-    found = _excursion(values, labels)
+    excursions = _excursion(values, labels)
     if x[0] < 0:  # between the two signs of x, clear evidence can still show a dip towards (0, 0), as x² has
         dip = (np.abs(places) < np.abs(x).min()) & (_excursion(values, np.append(labels, 0)) < _USUAL_EXCURSION)
-        found = np.where(dip, np.minimum(found, _DIP), found)
-    return found[..., (x[0] <= places) & (places <= x[-1])].max(axis=-1)
+        excursions = np.where(dip, np.minimum(excursions, _DIP), excursions)
+    return excursions[..., (x[0] <= places) & (places <= x[-1])].max(axis=-1)
 
 
 def log_prior(values: Floats, labels: Floats, places: Floats, x: Floats) -> Floats:

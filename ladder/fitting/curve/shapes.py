@@ -166,6 +166,7 @@ class Shape:
     # What is added to the log prior where a curve falls gently. A law often fits a measured learning curve, and then
     # forecasts it worse than the chain does.
     on_gentle_fall: float = -7.0
+    from_zero: float = 0.0  # what is added instead where x starts at 0, as time does and no learning curve
     has_ceiling: bool = False  # whether it is growth that levels off at its first constant
 
     @cached_property
@@ -246,6 +247,7 @@ SHAPES = (
         linear=("c", "a"),
         magnitudes=("a",),
         grid=lambda x: np.append(_rates(x), -_RISING / x.max()),
+        from_zero=2,
     ),
     Shape(
         "a*exp(k*x**b)", _stretched, log_prior=-3, linear=("a",), magnitudes=("a",), exponents=("b",), grid=_stretchings

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.curve import forecast, noise, sanity
+from ladder.fitting.curve import forecast, sanity
 from ladder.fitting.curve.counts import mix_counts
 from ladder.fitting.curve.curve import Curve
 from ladder.fitting.curve.lawful import Contest
 from ladder.fitting.curve.mixture import Mixture, mix
-from ladder.fitting.curve.response import MOST_PIECES, Problem
+from ladder.fitting.curve.response import MOST_PIECES, CurveProblem
 from ladder.fitting.curve.solution import CurveSolution
 from ladder.fitting.curve.tabulation import draw, tabulate
 from ladder.fitting.curve.views import LOG, PLAIN, plain_views, views
 from ladder.fitting.label_range import LabelRange
 from ladder.fitting.options import DIRECTIONS, Limits, Options
-from ladder.fitting.rows import LEAST_DISPERSION, Batch, Rows, are_counts, are_outcomes
+from ladder.fitting.rows import LEAST_DISPERSION, Batch, Rows, are_outcomes, count_unit, label_step
 from ladder.fitting.solution import Effort, FoundLaw
 
 _SIGMAS = (1e-60, 1e60)  # in units of the largest |y|; the chain takes their fourth powers
@@ -67,7 +67,7 @@ def _from_zero(curve: Curve, first: float) -> Curve:
     return curve.through(np.where(curve.nodes < curve.nodes[start], line, curve.values))
 
 
-def _chain(problem: Problem) -> tuple[Mixture, Curve]:
+def _chain(problem: CurveProblem) -> tuple[Mixture, Curve]:
     """The mixture on the axes that suit the labels, or with y in its own units if that is wild in them."""
     mixture = mix(problem, views(problem.x, problem.y))
     curve = tabulate(problem, mixture)
@@ -77,15 +77,15 @@ def _chain(problem: Problem) -> tuple[Mixture, Curve]:
     return mixture, curve
 
 
-def _problem(cells: Rows, x_unit: float, y_unit: float, options: Options) -> Problem:
+def _problem(cells: Rows, x_unit: float, y_unit: float, options: Options) -> CurveProblem:
     y = cells.y / y_unit
-    sigma, rounding = None, noise.rounding(y)
+    sigma = None
     if not np.isnan(cells.sigma).any():
+        rounding = label_step(y) / math.sqrt(12)  # an empty bin is not exact, whatever its sigma says
         sigma = np.maximum((cells.sigma / abs(y_unit)).clip(*_SIGMAS), rounding)
-        rounding = 0.0
     pieces = min(options.most_pieces or MOST_PIECES, MOST_PIECES)
     push = math.inf if options.most_push is None else options.most_push
-    return Problem(cells.x / x_unit, y, cells.copies(), sigma, pieces, push, rounding)
+    return CurveProblem(cells.x / x_unit, y, cells.copies(), sigma, pieces, push)
 
 
 def _with_limits(curve: Curve, limits: Limits, y_unit: float) -> Curve:
@@ -93,41 +93,46 @@ def _with_limits(curve: Curve, limits: Limits, y_unit: float) -> Curve:
     return replace(curve, least_y=least, greatest_y=greatest)
 
 
-def _scatter_as_counts(problem: Problem, mixture: Mixture, y_unit: float) -> bool:
-    """Judged by the noise that was learned without supposing it."""
-    deviations = mixture.noise * mixture.axis.stretch(mixture.response.fitted)
-    dispersion = y_unit * (problem.copies @ deviations**2) / (problem.copies @ problem.y)
-    return bool(LEAST_DISPERSION < dispersion < _MOST_DISPERSION)
+def _unit_of_counts(cells: Rows, problem: CurveProblem, mixture: Mixture) -> float | None:
+    """What one event adds to y, if the labels are counts with zeros, in any unit, and scatter as counts do."""
+    y = cells.y
+    if problem.sigma is not None or problem.crosses_zero or problem.sites.x.size < 3 or not y.min() == 0 < y.max():
+        return None
+    if are_outcomes(y):
+        return 1.0
+    unit = count_unit(y)
+    if not unit:
+        return None
+    deviations = mixture.noise * mixture.axis.stretch(mixture.response.fitted)  # learned without supposing counts
+    dispersion = y.max() / unit * (problem.copies @ deviations**2) / (problem.copies @ problem.y)
+    return unit if LEAST_DISPERSION < dispersion < _MOST_DISPERSION else None
 
 
-def _of_counts(problem: Problem, limits: Limits, rng: np.random.Generator | None) -> _Solved | None:
-    """None if the curve is wild on its axis. The problem's labels are in their own units."""
-    outcomes = are_outcomes(problem.y)
+def _of_counts(problem: CurveProblem, outcomes: bool, rng: np.random.Generator | None) -> tuple[Mixture, Curve] | None:
+    """None if the curve is wild on its axis. The problem's labels are whole numbers."""
     mixture, overdispersion = mix_counts(problem, outcomes)
-    curve = replace(tabulate(problem, mixture), overdispersion=math.nan if outcomes else overdispersion)
-    curve = replace(curve, spread=_SKEW * np.log1p(curve.spread / _SKEW))
+    curve = tabulate(problem, mixture)
+    curve = replace(curve, spread=_SKEW * np.log1p(curve.spread / _SKEW), overdispersion=overdispersion)
     if sanity.is_wild(curve, problem.x, problem.y, of="curve"):
         return None
     curve = forecast.extrapolate(curve)
     if rng is not None:
         curve = curve.through(draw(curve, problem, mixture, rng))
-    return _Solved(forecast.saturating(forecast.restrained(_with_limits(curve, limits, 1.0))), mixture, 1.0)
+    return mixture, forecast.restrained(curve)
 
 
 def _solved(cells: Rows, x_unit: float, y_unit: float, options: Options, y_range: LabelRange) -> _Solved:
     limits = y_range.from_origin(options.origin[1])
     problem = replace(_problem(cells, x_unit, y_unit, options), crosses_zero=y_range.crosses_zero)
-    may_be_counts = (
-        problem.sigma is None
-        and problem.sites.x.size > 2
-        and are_counts(cells.y)
-        and cells.y.min() == 0 < cells.y.max()
-    )
     mixture, curve = _chain(problem)
-    if may_be_counts and (are_outcomes(cells.y) or _scatter_as_counts(problem, mixture, y_unit)):
-        solved = _of_counts(_problem(cells, x_unit, 1.0, options), limits, options.rng)
-        if solved is not None:
-            return solved
+    unit = _unit_of_counts(cells, problem, mixture)
+    if unit is not None:
+        whole = replace(problem, y=np.round(cells.y / unit))
+        counted = _of_counts(whole, are_outcomes(cells.y), options.rng)
+        if counted is not None:
+            mixture, curve = counted
+            return _Solved(forecast.saturating(_with_limits(curve, limits, unit)), mixture, unit)
+
     is_logarithmic = mixture.axis == LOG and curve.y_axis != PLAIN
     if is_logarithmic:
         curve = forecast.extrapolate(curve)

@@ -7,7 +7,7 @@ from ladder.fitting.curve.continuation import Continuation
 from ladder.fitting.curve.curve import TAIL_NODES, Curve
 from ladder.fitting.curve.mixture import Member, Mixture
 from ladder.fitting.curve.pooling import Candidate, pool
-from ladder.fitting.curve.response import Problem
+from ladder.fitting.curve.response import CurveProblem
 from ladder.fitting.curve.views import LOG, PLAIN, logarithmic_axis
 from ladder.fitting.transforms import HUGE, SHARES, Kind, Transform, slopes_at
 
@@ -16,7 +16,7 @@ _FLOOR = 0.25  # of the least of positive labels: below it, a member on a plain 
 _FARTHEST = 30.0  # in log x: thirteen decades
 
 
-def _nodes(problem: Problem, mixture: Mixture, axis: Transform) -> Floats:
+def _nodes(problem: CurveProblem, mixture: Mixture, axis: Transform) -> Floats:
     """Places on `axis`: even ones, more where the best member has its knots, and ever sparser ones beyond the data."""
     low, high = axis(problem.x[[0, -1]])
     span = (high - low) or 1.0
@@ -68,7 +68,7 @@ def _smoothed(log_noise: Floats, log_size: Floats) -> Floats:
     return trend + np.convolve(log_noise - trend, window, "same") / np.convolve(np.ones(size.size), window, "same")
 
 
-def tabulate(problem: Problem, mixture: Mixture) -> Curve:
+def tabulate(problem: CurveProblem, mixture: Mixture) -> Curve:
     """On the axis on which the noise was learned, unless that is a logarithm and the curve is to have both signs."""
     x, y = problem.x, problem.y
     x_axis = logarithmic_axis(x)
@@ -82,7 +82,7 @@ def tabulate(problem: Problem, mixture: Mixture) -> Curve:
     at = x_axis.invert(nodes)
 
     knots = {member.view.coordinate: member.basis.knots for member in mixture.members}
-    readers = {coordinate: Continuation(own, coordinate(at)) for coordinate, own in knots.items()}
+    readers = {coordinate: Continuation(knots[coordinate], coordinate(at)) for coordinate in knots}
     candidates = []
     for member in mixture.members:
         states = np.column_stack([member.posterior.mean, member.posterior.factor])
@@ -116,7 +116,7 @@ def tabulate(problem: Problem, mixture: Mixture) -> Curve:
     )
 
 
-def draw(curve: Curve, problem: Problem, mixture: Mixture, rng: np.random.Generator) -> Floats:
+def draw(curve: Curve, problem: CurveProblem, mixture: Mixture, rng: np.random.Generator) -> Floats:
     """z at the curve's nodes, for one exact draw from the mixture."""
     member, at = mixture.members[rng.choice(mixture.weights.size, p=mixture.weights)], curve.x_axis.invert(curve.nodes)
     continuation = Continuation(member.basis.knots, member.view.coordinate(at))

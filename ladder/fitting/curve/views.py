@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.curve.chain import CORNERED, MOST_DAMPING, SMOOTH, Prior
+from ladder.fitting.curve.chain import CORNERED, MOST_DAMPING, SMOOTH, PushPrior
 from ladder.fitting.transforms import HUGE, Kind, Transform
 
 _LOG_DAMPINGS = (-1.0, 0.0, 0.5, 1.0)  # per unit of log x: −1 is an exponential, 0 a power law, and the rest level off
@@ -55,15 +55,15 @@ class Coordinate:
         return replace(self, span=float(np.minimum(steps, left).sum()), gaps=gaps)
 
     @property
-    def priors(self) -> list[Prior]:
+    def priors(self) -> list[PushPrior]:
         per_log = (0.0,) if self.axis.kind == Kind.LINEAR else _LOG_DAMPINGS
-        dampings = [float(np.clip(each * self.span, -MOST_DAMPING, MOST_DAMPING)) for each in per_log]
+        dampings = [float(np.clip(rate * self.span, -MOST_DAMPING, MOST_DAMPING)) for rate in per_log]
         log_weight = -math.log(2 * len(dampings))
-        return [Prior(damping, kind.memory, log_weight) for damping in dampings for kind in (CORNERED, SMOOTH)]
+        return [PushPrior(damping, kind.memory, log_weight) for damping in dampings for kind in (CORNERED, SMOOTH)]
 
 
 @dataclass(frozen=True)
-class View:
+class AxesView:
     """The chain runs along `coordinate`, and its value is `axis` of y, after any division."""
 
     coordinate: Coordinate
@@ -92,23 +92,24 @@ def coordinates(x: Floats) -> dict[Coordinate, float]:
     size = np.abs(x[x != 0])
     if x[0] == x[-1]:
         return {Coordinate.over(x, LOG if size.size else PLAIN): 0.0}
-    found = {Coordinate.over(x, PLAIN): _PLAIN_PRIOR}
+    log_priors = {Coordinate.over(x, PLAIN): _PLAIN_PRIOR}
     if x[0] > 0:
-        found[Coordinate.over(x, LOG)] = 0.0
-        return found
+        log_priors[Coordinate.over(x, LOG)] = 0.0
+        return log_priors
     for unit in {size.min(), np.sqrt(size.min() * size.max())}:
-        found[Coordinate.over(x, Transform(Kind.ASINH, unit))] = 0.0
+        log_priors[Coordinate.over(x, Transform(Kind.ASINH, unit))] = 0.0
     if x[0] < 0 and np.ptp(size) > 0:
-        found[Coordinate.over(x, PLAIN, mirrored=True)] = _PLAIN_PRIOR
+        log_priors[Coordinate.over(x, PLAIN, mirrored=True)] = _PLAIN_PRIOR
         unit = size.min() * (1e-3 if size.size == x.size else 1)  # a logarithm at every x, yet finite at 0
-        found[Coordinate.over(x, Transform(Kind.ASINH, unit), mirrored=True)] = 0.0
-    return found
+        log_priors[Coordinate.over(x, Transform(Kind.ASINH, unit), mirrored=True)] = 0.0
+    return log_priors
 
 
 def label_axes(y: Floats) -> list[Transform]:
     """The axes on which the noise of labels of both signs, or with zeros, might be even."""
     size = np.abs(y[y != 0])
-    if not size.size or size.max() < 10 * (unit := float(np.quantile(size, 0.1))):
+    unit = float(np.quantile(size, 0.1)) if size.size else math.inf
+    if size.max(initial=0) < 10 * unit:
         return [PLAIN]
     return [PLAIN, Transform(Kind.ASINH, max(unit, 1 / HUGE))]
 
@@ -126,22 +127,25 @@ def _forms(x: Floats, y: Floats, coordinate: Coordinate) -> list[tuple[Transform
     return [*forms, (PLAIN, "x")] if through_zero else forms
 
 
-def views(x: Floats, y: Floats) -> list[View]:
+def views(x: Floats, y: Floats) -> list[AxesView]:
     """y is positive, or has the sign of x, if either can be had by changing its sign."""
-    found = []
+    candidates = []
     for coordinate, log_prior in coordinates(x).items():
         forms = _forms(x, y, coordinate)
-        if forms[0][0] == LOG and np.abs(y).max() > _MOST_PLAIN_RANGE * np.abs(y).min():
+        has_log = forms[0][0] == LOG
+        if has_log and np.abs(y).max() > _MOST_PLAIN_RANGE * np.abs(y).min():
             forms = forms[:1]
         for axis, divisor in forms:
-            plain, ratio = axis != LOG and forms[0][0] == LOG, divisor == "x"
-            found.append(View(coordinate, axis, divisor, log_prior + plain * _PLAIN_PRIOR + ratio * _RATIO_PRIOR))
-    return found
+            of_axis = _PLAIN_PRIOR if has_log and axis != LOG else 0.0
+            of_divisor = _RATIO_PRIOR if divisor == "x" else 0.0
+            candidates.append(AxesView(coordinate, axis, divisor, log_prior + of_axis + of_divisor))
+    return candidates
 
 
-def plain_views(x: Floats) -> list[View]:
+def plain_views(x: Floats) -> list[AxesView]:
     """The last resort: y in its own units, also along an axis whose gaps are closed."""
-    found = coordinates(x)
-    if np.ptp((whole := Coordinate.over(x, logarithmic_axis(x)))(x)) > 0:
-        found[whole.closing_gaps(x)] = _PLAIN_PRIOR
-    return [View(coordinate, PLAIN, None, log_prior) for coordinate, log_prior in found.items()]
+    log_priors = coordinates(x)
+    whole = Coordinate.over(x, logarithmic_axis(x))
+    if np.ptp(whole(x)) > 0:
+        log_priors[whole.closing_gaps(x)] = _PLAIN_PRIOR
+    return [AxesView(coordinate, PLAIN, None, log_prior) for coordinate, log_prior in log_priors.items()]
