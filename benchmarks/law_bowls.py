@@ -15,7 +15,7 @@ import ladder
 from benchmarks.measure import Goal, show
 from ladder.arrays import Floats
 
-_STUDIES, _SEED = 60, 31
+_STUDIES, _SEED = 40, 31
 _TOKENS = np.array([2e9, 4e9, 8e9, 2e10])
 _BUDGETS = {"inside": 1e10, "beyond": 2e11}
 _TUNED = {"rate": 6e-4, "batch": 128}  # the middle of each grid

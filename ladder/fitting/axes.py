@@ -47,6 +47,10 @@ class InputAxes:
     @classmethod
     def of(cls, x: Floats, labelled: tuple[int, ...] = ()) -> "InputAxes":
         axes = tuple(OWN_UNITS if index in labelled else input_axis(column) for index, column in enumerate(x.T))
+        return cls.along(axes, x, labelled)
+
+    @classmethod
+    def along(cls, axes: tuple[Transform, ...], x: Floats, labelled: tuple[int, ...] = ()) -> "InputAxes":
         places = np.column_stack([axis(column) for axis, column in zip(axes, x.T, strict=True)])
         return cls(axes, places.mean(axis=0), np.where(np.ptp(places, axis=0) > 0, places.std(axis=0), 1.0), labelled)
 

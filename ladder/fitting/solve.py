@@ -63,5 +63,5 @@ def solve(batches: Sequence[Batch], options: Options) -> Fit:
     if not options.errors:  # given errors let no row lose weight
         batch = replace(batch, rows=_without_failed_runs(batch.rows))
     y_range = label_range(batch.rows, options)
-    solution = solve_laws(batch.rows, options) if options.want_law else solve_curve(batch, options, y_range)
+    solution = solve_laws(batch.rows, options, y_range) if options.want_law else solve_curve(batch, options, y_range)
     return Fit(solution, options, y_range)

@@ -98,7 +98,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         The best law's constants by name: their `estimate`, `standard_error`, and `lower` and `upper` limits at 90%.
         A curve of one feature has them if it follows a built-in law.
     errors_ : str
-        The kind of errors under which a law was fitted.
+        The kind of errors under which a law was fitted, or "outcomes" for labels of 0 and 1 with no formula.
     residual_sd_ : float
         The standard deviation of that law's residuals: in y's units, in log y for relative errors, and otherwise as a
         multiple of `sigma` or of Poisson's.

@@ -65,11 +65,13 @@ def best_batch(tokens):
 
 @pytest.fixture(scope="module")
 def tuned():
+    """A sweep in which three runs diverged."""
     grid = itertools.product([2e9, 4e9, 8e9, 2e10], np.geomspace(1.7e-4, 2.7e-3, 4), np.geomspace(32, 512, 4))
     x = pd.DataFrame(grid, columns=["tokens", "rate", "batch"])
     loss = 2 + 2000 / x["tokens"] ** 0.38 + np.random.default_rng(0).normal(0, 0.002, len(x))
     loss += 0.02 * np.log(x["rate"] / best_rate(x["tokens"])) ** 2
     loss += 0.015 * np.log(x["batch"] / best_batch(x["tokens"])) ** 2
+    loss[[12, 28, 37]] = 6.5
     return ladder.LadderRegressor().fit(x, loss)
 
 

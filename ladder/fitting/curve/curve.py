@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ladder.arrays import Floats, described
-from ladder.fitting.curve.count_limits import MOST_LOG_MEAN, count_quantile, outcome_limits
 from ladder.fitting.curve.lookup import WORTHWHILE, Lookup
 from ladder.fitting.curve.noise import SCORES
+from ladder.fitting.discrete import MOST_LOG_MEAN, count_quantile, outcome_limits
 from ladder.fitting.inverse import Inverse, SeveralCrossings
 from ladder.fitting.transforms import Kind, Transform, slopes_at, steepest
 

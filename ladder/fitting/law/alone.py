@@ -15,7 +15,7 @@ from ladder.fitting.law.noise import Tails, left_out_residuals, likeliest_noise,
 from ladder.fitting.law.rows import LawRows
 from ladder.fitting.transforms import Kind, Transform
 
-ERRORS = {Kind.LINEAR: "constant", Kind.LOG: "relative", Kind.ROOT: "counts"}  # by y's axis
+ERRORS = {Kind.LINEAR: "constant", Kind.LOG: "relative", Kind.LOGIT: "relative", Kind.ROOT: "counts"}  # by y's axis
 LIGHT = 0.5  # a row with less than this weight is said to have lost weight
 
 _TOLERANCE, _MOST_STEPS = 1e-9, 300

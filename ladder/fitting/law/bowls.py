@@ -19,7 +19,7 @@ from ladder.fitting.law.surfaces import Frame, Offer, curved_trend, plane
 from ladder.fitting.transforms import Kind
 
 _RIDGE = 1e-3  # on the quadratic's second-order terms, so that one which the rows cannot tell is 0
-_ROBUST_ROUNDS = 4
+_ROBUST_ROUNDS = 8
 _CLEAR = 3.0  # standard errors of a curvature
 _FAR_SIDE = 0.12  # the least share of the rows that lie on each side of a turn
 
@@ -46,6 +46,8 @@ class _Quadratic:
     slopes: Floats
     curvature: Floats
     errors: Floats  # the standard error of the curvature along each input
+    trust: Floats  # the share of its weight that each row kept
+    tamed: Floats  # z, with each row that lost weight moved as far towards the quadratic
 
     @classmethod
     def through(cls, places: Floats, z: Floats, precision: Floats) -> "_Quadratic":
@@ -64,10 +66,11 @@ class _Quadratic:
         upper = np.zeros((count, count))
         upper[first, second] = coefficients[1 + count :]
         errors = 2 * np.sqrt(variance * inverse.diagonal()[1 + count :][first == second])
-        return cls(coefficients[1 : 1 + count], upper + upper.T, errors)
+        trust = weights / given
+        return cls(coefficients[1 : 1 + count], upper + upper.T, errors, trust, z - (1 - trust.clip(max=1)) * residuals)
 
     def __neg__(self) -> "_Quadratic":
-        return _Quadratic(-self.slopes, -self.curvature, self.errors)
+        return replace(self, slopes=-self.slopes, curvature=-self.curvature)
 
     def tuned(self, places: Floats) -> tuple[list[int], float]:
         """The inputs along which it has a lowest point among these rows, and their curvatures' sum.
@@ -131,7 +134,8 @@ class _Bowl:
         places = self.frame.inputs.standard(seen.x)
         gaps = places[:, self.tuned] - self._bottom[:, 0] - places[:, self.others] @ self._bottom[:, 1:].T
         heights = np.sum(gaps @ self._curvature * gaps, axis=1) / 2
-        at_bottom = replace(seen, x=seen.x[:, self.others], z=seen.z + heights if self.peak else seen.z - heights)
+        z = self.quadratic.tamed + (heights if self.peak else -heights)
+        at_bottom = replace(seen, x=seen.x[:, self.others], z=z)
         symbols = [self.frame.symbols[column] for column in self.others]
         return Frame(self.frame.inputs.of_columns(self.others), symbols, self.frame.axis, at_bottom, self.frame.spread)
 
@@ -256,21 +260,31 @@ class _Bowl:
 
 
 def is_a_bowl(law: Law) -> bool:
-    return isinstance(law, BuiltInLaw) and law.definition.form == "bowl"
+    return isinstance(law, BuiltInLaw) and "bowl" in law.family
 
 
-def bowls(frame: Frame) -> list[Offer]:
-    """One of each shape, or none if the rows turn along no input."""
+def _suggested(frame: Frame) -> _Bowl | None:
     places = frame.inputs.standard(frame.seen.x)
     quadratic = _Quadratic.through(places, frame.seen.z, frame.seen.precision)
     (hollow, upwards), (humped, downwards) = quadratic.tuned(places), (-quadratic).tuned(places)
     if not (hollow or humped):
+        return None
+    if upwards > downwards:
+        return _Bowl(frame, quadratic, hollow, peak=False)
+    return _Bowl(frame, -quadratic, humped, peak=True)
+
+
+def trust_in_rows(frame: Frame) -> Floats | float:
+    """The share of its weight with which each row starts. A run that diverged would hide the bowl from a first fit."""
+    bowl = _suggested(frame)
+    return 1.0 if bowl is None else bowl.quadratic.trust
+
+
+def bowls(frame: Frame) -> list[Offer]:
+    """One of each shape, or none if the rows turn along no input."""
+    bowl = _suggested(frame)
+    if bowl is None:
         return []
-    bowl = (
-        _Bowl(frame, quadratic, hollow, peak=False)
-        if upwards > downwards
-        else _Bowl(frame, -quadratic, humped, peak=True)
-    )
     trend = curved_trend(bowl.trend_frame) if bowl.others else plane(bowl.trend_frame)
     has_logs = frame.inputs.logged[bowl.tuned].any()
     return [bowl.offer(trend, shape) for shape in _Shape if has_logs or shape is not _Shape.IN_UNITS]

@@ -4,17 +4,18 @@ A model file holds a law's whole `Definition`, so its answers do not depend on w
 their priors. The forms are part of the file format: add to them, but never change one.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import exprel
+from scipy.special import expit, exprel
 
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
 from ladder.fitting.law.law import ConstantsPrior, Law
+from ladder.fitting.transforms import LARGEST_LOG
 
 _SLIGHT = 1e-5  # below this, two terms of a series are closer than a difference of exponentials
 
@@ -120,7 +121,45 @@ def _bowl(
     return z + sign * height, np.column_stack([by_trend, sign * jacobian])
 
 
-FORMS: dict[str, Callable[..., Surface]] = {"plane": _plane, "floored": _floored, "signed": _signed, "bowl": _bowl}
+def _in_units(point: Floats, places: Floats, form: str, arguments: dict[str, Any], units: list[list[Any]]) -> Surface:
+    """Another form, on linear axes for some logged inputs. `units` has the column, sign, shift and unit of each."""
+    places = places.copy()
+    for column, sign, shift, unit in units:
+        places[:, column] = (sign * np.exp(places[:, column]) - shift) / unit
+    return FORMS[form](point, places, **arguments)
+
+
+def _share(point: Floats, places: Floats, form: str, arguments: dict[str, Any], ends: list[float]) -> Surface:
+    """A sigmoid between two `ends`, whose log odds are another form."""
+    log_odds, jacobian = FORMS[form](point, places, **arguments)
+    share, width = expit(log_odds), ends[1] - ends[0]
+    return ends[0] + width * share, (width * share * (1 - share))[:, None] * jacobian
+
+
+def _straight(point: Floats, places: Floats, form: str, arguments: dict[str, Any], sharpness: float) -> Surface:
+    """The log odds of a rate that is 1/2 plus a quarter of another form, with its corners at 0 and 1 rounded."""
+    inner, jacobian = FORMS[form](point, places, **arguments)
+    sides = (sharpness * (2 + np.array([inner, -inner]))).clip(min=-LARGEST_LOG)
+    yes, no = np.logaddexp(0, sides)
+    slope = sharpness * (expit(sides[0]) / yes + expit(sides[1]) / no)
+    return np.log(yes) - np.log(no), slope[:, None] * jacobian
+
+
+FORMS: dict[str, Callable[..., Surface]] = {
+    "plane": _plane,
+    "floored": _floored,
+    "signed": _signed,
+    "bowl": _bowl,
+    "in_units": _in_units,
+    "share": _share,
+    "straight": _straight,
+}
+
+
+def _family(form: str, arguments: dict[str, Any]) -> tuple[str, ...]:
+    if "form" in arguments:
+        return form, *_family(arguments["form"], arguments["arguments"])
+    return form, *(name for name, value in arguments.items() if value is True)
 
 
 @dataclass(frozen=True)
@@ -158,9 +197,9 @@ class BuiltInLaw(Law):
         return tuple(constant.name for constant in self.definition.constants)
 
     @property
-    def family(self) -> Hashable:
+    def family(self) -> tuple[str, ...]:
         """The form with its switches. Its other arguments come from the rows."""
-        return self.definition.form, *(name for name, value in self.definition.arguments.items() if value is True)
+        return _family(self.definition.form, self.definition.arguments)
 
     @cached_property
     def prior(self) -> ConstantsPrior:

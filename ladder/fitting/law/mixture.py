@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from ladder.arrays import Floats
 from ladder.fitting.axes import InputAxes
+from ladder.fitting.discrete import Likelihood
 from ladder.fitting.law import poles
 from ladder.fitting.law.correction import Process
 from ladder.fitting.law.counts import ROOT_AXIS, count_limits
@@ -20,7 +21,7 @@ from ladder.fitting.law.posterior import Component, Points
 from ladder.fitting.law.profile import OwnConstants
 from ladder.fitting.law.rows import LawRows
 from ladder.fitting.region import Region, region_of
-from ladder.fitting.transforms import Transform
+from ladder.fitting.transforms import LARGEST_LOG, Transform
 
 _BLOCK = 1024  # points at a time, so that memory does not grow with their number
 _LIGHTEST = 1e-3  # a component with less weight than this, over the heaviest's, is left out of predictions
@@ -64,6 +65,7 @@ class WeightedLaws:
     tails: float  # the degrees of freedom of Student's noise; infinite for normal noise
     left_out: Mapping[str, str]  # why each formula that is not among the components could not be fitted
     own_constants: OwnConstants | None = None  # of the best law by itself; a model of format 3 has none
+    likelihood: Likelihood | None = None  # where built-in laws were fitted to counts or outcomes
 
     @property
     def process(self) -> Process:
@@ -89,7 +91,7 @@ class WeightedLaws:
         own = [index for index, each in enumerate(self.components) if each.estimate.law is law]
         log_weights = self.log_weights[own] - np.logaddexp.reduce(self.log_weights[own])
         components = tuple(self.components[index] for index in own)
-        return WeightedLaws(self.rows, self.axis, components, log_weights, self.tails, {})
+        return WeightedLaws(self.rows, self.axis, components, log_weights, self.tails, {}, likelihood=self.likelihood)
 
     @cached_property
     def best(self) -> Component:
@@ -210,7 +212,7 @@ class WeightedLaws:
 
         def limits(block: Floats) -> Floats:
             points = self._points(block)
-            noise = self._row_errors(points.places) * of_label
+            noise = self._row_errors(points.places) * (of_label and self.likelihood is None)
             means, reaches = [], []
             for each in self._used:
                 errors = each.errors(points)
@@ -220,6 +222,10 @@ class WeightedLaws:
             ends = _limits(*self._shares(np.array(means), self._say(points)), np.nan_to_num(reaches), coverage)
             return np.where(self._off_axis(block).any(axis=1), [[-np.inf], [np.inf]], ends)
 
+        if of_label and self.likelihood is not None:
+            lower, upper = in_blocks(limits, x).clip(-LARGEST_LOG, LARGEST_LOG)
+            spread = (upper - lower) / 2 / ndtri((1 + coverage) / 2)
+            return self.likelihood.label_limits((lower + upper) / 2, spread, coverage)
         errors = np.array([-1, 1]) * self._reach(self.best, np.ones(1), coverage)
         return np.sort(self._beyond_axis(x, self.axis.invert(in_blocks(limits, x)), errors), axis=0).clip(self._least)
 
@@ -267,18 +273,20 @@ class WeightedLaws:
         points, weights = self._points(x), np.exp(self.log_weights[: len(self._used)])
         among = self.process.correlation(points.places[:, None], points.places)
         counts = np.diff(np.round(count * np.cumsum(weights) / weights.sum()), prepend=0).astype(int)
-        drawn = []
-        for each, number in zip(self._used, counts, strict=True):
+        drawn, roots = [], {}
+        for component, number in zip(self._used, counts, strict=True):
             if not number:
                 continue
             with np.errstate(all="ignore"):
-                errors, mean = each.errors(points), each.mean(points)
-            factor = errors.of_law
+                errors, mean = component.errors(points), component.mean(points)
+            deviations = rng.normal(size=(number, errors.of_law.shape[1])) @ errors.of_law.T
             if errors.variance:
-                lower, order, rank, _ = dpstrf(
-                    errors.variance * among - errors.explained.T @ errors.explained, lower=True
-                )
-                factor = np.column_stack([factor, errors.scale[:, None] * np.tril(lower)[np.argsort(order), :rank]])
-            student = stdtrit(each.estimate.freedom, 0.95) / ndtri(0.95) * math.sqrt(inefficiency(self.tails))
-            drawn.append(mean + student * rng.normal(size=(number, factor.shape[1])) @ factor.T)
+                if errors.variance not in roots:  # laws under the same size of correction share this slow step
+                    covariance = errors.variance * among - errors.explained.T @ errors.explained
+                    lower, order, rank, _ = dpstrf(covariance, lower=True)
+                    roots[errors.variance] = np.tril(lower)[np.argsort(order), :rank].T
+                root = roots[errors.variance]
+                deviations += errors.scale * (rng.normal(size=(number, len(root))) @ root)
+            student = stdtrit(component.estimate.freedom, 0.95) / ndtri(0.95) * math.sqrt(inefficiency(self.tails))
+            drawn.append(mean + student * deviations)
         return np.concatenate(drawn)

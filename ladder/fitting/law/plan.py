@@ -85,8 +85,6 @@ class LawPlan:
     def check(self) -> None:
         if self.laws:
             check_inputs(self.formulas(), self.inputs)
-        elif self.errors == "counts":
-            raise LadderError("counting errors are for your own formula, so they need law")
         if len(self.labelled) == len(self.inputs):
             raise LadderError("every input holds labels, and a law needs one that holds numbers")
         constants = {name for formula in self.formulas() for name in formula.constants}

@@ -133,7 +133,7 @@ class LawSolution(Solution):
 
     @property
     def has_relative_errors(self) -> bool:
-        return self.mixture.axis.kind == Kind.LOG
+        return self.mixture.axis.kind == Kind.LOG and self.mixture.likelihood is None
 
     @property
     def remarks(self) -> list[str]:
@@ -150,6 +150,9 @@ class LawSolution(Solution):
 
     @property
     def errors(self) -> str:
+        likelihood = self.mixture.likelihood
+        if likelihood is not None:
+            return "outcomes" if likelihood.is_binary else "counts"
         return ERRORS[self.mixture.axis.kind]
 
     @property
@@ -186,19 +189,27 @@ class LawSolution(Solution):
 
     def _amount(self, size: float) -> str:
         """A distance on y's axis, in words."""
-        if self.errors == "counts":
+        if self.mixture.axis.kind == Kind.ROOT:
             return f"{size:.2g} standard deviations of a count"
         if self.errors == "constant":
             return f"{size * self.mixture.axis.unit:.3g}"
-        return f"{100 * math.expm1(size):.2g}%" if size < math.log(2) else f"a factor of {math.exp(size):.3g}"
+        factor = f"{100 * math.expm1(size):.2g}%" if size < math.log(2) else f"a factor of {math.exp(size):.3g}"
+        return f"{factor} in the odds" if self.mixture.axis.kind == Kind.LOGIT else factor
 
     def scatter(self) -> str:
         rows, deviation, lightened = self.mixture.rows, self.residual_sd, self.mixture.constants.lightened
-        kind = f"The errors are {self.errors}"
+        likelihood, kind = self.mixture.likelihood, f"The errors are {self.errors}"
+        if likelihood is not None and likelihood.is_binary:
+            return "The rows are outcomes of 0 or 1, and the law gives the chance of a 1."
+        if likelihood is not None:
+            excess = f" + {likelihood.overdispersion:.2g}*mean**2" if likelihood.overdispersion else ""
+            return f"The errors are those of counts, with the variance mean{excess}."
         if rows.sigma is not None:
             kind, size = "The errors are those of sigma", f"{deviation:.4g} times sigma"
         elif self.errors == "counts":
             kind, size = "The errors are those of counts", f"{deviation:.4g} times Poisson's"
+        elif self.mixture.axis.kind == Kind.LOGIT:
+            kind, size = "The errors are those of a share", self._amount(deviation)
         elif self.errors == "relative":
             size = f"{deviation:.4g} in log y, or {self._amount(deviation)}"
         else:

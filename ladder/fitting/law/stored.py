@@ -1,6 +1,7 @@
 """Fitted laws as a file's variables, and back. Nothing is fitted or chosen again when they are read."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from ladder.arrays import Floats, Variable
 from ladder.fitting.axes import InputAxes
+from ladder.fitting.discrete import Likelihood
 from ladder.fitting.law.correction import Correction, Process
 from ladder.fitting.law.estimation import Estimate, Observations
 from ladder.fitting.law.forms import BuiltInLaw, Constant, Definition
@@ -123,6 +125,7 @@ def _own_constants(arrays: Mapping[str, np.ndarray], law: Law) -> OwnConstants |
 def variables(mixture: WeightedLaws) -> dict[str, Variable]:
     laws, inputs, rows, seen = list(mixture.laws), mixture.inputs, mixture.rows, mixture.process.seen
     sigma = np.empty(0) if rows.sigma is None else rows.sigma
+    overdispersion = math.nan if mixture.likelihood is None else mixture.likelihood.overdispersion
     cells = {
         f"cell_{name}": Variable(("cell",), np.broadcast_to(getattr(seen, name), seen.z.size), long_name)
         for name, long_name in _CELL_PARTS.items()
@@ -145,6 +148,7 @@ def variables(mixture: WeightedLaws) -> dict[str, Variable]:
         "cell_x": Variable(("cell", "input"), seen.x, "the inputs of a row or cell that was fitted"),
         "length": Variable((), mixture.process.length, "of the correction, in the inputs' standard deviations"),
         "fading": Variable((), mixture.process.fading, "distance beyond the rows in which it fades, likewise"),
+        "overdispersion": Variable((), overdispersion, "of counts or outcomes about a built-in law; else NaN"),
         **cells,
         **_own_variables(mixture.own_constants),
         **_component_variables(mixture, laws),
@@ -177,4 +181,6 @@ def restored(arrays: Mapping[str, np.ndarray], names: tuple[str, ...]) -> Weight
         shift = arrays["shift"][index, : fit.point.size] if "shift" in arrays else np.zeros(0)
         components.append(Component(process, correction, fit, shift if shift.any() else None))
     own_constants = _own_constants(arrays, laws[0])
-    return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], float(arrays["tails"]), {}, own_constants)
+    tails, overdispersion = float(arrays["tails"]), float(arrays["overdispersion"])
+    likelihood = None if math.isnan(overdispersion) else Likelihood(axis, overdispersion)
+    return WeightedLaws(rows, axis, tuple(components), arrays["log_weight"], tails, {}, own_constants, likelihood)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ladder.arrays import Floats
-from ladder.fitting.axes import InputAxes
+from ladder.fitting.axes import InputAxes, linear_axis
 from ladder.fitting.law.estimation import Observations
 from ladder.fitting.law.forms import BuiltInLaw, Constant, Definition, term_marks
 from ladder.fitting.names import symbols_of
@@ -21,6 +21,8 @@ _LEAST_SPREAD = 0.5  # of y, for that purpose, in a law with a floor: what lies 
 _FLOOR = 1.5  # of the floor's logarithm, whose mean is 1 below that of the lowest y
 _AMPLITUDE = 2.5  # of a term's logarithm at the centre of the inputs
 _BLEND = 1.0  # of log k
+_EVEN = 0.25  # an input whose middle value is more than this share of its largest may well act in its own units
+_SHARPNESS = 8  # of the corners of a straight rate, which are about 1/(4·this) wide
 _LOW_QUANTILE = 0.05
 _CEILING_ODDS = math.exp(-3)  # of a ceiling against a floor, which the same rows often fit and which forecasts better
 
@@ -67,8 +69,8 @@ class Frame:
 
     @property
     def is_logarithmic(self) -> bool:
-        """Whether y's axis is."""
-        return self.axis.kind == Kind.LOG
+        """Whether z is the logarithm of y, or of its odds."""
+        return self.axis.kind in (Kind.LOG, Kind.LOGIT)
 
     @property
     def input_count(self) -> int:
@@ -102,7 +104,7 @@ class Offer:
 def plane(frame: Frame) -> Offer:
     """A plane on the axes. On log axes it is a product of powers."""
     axis, inputs = frame.axis, range(frame.input_count)
-    if axis.kind == Kind.LOG:
+    if frame.is_logarithmic:
         text = "*".join(["-A" if axis.unit < 0 else "A", *map(frame.power, inputs)])
         constants = [Constant("A", logged=True), *frame.slope_constants]
     else:
@@ -215,7 +217,7 @@ def curved_trend(frame: Frame) -> Offer:
 
 def surfaces(frame: Frame) -> list[Offer]:
     """The simplest comes first."""
-    if frame.axis.kind != Kind.LOG:
+    if not frame.is_logarithmic:
         return [plane(frame), _signed(frame, separate=False), _signed(frame, separate=True)]
     return [
         plane(frame),
@@ -224,3 +226,48 @@ def surfaces(frame: Frame) -> list[Offer]:
         _floored(frame, separate=True, blended=True),
         _floored(frame, separate=True, blended=True, ceiling=True),
     ]
+
+
+def in_own_units(frame: Frame, every_input: bool) -> list[Offer]:
+    """The two simplest laws again, in the inputs themselves and not their logarithms: lines and exponentials.
+
+    That is for the inputs that are spread evenly, unless it is for `every_input`.
+    """
+    x, axes = frame.seen.x, list(frame.inputs.axes)
+    units: list[list[float]] = []
+    for column in np.flatnonzero(frame.inputs.logged).tolist():
+        sizes = np.unique(np.abs(x[:, column]))
+        if sizes.size > 2 and (every_input or np.median(sizes) > _EVEN * sizes[-1]):
+            axes[column] = linear_axis(x[:, column])
+            units.append([column, frame.inputs.axes[column].unit, axes[column].shift, axes[column].unit])
+    if not units:
+        return []
+    offers = []
+    for offer in surfaces(replace(frame, inputs=InputAxes.along(tuple(axes), x)))[:2]:
+        inner = offer.law.definition
+        arguments = {"form": inner.form, "arguments": inner.arguments, "units": units}
+        definition = replace(inner, form="in_units", arguments=arguments)
+        offers.append(Offer(BuiltInLaw(definition, frame.inputs), offer.start))
+    return offers
+
+
+def straight_rate(offer: Offer) -> Offer:
+    """From a plane in the log odds, a plane in the rate itself, which is alike near 1/2 and reaches 0 and 1 sooner."""
+    inner = offer.law.definition
+    sides = (f"log(1 + exp({2 * _SHARPNESS}){way}({inner.text})**{_SHARPNESS})" for way in "*/")
+    arguments = {"form": inner.form, "arguments": inner.arguments, "sharpness": _SHARPNESS}
+    definition = replace(inner, text="/".join(sides), form="straight", arguments=arguments)
+    # A line spans the same rates with about half of a sigmoid's slope.
+    mean, root = np.array(inner.prior_mean) / 2, np.array(inner.prior_root) / 2
+    definition = replace(definition, prior_mean=mean.tolist(), prior_root=root.tolist())
+    return Offer(replace(offer.law, definition=definition), offer.start / 2)
+
+
+def as_share(offer: Offer, ceiling: float, axis: Transform) -> Offer:
+    """From a law for a share's log odds, the law for the share on `axis`, which is the logit axis or a linear one."""
+    inner = offer.law.definition
+    definition = replace(inner, text=f"{ceiling:g}/(1 + 1/({inner.text}))")
+    if axis.kind == Kind.LINEAR:
+        arguments = {"form": inner.form, "arguments": inner.arguments, "ends": axis(np.array([0, ceiling])).tolist()}
+        definition = replace(definition, form="share", arguments=arguments)
+    return replace(offer, law=replace(offer.law, definition=definition))

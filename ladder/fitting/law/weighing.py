@@ -45,17 +45,19 @@ def evidence(component: Component) -> float:
     return component.estimate.log_evidence
 
 
-def pilot(starts: Sequence[Start], process: Process, plan: LawPlan) -> Component | None:
+def pilot(starts: Sequence[Start], process: Process, plan: LawPlan, ratio_unit: float = 1.0) -> Component | None:
     """The likeliest law and correction on a coarse grid, from which the wild rows are found."""
-    ratios = _PILOT_RATIOS if plan.correction else ()
+    ratios = [ratio_unit * ratio for ratio in _PILOT_RATIOS if plan.correction]
     tried = [component for start in starts for component in _under_corrections(start, process, 0.0, ratios)]
     return max(tried, key=evidence, default=None)
 
 
-def all_components(starts: Sequence[Start], process: Process, plan: LawPlan) -> list[Component]:
+def all_components(
+    starts: Sequence[Start], process: Process, plan: LawPlan, ratio_unit: float = 1.0
+) -> list[Component]:
     """Noise that is known, or whose kind the user gave, is not tilted."""
     tilts = _TILT_SHARES if plan.correction and not (process.seen.known or plan.errors) else [0.0]
-    ratios = _RATIOS if plan.correction else ()
+    ratios = [ratio_unit * ratio for ratio in _RATIOS if plan.correction]
     return [part for start in starts for tilt in tilts for part in _under_corrections(start, process, tilt, ratios)]
 
 
@@ -66,13 +68,16 @@ def log_priors(components: Sequence[Component], holding: float) -> Floats:
     return np.log(sizes) + np.log([_TILT_SHARES[correction.tilt] for correction in corrections])
 
 
-def robust(best: Component) -> tuple[Component, float]:
-    """The fit again with less weight on wild rows, and the degrees of freedom of the noise."""
-    given = best.process.seen
+def robust(best: Component, given: Observations | None = None) -> tuple[Component, float]:
+    """The fit again with less weight on wild rows, and the degrees of freedom of the noise.
+
+    `given` has the rows' own precisions, if `best` was fitted with others.
+    """
+    given = given or best.process.seen
     for _ in range(_ROBUST_ROUNDS):
         seen = best.process.seen
         tails = likeliest_noise(left_out_residuals(best.estimate, seen, best.covariance, given.precision / given.count))
-        if math.isinf(tails.freedom) and seen is given:
+        if math.isinf(tails.freedom) and np.array_equal(seen.precision, given.precision):
             break
         process = replace(best.process, seen=replace(given, precision=given.precision * tails.weights))
         fit = estimate(best.estimate.law, process.seen, process.covariance(best.correction), best.estimate.point)

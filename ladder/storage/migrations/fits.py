@@ -179,7 +179,7 @@ def _law_fit(state: Arrays, settings: Mapping[str, Any]) -> dict[str, Any]:
         index = of_components.index(text)
         laws.append(_formula(text, index, state, settings) if settings["law"] else _built_in(text, index, state))
     fit |= {"kind": "law", "corrected": settings["correction"], "y_axis": state["y_axis"], "tails": state["tails"][0]}
-    fit |= {"length": 2.0, "fading": np.inf}
+    fit |= {"length": 2.0, "fading": np.inf, "overdispersion": np.nan}
     fit |= {"laws": [json.dumps(law) for law in laws], "law_index": [texts.index(text) for text in of_components]}
     fit |= {name: state[name] for name in _OF_COMPONENTS if name in state}
     fit |= {f"cell_{name}": state[f"cell_{name}"] for name in _OF_CELLS}
