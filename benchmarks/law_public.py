@@ -15,7 +15,7 @@ from benchmarks.curve_data import Split
 from benchmarks.curve_public import Options
 from benchmarks.law_data import SCALING_STUDIES, UNTOUCHED, Surface, from_files, from_rdatasets
 from benchmarks.law_peers import CHINCHILLA, PEERS
-from benchmarks.measure import Goal, show
+from benchmarks.measure import Goal, keep, show
 from ladder.arrays import Floats
 from ladder.fitting.measures import errors
 
@@ -84,9 +84,12 @@ def run(options: Options) -> Iterator[Goal]:
     if options.data is None:
         print("Skipped: give the folder of public data, as in `make bench DATA=folder`.")
         return
-    if not options.tuned_only:
-        _summary(_measure(from_rdatasets(UNTOUCHED), options.cache), "The 14 further tables")
     found = _measure(from_files(options.data), options.cache)
+    if not options.tuned_only:
+        further = _measure(from_rdatasets(UNTOUCHED), options.cache)
+        _summary(further, "The 14 further tables")
+        parts = {"further": pd.concat(further), "tuned": pd.concat(found)}
+        keep(pd.concat(parts, names=["tables", "held out", "table"]).reset_index(), "law_tables")
     summary = _summary(found, "The 16 tables")
     for kind, most in (("inside", 0.92), ("largest", 0.95)):
         yield Goal(f"error over mgcv's, {kind}", summary.loc[kind, "mgcv"], most=most)

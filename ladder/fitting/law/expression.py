@@ -75,7 +75,7 @@ class Node:
                 continue
             # 0 times infinity, as in x**b*log(x) at x = 0 or in a branch that is not taken, has no effect.
             slope = np.where(np.isnan(slope), 0.0, slope)
-            for slot, code in zip(node.slots, node.codes or [0], strict=True):
+            for slot, code in zip(node.slots, node.codes or [0] * len(node.slots), strict=True):
                 if slot in slopes:
                     part = slope if node.column is None else np.where(inputs[node.column] == code, slope, 0.0)
                     slopes[slot] = slopes[slot] + part
