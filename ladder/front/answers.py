@@ -14,7 +14,7 @@ from ladder.errors import LadderError, LadderWarning
 from ladder.fitting.constants import with_derived
 from ladder.fitting.names import numbered
 from ladder.front.fit_report import group_name
-from ladder.front.options import input_values, point
+from ladder.front.options import input_values, named_values, of_fixed_labels, point
 from ladder.learning.fit_model import by_label, explained, fit_of, label_names, warn_of_doubt
 from ladder.learning.predictor import Predictor
 from ladder.problem.inputs import FIRST_DATES, Inputs, dates_as_text, days_since, label_numbers
@@ -266,8 +266,9 @@ def optimum(
 
     groups, parts, labels = _by_label(as_groups(models.load(path, allow))), [], []
     inputs = _inputs(groups)
-    fixed = input_values(fix, inputs, "--fix")
-    for key, model in groups.items():
+    texts = named_values(fix, f"--fix {inputs.names[0]}=1")
+    fixed = input_values([f"{name}={text}" for name, text in texts.items() if name not in groups.by], inputs, "--fix")
+    for key, model in of_fixed_labels(groups, groups.by, texts).items():
         where = f"in the group {group_name(key)}, " if key else ""
         parts.append(Optima(fit_of(model), inputs.names, maximum).table(given, at, coverage, where, fixed))
         labels += [key] * len(parts[-1])

@@ -22,6 +22,7 @@ from ladder.fitting.optimum.table import Optima
 from ladder.fitting.solution import FoundLaw
 from ladder.front.api import fit_measurements
 from ladder.front.inputs import checked_samples, column_name, inputs_in
+from ladder.front.options import of_fixed_labels
 from ladder.front.times import in_unit, time_unit
 from ladder.front.trust import trial
 from ladder.learning.fit_model import FitModel, by_label, explained, fit_of, label_names, warn_of_doubt
@@ -261,7 +262,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         at: ArrayLike | None = None,
         coverage: float = 0.9,
         maximum: bool = False,
-        fixed: Mapping[str, float] | None = None,
+        fixed: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """The lowest point of the fit, or with `maximum` the highest.
 
@@ -274,7 +275,7 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
         coverage : float
             The probability with which the intervals should hold what they are for.
         fixed : dict, optional
-            Features that are held at a value, such as ``{"depth": 32}``.
+            Features that are held at a value, such as ``{"depth": 32}``. Unless it is held, each label gets its rows.
 
         Returns
         -------
@@ -284,12 +285,13 @@ class LadderRegressor(RegressorMixin, BaseEstimator):
             features, ``exponent_NAME`` and its limits are the power of `given` as which each best value grows.
         """
         check_is_fitted(self)
-        names, tables = label_names(self.model_), []
-        for labels, model in by_label(self.model_).items():
-            inputs, where = (
-                [name for name in self._inputs if name not in names],
-                f"for {', '.join(labels)}, " * bool(labels),
-            )
+        names, models, tables = label_names(self.model_), by_label(self.model_), []
+        inputs = [name for name in self._inputs if name not in names]
+        if names and fixed:
+            models = of_fixed_labels(models, names, fixed)
+            fixed = {name: value for name, value in fixed.items() if name not in names}
+        for labels, model in models.items():
+            where = f"for {', '.join(labels)}, " if labels else ""
             table = Optima(fit_of(model), inputs, maximum).table(given, at, coverage, where, fixed)
             tables.append(pd.DataFrame([labels] * len(table), columns=names).join(table))
         return pd.concat(tables, ignore_index=True)

@@ -1,13 +1,16 @@
 """Options of the command line that hold named values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import pandas as pd
 
 from ladder.dates import is_date, read_dates
 from ladder.errors import LadderError, suggestion
-from ladder.problem.inputs import Inputs, days_since, label_numbers
+from ladder.problem.inputs import Inputs, days_since, label_numbers, labels_of
+
+Model = TypeVar("Model")
 
 
 def named_values(texts: Sequence[str] | None, example: str) -> dict[str, str]:
@@ -42,6 +45,18 @@ def _value(text: str, inputs: Inputs, place: int, date_order: str | None) -> flo
     if labels:
         return float(label_numbers(text, labels))
     return input_value(text, inputs.first_date(place), date_order, "--at")
+
+
+def of_fixed_labels(
+    models: Mapping[tuple[str, ...], Model], by: Sequence[str], fixed: Mapping[str, object]
+) -> dict[tuple[str, ...], Model]:
+    """Those of the `models`, which go `by` some columns, that have the labels that are `fixed`."""
+    for place, name in enumerate(by):
+        if name in fixed:
+            labels = list(dict.fromkeys(key[place] for key in models))
+            wanted = str(labels_of(label_numbers(fixed[name], labels), labels))
+            models = {key: model for key, model in models.items() if key[place] == wanted}
+    return dict(models)
 
 
 def input_values(texts: Sequence[str], inputs: Inputs, option: str) -> dict[str, float]:

@@ -85,6 +85,17 @@ def test_peaks_far_apart_share_a_width_and_numbers_can_be_labels(monkeypatch):
     assert model.predict([[50, 1], [50, 2]]) == pytest.approx([0, 5], abs=0.1)
 
 
+def test_each_label_has_its_own_optimum(run, ask):
+    table = pd.DataFrame({"t": np.tile(np.arange(1.0, 10), 2), "site": np.repeat(["north", "south"], 9)})
+    y = (table["t"] - np.repeat([3, 6], 9)) ** 2 + np.random.default_rng(0).normal(0, 0.1, 18)
+    fitted = LadderRegressor(law="(t - m[site])**2", errors="constant").fit(table, y)
+    best = fitted.optimum(fixed={"site": "south"})
+    assert best["site"].tolist() == ["south"] and best["t_lower"][0] < best["t"][0] == pytest.approx(6, abs=0.02)
+    ladder.save(fitted.model_, "m.nc")
+    assert ask("optimum m.nc").set_index("site")["t"].to_dict() == pytest.approx({"north": 3, "south": 6}, abs=0.02)
+    assert "no constants for the label 'east'" in run("optimum m.nc --fix site=east", status=2)
+
+
 @pytest.mark.parametrize(
     ("law", "message"),
     [

@@ -31,6 +31,14 @@ def test_format_3_answers_as_it_did_and_is_saved_again_whole(name, tmp_path):
     assert_answers(ladder.load(tmp_path / "again.nc"), EXPECTED[name])
 
 
+def test_a_stored_law_keeps_its_e_as_it_grows():
+    model = ladder.load(FOLDER / "law_weights.nc")
+    x = np.linspace(110, 200, 5)
+    grown = ladder.extend(model, x, model.predict(x, "extrapolate"), sigma=0.03)
+    assert list(grown.law.constants) == ["a", "t", "c"]
+    assert grown.law.constants["c"][0] == pytest.approx(model.law.constants["c"][0], rel=0.02)
+
+
 def format_2_answers(model):
     x, far = np.array([0.02, 0.11, 0.4, 0.93, 3.0]), "extrapolate"
     y = model.predict(x[1:2], far)

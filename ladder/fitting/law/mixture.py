@@ -44,8 +44,10 @@ def _limits(weights: Floats, means: Floats, reaches: Floats, coverage: float) ->
     deviations = np.maximum(reaches, 1e-300) / -ndtri(tail)
     mean, ends = np.sum(weights * means, axis=0), []
     for way in (-1, 1):
-        own = way * means + reaches
-        inner, outer = np.arcsinh((own.min(axis=0), own.max(axis=0)))  # so that a vague component costs no accuracy
+        limits = way * means + reaches
+        inner, outer = np.arcsinh(
+            (limits.min(axis=0), limits.max(axis=0))
+        )  # so that a vague component costs no accuracy
         for _ in range(_BISECTIONS):
             middle = (inner + outer) / 2
             short = np.sum(weights * ndtr((way * means - np.sinh(middle)) / deviations), axis=0) > tail
@@ -56,7 +58,7 @@ def _limits(weights: Floats, means: Floats, reaches: Floats, coverage: float) ->
 
 @dataclass(frozen=True, eq=False)
 class WeightedLaws:
-    """x has a column for each input throughout."""
+    """x has a column for component input throughout."""
 
     rows: LawRows
     axis: Transform  # y's
@@ -88,9 +90,9 @@ class WeightedLaws:
         return dict(sorted(weights.items(), key=lambda pair: -pair[1]))
 
     def only(self, law: Law) -> "WeightedLaws":
-        own = [index for index, each in enumerate(self.components) if each.estimate.law is law]
-        log_weights = self.log_weights[own] - np.logaddexp.reduce(self.log_weights[own])
-        components = tuple(self.components[index] for index in own)
+        chosen = [index for index, component in enumerate(self.components) if component.estimate.law is law]
+        log_weights = self.log_weights[chosen] - np.logaddexp.reduce(self.log_weights[chosen])
+        components = tuple(self.components[index] for index in chosen)
         return WeightedLaws(self.rows, self.axis, components, log_weights, self.tails, {}, likelihood=self.likelihood)
 
     @cached_property
@@ -106,8 +108,8 @@ class WeightedLaws:
 
     def correction_size(self) -> float:
         """The root mean square of the best law's correction at the rows, on y's axis."""
-        own, points = self.only(self.best.estimate.law), Points(self.process, self.process.seen.x)
-        mean = np.exp(own.log_weights) @ [each.corrected_by(points) for each in own.components]
+        of_best, points = self.only(self.best.estimate.law), Points(self.process, self.process.seen.x)
+        mean = np.exp(of_best.log_weights) @ [component.corrected_by(points) for component in of_best.components]
         return float(np.sqrt(np.mean(mean**2)))
 
     @cached_property
@@ -162,7 +164,9 @@ class WeightedLaws:
 
         def mean(block: Floats) -> Floats:
             points = self._points(block)
-            weights, means = self._shares(np.array([each.mean(points) for each in self._used]), self._say(points))
+            weights, means = self._shares(
+                np.array([component.mean(points) for component in self._used]), self._say(points)
+            )
             return np.sum(weights * means, axis=0)
 
         return in_blocks(mean, x)
@@ -214,11 +218,13 @@ class WeightedLaws:
             points = self._points(block)
             noise = self._row_errors(points.places) * (of_label and self.likelihood is None)
             means, reaches = [], []
-            for each in self._used:
-                errors = each.errors(points)
-                scatter = stdtrit(min(each.estimate.freedom, self.tails), (1 + coverage) / 2) * errors.scale * noise
-                means.append(each.mean(points))
-                reaches.append(np.hypot(self._reach(each, errors.variances(), coverage), scatter))
+            for component in self._used:
+                errors = component.errors(points)
+                scatter = (
+                    stdtrit(min(component.estimate.freedom, self.tails), (1 + coverage) / 2) * errors.scale * noise
+                )
+                means.append(component.mean(points))
+                reaches.append(np.hypot(self._reach(component, errors.variances(), coverage), scatter))
             ends = _limits(*self._shares(np.array(means), self._say(points)), np.nan_to_num(reaches), coverage)
             return np.where(self._off_axis(block).any(axis=1), [[-np.inf], [np.inf]], ends)
 
@@ -253,11 +259,11 @@ class WeightedLaws:
             points, before, after = self._points(sides), slice(len(block)), slice(len(block), None)
             across = self.process.correlation(points.places[before], points.places[after])
             rises, reaches = [], []
-            for each in self._used:
-                errors, mean = each.errors(points), each.mean(points)
+            for component in self._used:
+                errors, mean = component.errors(points), component.mean(points)
                 variances = errors.variances().reshape(2, -1).sum(axis=0) - 2 * errors.between(before, after, across)
                 rises.append(mean[after] - mean[before])
-                reaches.append(self._reach(each, variances.clip(0), coverage))
+                reaches.append(self._reach(component, variances.clip(0), coverage))
             ends = _limits(
                 *self._shares(np.array(rises), self._say(points)[:, before]), np.nan_to_num(reaches), coverage
             )

@@ -75,6 +75,6 @@ def cells_of(inputs: InputAxes, x: Floats) -> Integers:
         heapq.heappush(heap, entry(members[below]))
         heapq.heappush(heap, entry(members[~below]))
     cells = np.empty(len(x), int)
-    for number, (_, _, members) in enumerate(sorted(heap, key=lambda each: each[1])):
+    for number, (_, _, members) in enumerate(sorted(heap, key=lambda cell: cell[1])):
         cells[members] = number
     return cells
