@@ -15,7 +15,7 @@ from ladder.fitting.measures import RELATIVE_FROM, mean_over, measurable, spans_
 from ladder.fitting.size import SizeRuler
 from ladder.fitting.solution import COVERAGE
 from ladder.front.trust import Fitted
-from ladder.learning.fit_model import FitModel, fit_of, label_names, law_of, warn_of_doubt
+from ladder.learning.fit_model import FitModel, explained, fit_of, label_names, law_of, warn_of_doubt, why_empty
 from ladder.learning.predictor import Predictor
 from ladder.problem.inputs import dates_as_text
 from ladder.problem.samples import Samples
@@ -53,6 +53,8 @@ def _amount(error: float, relative: bool) -> str:
 
 
 def _error(trial: Assessment) -> str:
+    if np.isnan(trial.predictions).any() and why_empty(trial.model, trial.held_out.x):
+        return f"unknown, as {why_empty(trial.model, trial.held_out.x)}"
     absolute = f"{trial.error(relative=False):.4g}"
     if trial.relative and not math.isnan(trial.error(trial.relative)):
         return f"{_amount(trial.error(trial.relative), True)} (relative; mean absolute {absolute})"
@@ -214,7 +216,7 @@ def _forecast(fitted: Fitted, x: float) -> tuple[str, str]:
     """And its interval for a new y."""
     model = fitted.model
     limits = model.predict_interval(x, COVERAGE, "extrapolate") if model.has_intervals else ()
-    forecast = model.predict(x, "extrapolate")
+    forecast = explained(model, np.array([x]), model.predict(x, "extrapolate"))
     warn_of_doubt(model, forecast)
     return f"{forecast:.4g}", " to ".join(f"{each:.4g}" for each in limits) or "-"
 

@@ -312,12 +312,16 @@ def warn_of_doubt(model: Predictor, predictions: Floats) -> None:
         warnings.warn(doubt, LadderWarning, stacklevel=3)
 
 
+def why_empty(model: Predictor, x: Floats) -> str:
+    """Why the model predicts NaN at some of these points, or nothing."""
+    return model.fit.solution.why_empty(x - model.origin[0]) if isinstance(model, FitModel) else ""
+
+
 def explained(model: Predictor, x: Floats, answers: Floats) -> Floats:
     """The model's answers at x, with a warning that says why if some are empty."""
-    if isinstance(model, FitModel) and np.isnan(answers).any():
-        reason = model.fit.solution.why_empty(x - model.origin[0])
-        if reason:
-            warnings.warn(reason, LadderWarning, stacklevel=3)
+    reason = why_empty(model, x) if np.isnan(answers).any() else ""
+    if reason:
+        warnings.warn(reason, LadderWarning, stacklevel=3)
     return answers
 
 

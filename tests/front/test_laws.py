@@ -120,3 +120,11 @@ def test_the_optimum_serves_a_curve_with_no_law_but_no_stack_of_layers(run, ask,
     assert 1e-3 < best["rate_lower"] < 2e-3 < best["rate_upper"] < 4e-3
     ladder.save(ladder.train(rate, np.tanh(rate), depth=1, x_max=0.11), "stack.nc")
     assert "needs a smooth curve or a law" in run("optimum stack.nc", status=2)
+
+
+def test_a_backtest_and_a_forecast_past_a_pole_say_why_they_are_empty(run, write, noisy):
+    x = np.arange(1.0, 16)
+    write(x=x, y=5 / (13.5 - x).clip(0.8) * noisy(15, 0.01))
+    with pytest.warns(LadderWarning, match="has a pole between the data and 40"):
+        said = run("fit t.csv --x x --y y --law a/(c-x) --errors relative --to 40 -o m.nc")
+    assert "Error: unknown, as there is no answer at 2 points" in said
