@@ -1,6 +1,7 @@
 """Common laws from many fields, each with constants and inputs as they might be measured."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class KnownLaw:
     x: Floats
     constants: list[float]  # in the order in which they are written
 
-    @property
+    @cached_property
     def written(self) -> Written:
         return Written(self.formula, ("x",) if self.x.ndim == 1 else ("x1", "x2"))
 

@@ -21,6 +21,7 @@ from ladder.arrays import Floats
 RESULTS = Path(__file__).parent / "results"
 _CHINCHILLA = "E + A/params**alpha + B/tokens**beta"
 _STARTS = 100
+_MOST_SECONDS = 3.0  # for one problem's starts; stopping there can only flatter them
 _CATALOGUE_SEEDS = (11, 12, 13)
 _TRIALS = 200
 
@@ -62,6 +63,8 @@ class _Certified:
         rng, begun = np.random.default_rng(0), time.process_time()
         with np.errstate(all="ignore"), threadpool_limits(1):
             for start in rng.normal(size=(_STARTS, self.errors.size)):
+                if time.process_time() - begun > _MOST_SECONDS:
+                    break
                 if np.isfinite(self.law.values(start)).all():
                     try:
                         least_squares(lambda constants: self.law.values(constants) - self.y, start)

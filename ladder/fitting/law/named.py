@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class _Tangent(Law):
     """A law to first order about its own fit. Its evidence allows for the constants without taking them far."""
 
     alone: LawAlone
+    _latest: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)  # the law at the x last asked for
 
     @property
     def text(self) -> str:
@@ -52,8 +53,11 @@ class _Tangent(Law):
         return self.alone.estimate.law.bounds
 
     def evaluate(self, point: Floats, x: Floats) -> tuple[Floats, Floats]:
-        fit = self.alone.estimate
-        z, jacobian = fit.law.evaluate(fit.point, x)
+        fit, key = self.alone.estimate, x.tobytes()
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = fit.law.evaluate(fit.point, x)
+        z, jacobian = self._latest[key]
         return z + jacobian @ (point - fit.point), jacobian
 
     def constants(self, point: Floats) -> Floats:
