@@ -12,7 +12,7 @@ from ladder.arrays import Floats
 from ladder.experiment.config.run import Run
 from ladder.experiment.report.figures.levels import shown_levels
 from ladder.experiment.report.figures.pens import method_pen
-from ladder.fitting.plots.style import COLOURS, GREY, GUIDE, Plot, legend, panels
+from ladder.fitting.plots.style import COLOURS, GREY, GUIDE, SHADES, Plot, legend, panels
 from ladder.learning.evaluation import Predict, untrained
 from ladder.learning.predictor import Dilations, Predictor
 from ladder.problem.ruler import Ruler, distances
@@ -53,7 +53,9 @@ def _error_map(axes: Axes, model: Predictor, target: Predict, training: Floats) 
     x = np.geomspace(scales.x_min, scales.x_max, _RINGS + 1)[:, None, None] * _circle(model.ruler, _ANGLES)
     middles = ((x[1:, 1:] + x[:-1, :-1]) / 2).reshape(-1, 2)
     error = np.maximum(distances(model.predict(middles), target(middles)), np.finfo(float).eps * scales.x_min)
-    mesh = axes.pcolormesh(*np.moveaxis(x, 2, 0), error.reshape(_RINGS, _ANGLES), norm=LogNorm(), rasterized=True)
+    mesh = axes.pcolormesh(
+        *np.moveaxis(x, 2, 0), error.reshape(_RINGS, _ANGLES), norm=LogNorm(), cmap=SHADES, rasterized=True
+    )
     outer = training[model.level_of(training) == model.depth][:_MOST_DOTS]
     axes.scatter(
         outer[:, 0], outer[:, 1], 5, color="white", edgecolors="black", linewidths=0.3, label="the last scale's samples"
