@@ -57,7 +57,7 @@ def test_a_released_auto_model_answers_too():
 class Arch(Questions):
     """y = 4x(1 − x) on (0, 1) and 0 elsewhere."""
 
-    scales, origin, reach = Scales(1.0, 2.0, 3), (0.0, 0.0), 1.0
+    scales, origin, reach, settings = Scales(1.0, 2.0, 3), (0.0, 0.0), 1.0, {}
 
     def predict(self, x, outside="raise"):
         return np.maximum(4 * np.asarray(x) * np.subtract(1, x), 0)

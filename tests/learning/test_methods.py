@@ -44,6 +44,8 @@ LAW_VALUES = {
     "size": "2*x",
     "inputs": ("dose",),
     "y_name": "response",
+    "errors": "constant",
+    "input_labels": (("a", "b"),),
     "bounds": (("a", (0.0, 2.0)),),
     "start": (("a", 1.0),),
 }
