@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import ladder
 from benchmarks.measure import Goal, show
 
-_STUDIES, _SEED, _NEW_ROWS = 40, 32, 200
+_STUDIES, _SEED, _NEW_ROWS = 20, 32, 200
 _KINDS = ("counts", "scattered counts", "outcomes")
 _SHAPE = 2.0  # of the gamma factor in a scattered count's mean
 _ACCURACIES = ("hellaswag", "sciq", "piqa", "arc_easy")

@@ -20,7 +20,8 @@ from ladder.fitting.transforms import Kind
 
 _RIDGE = 1e-3  # on the quadratic's second-order terms, so that one which the rows cannot tell is 0
 _ROBUST_ROUNDS = 8
-_CLEAR = 3.0  # standard errors of a curvature
+_DIVERGED = 1e-3  # the weight of a row that lies some fifty times the noise from the quadratic
+_CLEAR = 4.0  # standard errors of a curvature
 _FAR_SIDE = 0.12  # the least share of the rows that lie on each side of a turn
 
 # Standard deviations of the priors. An input is measured in its own standard deviations.
@@ -277,7 +278,7 @@ def _suggested(frame: Frame) -> _Bowl | None:
 def trust_in_rows(frame: Frame) -> Floats | float:
     """The share of its weight with which each row starts. A run that diverged would hide the bowl from a first fit."""
     bowl = _suggested(frame)
-    return 1.0 if bowl is None else bowl.quadratic.trust
+    return 1.0 if bowl is None else np.where(bowl.quadratic.trust < _DIVERGED, bowl.quadratic.trust, 1.0)
 
 
 def bowls(frame: Frame) -> list[Offer]:

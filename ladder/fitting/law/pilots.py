@@ -26,6 +26,8 @@ from ladder.fitting.rows import are_counts, are_outcomes
 from ladder.fitting.transforms import Kind, Transform, sums
 
 _FIRST_AXIS_ODDS = 2.0  # the logarithm of the prior odds on y's most natural axis, against each other one
+_ENOUGH_ROWS = 10  # to overrule a straight trend by showing noise in proportion to y
+_NARROW = 4.0  # the most by which the sizes of labels differ, if they are well away from 0
 _NEAR_BOUND = 0.03  # of a share's ceiling; so near a bound, noise of one size would be wild on the logit axis
 
 _LEAST_DISPERSION = 0.3  # the variance of counts over their mean; whole numbers that scatter less are measurements
@@ -151,7 +153,8 @@ class Piloting:
         if self.plan.errors:
             return axes_for(self.rows, self.plan.errors)[:1]
         if self.y_range.crosses_zero:
-            return [linear_axis(y)]
+            may_be_logged = natural_axis(y).kind == Kind.LOG and y.size >= _ENOUGH_ROWS
+            return [natural_axis(y), linear_axis(y)] if may_be_logged else [linear_axis(y)]
         if self._room < 0:
             return [natural_axis(y)]
         axes = [Transform(Kind.LOGIT, ceiling)] if self._room > 0 else []
@@ -168,8 +171,10 @@ class Piloting:
             return _Trial(axis, starts, self._best(starts, process))
 
         first, *others = map(trial_on, axes)
-        # A response surface is as often a quadratic in y itself.
-        if is_a_bowl(first.best.estimate.law) and axes[-1].kind != Kind.LINEAR and not self.plan.errors:
+        # A response surface is as often a quadratic in y itself. Near 0, that would soon cross it.
+        is_narrow = np.abs(rows.y).max() < _NARROW * np.abs(rows.y).min()
+        lacks_linear = all(axis.kind != Kind.LINEAR for axis in axes) and not self.plan.errors
+        if is_a_bowl(first.best.estimate.law) and is_narrow and lacks_linear:
             linear = trial_on(linear_axis(rows.y))
             others += [linear] if is_a_bowl(linear.best.estimate.law) else []
         return max([first, *others], key=lambda trial: trial.log_evidence + _FIRST_AXIS_ODDS * (trial is first))
