@@ -23,7 +23,7 @@ _CHINCHILLA = "E + A/params**alpha + B/tokens**beta"
 _STARTS = 100
 _MOST_SECONDS = 3.0  # for one problem's starts; stopping there can only flatter them
 _CATALOGUE_SEEDS = (11, 12, 13)
-_TRIALS = 200
+_TRIALS = 120
 
 
 def _fitted(law: str, x: Floats | pd.DataFrame, y: Floats, **settings: object) -> ladder.LadderRegressor:

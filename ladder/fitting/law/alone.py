@@ -13,6 +13,7 @@ from ladder.fitting.law.estimation import Covariance, Estimate, Observations, es
 from ladder.fitting.law.law import Law
 from ladder.fitting.law.noise import Tails, left_out_residuals, likeliest_noise, normal_noise
 from ladder.fitting.law.rows import LawRows
+from ladder.fitting.rows import are_counts
 from ladder.fitting.transforms import Kind, Transform
 
 ERRORS = {Kind.LINEAR: "constant", Kind.LOG: "relative", Kind.LOGIT: "relative", Kind.ROOT: "counts"}  # by y's axis
@@ -26,16 +27,12 @@ _ROBUST_ROUNDS = 12
 _SETTLED = 0.01  # the change in the logarithm of any row's weight
 
 
-def _are_counts(y: Floats) -> bool:
-    return bool(((y >= 0) & (y < 2**53) & (y == y.round())).all())
-
-
 def axes_for(rows: LawRows, errors: str | None) -> list[Transform]:
     """y's axis for each kind of errors that the rows could have, or for the one that the user gave."""
     axes = {"constant": linear_axis(rows.y)}
     if natural_axis(rows.y).kind == Kind.LOG:
         axes["relative"] = natural_axis(rows.y)
-    if _are_counts(rows.y) and rows.sigma is None:
+    if are_counts(rows.y) and rows.sigma is None:
         axes["counts"] = counts.ROOT_AXIS
     if errors is None and rows.sigma is not None:  # the axis on which it is most nearly of one size
         return [min(axes.values(), key=lambda axis: np.log(rows.errors(axis)).std())]

@@ -220,9 +220,8 @@ class WeightedLaws:
             means, reaches = [], []
             for component in self._used:
                 errors = component.errors(points)
-                scatter = (
-                    stdtrit(min(component.estimate.freedom, self.tails), (1 + coverage) / 2) * errors.scale * noise
-                )
+                quantile = stdtrit(min(component.estimate.freedom, self.tails), (1 + coverage) / 2)
+                scatter = quantile * errors.scale * noise
                 means.append(component.mean(points))
                 reaches.append(np.hypot(self._reach(component, errors.variances(), coverage), scatter))
             ends = _limits(*self._shares(np.array(means), self._say(points)), np.nan_to_num(reaches), coverage)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ladder.arrays import Floats
 from ladder.errors import LadderError, LadderWarning, suggestion
 from ladder.fitting.fit import Fit
+from ladder.fitting.law.written import Quantity
 from ladder.fitting.optimum.limits import DrawnOptima, level_limits
 from ladder.fitting.optimum.search import Lies, Search
 from ladder.fitting.optimum.space import Budget, Function, Space
@@ -136,8 +137,6 @@ class Optima:
         if given.strip() in self.names:  # a name need not be one word, as it must in a formula
             column = self.names.index(given.strip())
             return lambda table: table[:, column] + self._origin, [column]
-        from ladder.fitting.law.written import Quantity  # SymPy is slow to load
-
         quantity = Quantity.of(given, self.names)
         return lambda table: quantity(table + self._origin), quantity.written.used
 
