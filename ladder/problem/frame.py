@@ -14,7 +14,7 @@ _CROWDED = 0.7  # or this share of the decades that they span about the median
 
 
 @dataclass(frozen=True)
-class Frame:
+class TableFrame:
     centre: tuple[float, ...]
     units: tuple[float, ...]
 
@@ -29,12 +29,12 @@ class Frame:
         return words if set(self.units) == {1} else f"{words} in units of {units}"
 
     @classmethod
-    def plain(cls, columns: int) -> "Frame":
+    def plain(cls, columns: int) -> "TableFrame":
         """x's own units, about the origin."""
         return cls((0.0,) * columns, (1.0,) * columns)
 
     @classmethod
-    def of(cls, x: Floats) -> "Frame":
+    def of(cls, x: Floats) -> "TableFrame":
         """About the origin if the rows of x surround it or crowd towards it, and else about their median."""
         origin, median = np.zeros(x.shape[1]), np.median(x, axis=0)
         has_middle = len(x) > x.shape[1] + 1

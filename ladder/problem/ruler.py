@@ -6,7 +6,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.errors import LadderError
-from ladder.problem.frame import Frame
+from ladder.problem.frame import TableFrame
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,10 @@ class Ruler:
     centre: float = 0.0
     columns: int = 1
     norm: float = 2.0
-    frame: Frame | None = None  # of several variables
+    frame: TableFrame | None = None  # of several variables
     labelled: tuple[int, ...] = ()  # the columns that only number some labels, and so have no size
 
-    def in_frame(self, frame: Frame | None) -> "Ruler":
+    def in_frame(self, frame: TableFrame | None) -> "Ruler":
         """The unit of one variable is always 1."""
         if frame is None:
             return self

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ladder.arrays import Floats, Integers
 from ladder.errors import MAX_DEPTH, MAX_RANGE, LadderError
-from ladder.problem.frame import Frame
+from ladder.problem.frame import TableFrame
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Scales:
     x_max: float
     beta: float
     depth: int
-    frame: Frame | None = field(default=None, repr=False)
+    frame: TableFrame | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not self.beta > 1:

@@ -40,7 +40,7 @@ _ORDER = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: 
 _EXAMPLE = """write comparisons, such as step > 500 and site == "north", with `backticks` around a name with spaces"""
 
 
-class Table(Protocol):
+class ConditionColumns(Protocol):
     """The columns that a condition is about. Only the rows that are `kept` must be readable."""
 
     def stored_numbers(self, column: str, kept: Any) -> np.ndarray: ...
@@ -105,7 +105,7 @@ class Condition:
         self._columns[name] = token["quoted"] or word
         return name
 
-    def holds(self, table: Table, kept: Any = True) -> Any:
+    def holds(self, table: ConditionColumns, kept: Any = True) -> Any:
         """For each row. Those that are not `kept` may hold text where a number belongs."""
 
         def truth(node: ast.expr) -> Any:
@@ -175,7 +175,9 @@ def _in_single_precision(values: Any) -> np.ndarray:
     return np.where(np.isfinite(rounded) & (rounded != 0), rounded, values)
 
 
-def _with_constant(table: Table, name: str, constant: str | bool, kind: ast.cmpop, kept: Any) -> tuple[Any, Any]:
+def _with_constant(
+    table: ConditionColumns, name: str, constant: str | bool, kind: ast.cmpop, kept: Any
+) -> tuple[Any, Any]:
     """A column and the text or truth value that it is compared with, in the form in which they compare."""
     dates = table.dates(name, kept) if isinstance(constant, str) and is_date(constant) else None
     if dates is not None:

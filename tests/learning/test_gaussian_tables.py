@@ -11,7 +11,7 @@ import ladder
 from benchmarks import map_tables
 from ladder.front.cli import app
 from ladder.learning.gaussian.kernel import NUGGET, Axes, Kernel
-from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial
+from ladder.learning.gaussian.tuning import KernelPrior, KernelTrial, TuningRows
 from ladder.storage.samples import read_split
 
 pytestmark = pytest.mark.filterwarnings("ignore::ladder.LadderWarning", "error::RuntimeWarning")
@@ -173,7 +173,7 @@ def _trial(parameters):
     x = crowded(40, octaves=3)
     axes = Axes.of(x)
     y = spiral(x) + noise(x, 0.05)
-    return Trial(Kernel(parameters), Pilot(axes.points(x), y, np.linspace(1, 2, 40), KernelPrior.of(2, -3)))
+    return KernelTrial(Kernel(parameters), TuningRows(axes.points(x), y, np.linspace(1, 2, 40), KernelPrior.of(2, -3)))
 
 
 def test_the_evidences_gradient_is_its_slope():

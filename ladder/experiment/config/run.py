@@ -33,7 +33,7 @@ from ladder.learning.task import Task
 from ladder.learning.training import start as start_model
 from ladder.problem.distribution import Distribution, count_steps
 from ladder.problem.formula_text import canonical
-from ladder.problem.frame import Frame
+from ladder.problem.frame import TableFrame
 from ladder.problem.inputs import FIRST_DATES, LABELS, Inputs
 from ladder.problem.maps import BEND, RANDOM, Random
 from ladder.problem.ruler import Ruler
@@ -239,7 +239,7 @@ def _plain(scales: Scales) -> list[Any]:
 
 
 def _scales_from(x_max: float, beta: float, depth: int, *frame: list[float]) -> Scales:
-    return Scales(x_max, beta, depth, Frame(*map(tuple, frame)) if frame else None)
+    return Scales(x_max, beta, depth, TableFrame(*map(tuple, frame)) if frame else None)
 
 
 def columns_of(settings: Settings, start: Start | None = None) -> Columns:

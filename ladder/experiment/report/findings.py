@@ -11,7 +11,7 @@ from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.labels import setting
 from ladder.experiment.report.measures import Measure, moves, told_target
 from ladder.experiment.report.rates import Rate, rates
-from ladder.experiment.report.statistics import Comparison, Estimate, compare, estimate, mean_of
+from ladder.experiment.report.statistics import Comparison, MeanAndError, compare, estimate, mean_of
 from ladder.wording import between, capitalised, counted, listed, number, plus_minus, with_interval
 
 MOST_CASES = 3  # that are named one by one; more are counted
@@ -61,7 +61,7 @@ def _size_of_difference(comparison: Comparison) -> str:
     return with_interval(share, low, high, f" {direction}", "%")
 
 
-def _stated(value: Estimate) -> str:
+def _stated(value: MeanAndError) -> str:
     return plus_minus(float(value.mean), float(value.error))
 
 

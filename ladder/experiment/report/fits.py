@@ -230,7 +230,7 @@ def _some(cases: Sequence[str]) -> str:
     return "; ".join(cases[:_MOST_NAMED]) + more
 
 
-class Fits:
+class RunFits:
     """Of one finished run of each setting, as its other seeds only split the same rows again."""
 
     def __init__(self, sheet: Sheet, grid: Grid) -> None:

@@ -13,7 +13,7 @@ from ladder.experiment.report.grid import Grid, as_number, combinations, is_grou
 from ladder.experiment.report.measures import Measure, moves
 from ladder.experiment.report.statistics import (
     SEEDS,
-    Estimate,
+    MeanAndError,
     logarithm,
     mean_of,
     slope_of_points,
@@ -33,8 +33,8 @@ class Rate:
     setting: dict[str, object]  # of the other axes
     measure: Measure
     peer: str  # empty for the ladder itself
-    slope: Estimate  # it means nothing if the line turns
-    last: Estimate  # between the last two points
+    slope: MeanAndError  # it means nothing if the line turns
+    last: MeanAndError  # between the last two points
     turns: bool  # whether the least or the greatest mean lies between the ends
     best: Label  # where the mean is least
     untrained: float  # the rate of the same measure before training
@@ -62,7 +62,7 @@ def _theory(grid: Grid, key: str, log_x: Floats, runs: Integers) -> float:
     return float(np.maximum(-order * growth, _ESTIMATION_RATE * (1 - growth)))
 
 
-def _slope(log_x: Floats, logs: Floats, overlap: float) -> Estimate:
+def _slope(log_x: Floats, logs: Floats, overlap: float) -> MeanAndError:
     over_seeds = slope_over_seeds(log_x, logs, overlap)
     return over_seeds if over_seeds.runs > 1 else slope_of_points(log_x, mean_of(logs))
 

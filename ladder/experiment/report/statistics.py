@@ -17,14 +17,14 @@ _ROUNDING = 1e-12  # a spread below this share of the mean is that of floating p
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class MeanAndError:
     mean: Floats
     error: Floats  # the standard error; NaN with fewer than two runs
     margin: Floats  # half of the confidence interval; NaN also where the seeds all gave one result
     runs: Integers
 
-    def __getitem__(self, index: Any) -> "Estimate":
-        return Estimate(*(getattr(self, field.name)[index] for field in fields(self)))
+    def __getitem__(self, index: Any) -> "MeanAndError":
+        return MeanAndError(*(getattr(self, field.name)[index] for field in fields(self)))
 
     @property
     def lower(self) -> Floats:
@@ -39,10 +39,10 @@ class Estimate:
 class Comparison:
     """The second of two settings against the first, on the seeds that both finished."""
 
-    first: Estimate
-    second: Estimate
-    difference: Estimate
-    log_ratio: Estimate  # NaN unless every value is positive
+    first: MeanAndError
+    second: MeanAndError
+    difference: MeanAndError
+    log_ratio: MeanAndError  # NaN unless every value is positive
 
     def __getitem__(self, index: Any) -> "Comparison":
         return Comparison(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -75,7 +75,7 @@ def _quantile(freedom: Any) -> Floats:
     return stdtrit(freedom, (1 + CONFIDENCE) / 2)
 
 
-def estimate(values: Floats, overlap: float = 0.0) -> Estimate:
+def estimate(values: Floats, overlap: float = 0.0) -> MeanAndError:
     """`overlap` is held-out rows over training rows, where the seeds split one file and so share its rows."""
     mean, runs = mean_of(values), np.isfinite(values).sum(SEEDS)
     variance = spread_of_variance = np.zeros(mean.shape)
@@ -87,7 +87,7 @@ def estimate(values: Floats, overlap: float = 0.0) -> Estimate:
         variance, spread_of_variance = variance + of_means, spread_of_variance + of_means**2 / freedom
     error = np.where(np.sqrt(variance) > _ROUNDING * np.abs(mean), np.sqrt(variance), 0.0)
     margin = _quantile(_quotient(error**4, spread_of_variance)) * error * np.sqrt(1 + runs * overlap)
-    return Estimate(mean, np.where(runs > 1, error, np.nan), np.where(error > 0, margin, np.nan), runs)
+    return MeanAndError(mean, np.where(runs > 1, error, np.nan), np.where(error > 0, margin, np.nan), runs)
 
 
 def logarithm(values: Floats) -> Floats:
@@ -107,15 +107,15 @@ def _slope_weights(x: Floats) -> Floats:
     return centred / (centred @ centred)
 
 
-def slope_over_seeds(x: Floats, values: Floats, overlap: float = 0.0) -> Estimate:
+def slope_over_seeds(x: Floats, values: Floats, overlap: float = 0.0) -> MeanAndError:
     """The mean least-squares slope of the seeds that have a value at every x, which is the first dimension."""
     return estimate(np.tensordot(_slope_weights(x), values, 1), overlap)
 
 
-def slope_of_points(x: Floats, y: Floats) -> Estimate:
+def slope_of_points(x: Floats, y: Floats) -> MeanAndError:
     """The least-squares slope, with the error that the points' scatter about the line gives it."""
     weights = _slope_weights(x)
     slope = weights @ y
     residual = y - y.mean() - slope * (x - x.mean())
     error = np.sqrt(_quotient(residual @ residual, x.size - 2) * (weights @ weights))
-    return Estimate(slope, error, _quantile(x.size - 2) * error, np.array(1))
+    return MeanAndError(slope, error, _quantile(x.size - 2) * error, np.array(1))

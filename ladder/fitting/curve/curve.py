@@ -50,9 +50,11 @@ class Curve:
     @classmethod
     def unknown(cls) -> "Curve":
         """y = 0, for a model that has seen no samples."""
-        tables = dict.fromkeys(("values", "slopes", "spread", "slope_spread", "correlation", "noise"), np.zeros(2))
-        axes = Transform(Kind.ASINH), Transform(Kind.LINEAR)
-        return cls.on(*axes, nodes=np.array([-1.0, 1.0]), **tables, quantiles=SCORES, freedom=1.0)
+        tables: dict[str, Any] = dict.fromkeys(
+            ("values", "slopes", "spread", "slope_spread", "correlation", "noise"), np.zeros(2)
+        )
+        x_axis, y_axis = Transform(Kind.ASINH), Transform(Kind.LINEAR)
+        return cls.on(x_axis, y_axis, nodes=np.array([-1.0, 1.0]), **tables, quantiles=SCORES, freedom=1.0)
 
     @property
     def x_axis(self) -> Transform:

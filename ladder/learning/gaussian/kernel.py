@@ -26,14 +26,14 @@ def lengths_of(part: int, inputs: int) -> slice:
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class KernelPoints:
     """Inputs, as a kernel sees them."""
 
     flat: Floats  # each column over its spread, measured from the innermost sample
     polar: Floats  # the log of the size over a typical one, and then the direction
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Points":
-        return Points(self.flat[rows], self.polar[rows])
+    def __getitem__(self, rows: slice | np.ndarray) -> "KernelPoints":
+        return KernelPoints(self.flat[rows], self.polar[rows])
 
     def __len__(self) -> int:
         return len(self.flat)
@@ -64,10 +64,10 @@ class Axes:
     def least_knee(self) -> float:
         return float(np.log(_BELOW_INNERMOST * self.innermost))
 
-    def points(self, x: Floats) -> Points:
+    def points(self, x: Floats) -> KernelPoints:
         scaled = x / self.units
         sizes = np.maximum(np.linalg.norm(scaled, axis=1, keepdims=True), _LEAST_SIZE * self.innermost)
-        return Points((x - self.pin) / self.spread, np.hstack([np.log(sizes), scaled / sizes]))
+        return KernelPoints((x - self.pin) / self.spread, np.hstack([np.log(sizes), scaled / sizes]))
 
 
 def _half_squares(rows: Floats) -> Floats:
@@ -99,19 +99,19 @@ class Kernel:
         """At LINEAR, SMOOTH and POLAR."""
         return np.exp(self.parameters[: POLAR + 1])
 
-    def coordinates(self, points: Points, part: int) -> Floats:
+    def coordinates(self, points: KernelPoints, part: int) -> Floats:
         """Those in which the smooth or the polar part has a length of 1."""
         lengths = np.exp(self.parameters[lengths_of(part, points.flat.shape[1])])
         return (points.flat if part == SMOOTH else points.polar) / lengths
 
-    def _pair(self, a: Points, b: Points, part: int) -> tuple[Floats, Floats]:
+    def _pair(self, a: KernelPoints, b: KernelPoints, part: int) -> tuple[Floats, Floats]:
         left = self.coordinates(a, part)
         return left, left if b is a else self.coordinates(b, part)
 
-    def _amplitude(self, points: Points) -> Floats:
+    def _amplitude(self, points: KernelPoints) -> Floats:
         return np.exp(self.parameters[POLAR] / 2 + self.parameters[POLAR_POWER] * points.log_size)
 
-    def smooth(self, a: Points, b: Points) -> Floats:
+    def smooth(self, a: KernelPoints, b: KernelPoints) -> Floats:
         """The covariance of g(x) − g(pin), for a stationary g. In this form it keeps its digits near the pin."""
         left, right = self._pair(a, b, SMOOTH)
         values = _exponents(left, right)
@@ -121,7 +121,7 @@ class Kernel:
         values *= self.variances[SMOOTH]
         return values
 
-    def polar(self, a: Points, b: Points) -> Floats:
+    def polar(self, a: KernelPoints, b: KernelPoints) -> Floats:
         """A power of the size, times a stationary function of its logarithm and of the direction."""
         values = _exponents(*self._pair(a, b, POLAR))
         np.exp(values, out=values)
@@ -129,14 +129,14 @@ class Kernel:
         values *= self._amplitude(b)
         return values
 
-    def bumps(self, a: Points, b: Points) -> Floats:
+    def bumps(self, a: KernelPoints, b: KernelPoints) -> Floats:
         """The smooth and the polar part together."""
         values = self.smooth(a, b) if self.variances[SMOOTH] else np.zeros((len(a), len(b)))
         if self.variances[POLAR]:
             values += self.polar(a, b)
         return values
 
-    def weighted_bumps(self, a: Points, b: Points, weights: Floats) -> Floats:
+    def weighted_bumps(self, a: KernelPoints, b: KernelPoints, weights: Floats) -> Floats:
         """`bumps(a, b) @ weights`, in half of the time."""
         total = np.zeros((len(a), weights.shape[1]))
         if self.variances[SMOOTH]:
@@ -151,14 +151,14 @@ class Kernel:
             )
         return total
 
-    def bump_variance(self, points: Points) -> Floats:
+    def bump_variance(self, points: KernelPoints) -> Floats:
         """The diagonal of `bumps`."""
         return -2 * self.variances[SMOOTH] * _from_pin(self.coordinates(points, SMOOTH)) + self._amplitude(points) ** 2
 
-    def log_growth(self, points: Points) -> Floats:
+    def log_growth(self, points: KernelPoints) -> Floats:
         """The log of the squared size, levelled off below the knee, and 0 at a typical size."""
         knee = 2 * self.parameters[KNEE]
         return np.logaddexp(2 * points.log_size, knee) - np.logaddexp(0, knee)
 
-    def noise(self, points: Points) -> Floats:
+    def noise(self, points: KernelPoints) -> Floats:
         return np.exp(self.parameters[NOISE_POWER] * self.log_growth(points))

@@ -7,7 +7,7 @@ import numpy as np
 from ladder.arrays import Floats, Integers
 from ladder.gibbs.gaussian import GaussianGibbs
 from ladder.learning.gaussian.model import GaussianLadder
-from ladder.learning.gaussian.selection import Choice, Expectation, Rows, select
+from ladder.learning.gaussian.selection import Expectation, LevelChoice, LevelRows, select
 from ladder.learning.gaussian.state import State, Step
 from ladder.learning.level import Level, Record
 from ladder.learning.task import Task
@@ -72,7 +72,13 @@ def _least_variance(y: Floats) -> Floats:
 
 
 def _affine(
-    edge: float, weights: Floats, errors: Floats, choice: Choice, variance: Floats, freedom: float, evidence: Floats
+    edge: float,
+    weights: Floats,
+    errors: Floats,
+    choice: LevelChoice,
+    variance: Floats,
+    freedom: float,
+    evidence: Floats,
 ) -> Step:
     inputs = len(weights) - 1
     none = np.empty((0, inputs))
@@ -103,7 +109,7 @@ def _plane(rows: Samples, untrained: np.ndarray, task: Task, least_size: float, 
     variance = squares.sum(axis=0) / freedom + _least_variance(y)
     deviance = np.log(2 * math.pi * variance * (edge / root) ** 2) + squares / variance
     errors = np.linalg.qr(np.vstack([inverse.T, np.zeros((1 + inputs, 1 + inputs))])).R.T
-    choice, evidence = Choice(pulled_back=1.0, noise_power=power), -deviance[untrained].sum(axis=0) / 2
+    choice, evidence = LevelChoice(pulled_back=1.0, noise_power=power), -deviance[untrained].sum(axis=0) / 2
     return float(deviance.sum()), _affine(edge, weights, errors, choice, variance, freedom, evidence)
 
 
@@ -185,7 +191,7 @@ def train_level(model: GaussianLadder, samples: Samples, task: Task, rng: np.ran
     z, y = np.vstack([labelled.x, anchors.x]) / edge, np.vstack([labelled.y, anchors.y]) / edge
     value = model.layer_input(z, k)
     metrics = [_metric(value, z), _metric(z, z)]
-    rows = Rows(
+    rows = LevelRows(
         np.stack([value @ metrics[0], z @ metrics[1]], axis=1),
         y - model.constant_below(k) / edge - value,
         np.maximum(_sizes(z, task), model.state.least_size / edge),

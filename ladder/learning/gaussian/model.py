@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from ladder.arrays import Floats, Integers
 from ladder.errors import LadderError
-from ladder.learning.gaussian.process import Process
+from ladder.learning.gaussian.process import SparseProcess
 from ladder.learning.gaussian.state import Step
 from ladder.learning.predictor import Dilations, check_interval
 from ladder.learning.questions import Outside
@@ -38,7 +38,7 @@ class GaussianLadder(StateModel):
         return self.state.steps()
 
     @cached_property
-    def processes(self) -> list[Process]:
+    def processes(self) -> list[SparseProcess]:
         return self.state.processes()
 
     @property
@@ -57,7 +57,7 @@ class GaussianLadder(StateModel):
     def intercept(self) -> Floats:
         return self._as_y(self.origin[1] + self.steps[0].constant[None], (1,))[0]
 
-    def revised(self, processes: Sequence[Process]) -> Self:
+    def revised(self, processes: Sequence[SparseProcess]) -> Self:
         return replace(self, state=self.state.with_processes(processes))
 
     def truncated(self, depth: int) -> Self:
@@ -169,12 +169,12 @@ class GaussianLadder(StateModel):
 
     # The whole model
 
-    def _last_scale(self, process: Process) -> int:
+    def _last_scale(self, process: SparseProcess) -> int:
         """That it answers for. One that has revised every scale also answers beyond them."""
         last = len(process.exits) - 1
         return last + 1 if last == self.scales.depth else last
 
-    def _by_scale(self, scale: Integers) -> Iterator[tuple[int, Integers, list[Process]]]:
+    def _by_scale(self, scale: Integers) -> Iterator[tuple[int, Integers, list[SparseProcess]]]:
         """Each scale that has points, which they are, and the processes that answer there."""
         for k in np.flatnonzero(np.bincount(scale)).tolist():
             yield (
@@ -183,7 +183,7 @@ class GaussianLadder(StateModel):
                 [process for process in self.processes if k <= self._last_scale(process)],
             )
 
-    def _answer_all(self, processes: Sequence[Process]) -> bool:
+    def _answer_all(self, processes: Sequence[SparseProcess]) -> bool:
         return sum(process.outputs.size for process in processes) == self.output_count
 
     def at(self, rows: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from ladder.arrays import Floats
-from ladder.learning.gaussian.kernel import LINEAR, NUGGET, Axes, Kernel, Points
+from ladder.learning.gaussian.kernel import LINEAR, NUGGET, Axes, Kernel, KernelPoints
 from ladder.learning.gaussian.layer import blocks
 
 
@@ -16,7 +16,7 @@ class NestedBasis:
     """A constant, the inputs, and bumps made white in their order, so that each adds what the earlier ones lack."""
 
     kernel: Kernel
-    centres: Points
+    centres: KernelPoints
 
     @property
     def affine(self) -> int:
@@ -29,10 +29,10 @@ class NestedBasis:
         np.fill_diagonal(covariance, covariance.diagonal() * (1 + NUGGET))
         return cholesky(covariance, lower=True, check_finite=False)
 
-    def plane(self, points: Points) -> Floats:
+    def plane(self, points: KernelPoints) -> Floats:
         return np.column_stack([np.ones(len(points)), points.flat * np.sqrt(self.kernel.variances[LINEAR])])
 
-    def features(self, points: Points, width: int) -> tuple[Floats, Floats]:
+    def features(self, points: KernelPoints, width: int) -> tuple[Floats, Floats]:
         """With the first `width` bumps; and the variance that these leave out at each point."""
         bumps = self.kernel.bumps(points, self.centres[:width])
         white = solve_triangular(self.root[:width, :width], bumps.T, lower=True, check_finite=False).T
@@ -42,7 +42,7 @@ class NestedBasis:
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class SparseProcess:
     """The revised answers for some of the outputs. `State` says what each field is."""
 
     axes: Axes

@@ -9,12 +9,12 @@ from scipy.linalg import lapack, solve_triangular
 
 from ladder.arrays import Floats, Integers
 from ladder.gibbs.gaussian import GaussianGibbs, Squares
-from ladder.learning.gaussian.kernel import NUGGET, Axes, Kernel, Points
+from ladder.learning.gaussian.kernel import NUGGET, Axes, Kernel, KernelPoints
 from ladder.learning.gaussian.layer import blocks
 from ladder.learning.gaussian.levels import as_rows, error_columns
 from ladder.learning.gaussian.model import GaussianLadder
-from ladder.learning.gaussian.process import NestedBasis, Process
-from ladder.learning.gaussian.tuning import KernelPrior, Pilot, Trial, choose_kernels, plane_if_enough
+from ladder.learning.gaussian.process import NestedBasis, SparseProcess
+from ladder.learning.gaussian.tuning import KernelPrior, KernelTrial, TuningRows, choose_kernels, plane_if_enough
 from ladder.learning.task import Task
 from ladder.problem.samples import Samples
 
@@ -43,17 +43,17 @@ class _Table:
     y: Floats
     precision: Floats
     axes: Axes
-    points: Points
+    points: KernelPoints
     by_scale: list[Integers]  # the rows of scales 0 to d, each in a random order
 
 
-def _pilot(table: _Table) -> Pilot:
+def _pilot(table: _Table) -> TuningRows:
     """Each scale gives rows in proportion to the root of its count. Their number grows slowly with n."""
     count = min(300 + 4 * math.isqrt(len(table.x)), _PILOT_ROWS_PER_WEIGHT * (table.x.shape[1] + 1), _MOST_PILOT_ROWS)
     turn = np.concatenate([np.arange(rows[:count].size) / math.sqrt(rows.size or 1) for rows in table.by_scale])
     rows = np.concatenate([rows[:count] for rows in table.by_scale])[np.argsort(turn, kind="stable")[:count]]
     prior = KernelPrior.of(table.x.shape[1], table.axes.least_knee)
-    return Pilot(table.points[rows], table.y[rows], table.precision[rows], prior)
+    return TuningRows(table.points[rows], table.y[rows], table.precision[rows], prior)
 
 
 def _choose_centres(table: _Table, kernel: Kernel, budget: int) -> tuple[Integers, list[int]]:
@@ -111,7 +111,7 @@ def _probes(table: _Table, model: GaussianLadder, scale: int, rng: np.random.Gen
     return np.vstack([table.x[table.by_scale[scale][:_PROBES]], between * stretch[:, None]])
 
 
-def _exit(process: Process, probes: Floats) -> int:
+def _exit(process: SparseProcess, probes: Floats) -> int:
     """The fewest bumps after which the rest hardly move the answers at those points."""
     basis = process.basis
     features, left_out = basis.features(process.axes.points(probes), len(process.centres))
@@ -122,7 +122,9 @@ def _exit(process: Process, probes: Floats) -> int:
     return int(np.flatnonzero(matters).max(initial=-1)) + 1
 
 
-def _fit(table: _Table, outputs: Integers, trial: Trial, task: Task, rng: np.random.Generator) -> tuple[Process, float]:
+def _fit(
+    table: _Table, outputs: Integers, trial: KernelTrial, task: Task, rng: np.random.Generator
+) -> tuple[SparseProcess, float]:
     """The process, still without exits and in the table's units of y, and the log evidence of all the labels."""
     width = task.recipe.get("width")
     budget = max(width, min(width * task.scales.depth, _MOST_BUMPS))
@@ -138,11 +140,13 @@ def _fit(table: _Table, outputs: Integers, trial: Trial, task: Task, rng: np.ran
     weights[0] *= constant_sd
     errors[0] *= constant_sd
     parameters = trial.kernel.parameters
-    process = Process(table.axes, outputs, parameters, table.x[chosen], np.empty(0), weights, errors, variance, freedom)
+    process = SparseProcess(
+        table.axes, outputs, parameters, table.x[chosen], np.empty(0), weights, errors, variance, freedom
+    )
     return process, gibbs.log_partition(variance)
 
 
-def _fits_worse(process: Process, model: GaussianLadder, rows: Samples) -> bool:
+def _fits_worse(process: SparseProcess, model: GaussianLadder, rows: Samples) -> bool:
     """Whether it misses the labels by more than the frozen levels do, given their freedom to follow the noise."""
     of_map, of_noise = (variance[:, process.outputs] for variance in model.frozen_variances(rows.x))
     precision, y = np.asarray(rows.weight)[:, None] / of_noise, rows.y[:, process.outputs]
@@ -162,7 +166,7 @@ def _is_noiseless(model: GaussianLadder, innermost_y: Floats) -> np.ndarray:
 
 def _processes(
     model: GaussianLadder, rows: Samples, axes: Axes, outputs: Integers, task: Task, rng: np.random.Generator
-) -> Iterator[Process]:
+) -> Iterator[SparseProcess]:
     """Where the frozen levels are clearly better, a process takes only the scales that no level was trained for."""
     outputs = outputs[np.ptp(rows.y[:, outputs], axis=0) > 0]
     if not outputs.size:

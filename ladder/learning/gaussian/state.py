@@ -9,11 +9,11 @@ import numpy as np
 from ladder.arrays import Floats, described, padded, unpadded
 from ladder.learning.gaussian.kernel import Axes
 from ladder.learning.gaussian.layer import BumpLayer
-from ladder.learning.gaussian.process import Process
-from ladder.learning.gaussian.selection import Choice
-from ladder.problem.frame import Frame
+from ladder.learning.gaussian.process import SparseProcess
+from ladder.learning.gaussian.selection import LevelChoice
+from ladder.problem.frame import TableFrame
 
-_OF_PROCESSES = [field.name for field in fields(Process) if field.name != "axes"]
+_OF_PROCESSES = [field.name for field in fields(SparseProcess) if field.name != "axes"]
 _OF_AXES = [field.name for field in fields(Axes)]
 
 
@@ -26,7 +26,7 @@ class Step:
     centres: Floats
     weights: Floats
     errors: Floats
-    choice: Choice
+    choice: LevelChoice
     variance: Floats
     freedom: float
     evidence: Floats
@@ -96,12 +96,12 @@ class State:
         return cls(**{field.name: values.get(field.name, np.empty(0)) for field in fields(cls)})
 
     @classmethod
-    def starting(cls, base: Step, frame: Frame | None, **others: Any) -> "State":
+    def starting(cls, base: Step, frame: TableFrame | None, **others: Any) -> "State":
         placing = np.array([frame.centre, frame.units] if frame else [])
         return cls.of(_stacked([base]) | others | {"frame": placing, "bend_by_output": 1})
 
-    def chosen_frame(self) -> Frame | None:
-        return Frame(*map(tuple, self.frame.tolist())) if self.frame.size else None
+    def chosen_frame(self) -> TableFrame | None:
+        return TableFrame(*map(tuple, self.frame.tolist())) if self.frame.size else None
 
     def with_steps(self, steps: Sequence[Step]) -> "State":
         return replace(self, **_stacked(steps))
@@ -110,11 +110,11 @@ class State:
         steps = []
         for stage in range(len(self.edge)):
             values: dict[str, Any] = {field.name: unpadded(getattr(self, field.name)[stage]) for field in fields(Step)}
-            values["choice"] = Choice(*values["choice"].tolist())
+            values["choice"] = LevelChoice(*values["choice"].tolist())
             steps.append(Step(**values))
         return steps
 
-    def with_processes(self, processes: Sequence[Process]) -> "State":
+    def with_processes(self, processes: Sequence[SparseProcess]) -> "State":
         """They all have the same axes."""
         values: dict[str, Any] = {f"revised_{name}": np.empty(0) for name in _OF_PROCESSES}
         if processes:
@@ -122,12 +122,12 @@ class State:
             values |= {f"axes_{name}": getattr(processes[0].axes, name) for name in _OF_AXES}
         return replace(self, **values)
 
-    def processes(self) -> list[Process]:
+    def processes(self) -> list[SparseProcess]:
         axes, processes = Axes(*(getattr(self, f"axes_{name}") for name in _OF_AXES)), []
         for index in range(len(self.revised_freedom)):
             values: dict[str, Any] = {name: unpadded(getattr(self, f"revised_{name}")[index]) for name in _OF_PROCESSES}
             values["outputs"] = values["outputs"].astype(int)
-            processes.append(Process(axes, **values))
+            processes.append(SparseProcess(axes, **values))
         return processes
 
 

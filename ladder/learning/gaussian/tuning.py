@@ -18,7 +18,7 @@ from ladder.learning.gaussian.kernel import (
     POLAR_POWER,
     SMOOTH,
     Kernel,
-    Points,
+    KernelPoints,
     lengths_of,
 )
 
@@ -65,29 +65,29 @@ class KernelPrior:
 
 
 @dataclass(frozen=True, eq=False)
-class Pilot:
+class TuningRows:
     """The rows on which kernels are compared."""
 
-    points: Points
+    points: KernelPoints
     y: Floats
     precision: Floats
     prior: KernelPrior
 
-    def of_outputs(self, outputs: Integers) -> "Pilot":
+    def of_outputs(self, outputs: Integers) -> "TuningRows":
         return replace(self, y=self.y[:, outputs])
 
-    def first(self, count: int) -> "Pilot":
-        return Pilot(self.points[:count], self.y[:count], self.precision[:count], self.prior)
+    def first(self, count: int) -> "TuningRows":
+        return TuningRows(self.points[:count], self.y[:count], self.precision[:count], self.prior)
 
     @property
     def inputs(self) -> int:
         return self.points.flat.shape[1]
 
 
-class Trial:
+class KernelTrial:
     """One kernel's exact evidence on the pilot, with each output's constant integrated out and its best noise."""
 
-    def __init__(self, kernel: Kernel, pilot: Pilot) -> None:
+    def __init__(self, kernel: Kernel, pilot: TuningRows) -> None:
         self.kernel, self.pilot, points = kernel, pilot, pilot.points
         self._parts = {
             part: covariance(points, points)
@@ -198,7 +198,7 @@ def _times(matrix: Floats, stack: Floats) -> Floats:
     return np.tensordot(matrix, stack, (1, 1)).transpose(1, 0, 2)
 
 
-def _stepped(trial: Trial) -> Trial:
+def _stepped(trial: KernelTrial) -> KernelTrial:
     """One step, damped until it raises the score. The same trial if none does."""
     (moves, gradient, curvature), prior, refused = trial.newton(), trial.pilot.prior, 0
     for damping in _DAMPINGS:
@@ -207,7 +207,7 @@ def _stepped(trial: Trial) -> Trial:
             continue
         parameters = trial.kernel.parameters.copy()
         parameters[moves] = np.clip(parameters[moves] + step, prior.least[moves], prior.most[moves])
-        moved = Trial(Kernel(parameters), trial.pilot)
+        moved = KernelTrial(Kernel(parameters), trial.pilot)
         if moved.score > trial.score:
             return moved
         refused += 1
@@ -216,7 +216,7 @@ def _stepped(trial: Trial) -> Trial:
     return trial
 
 
-def _climbed(trial: Trial) -> Trial:
+def _climbed(trial: KernelTrial) -> KernelTrial:
     for _ in range(_MOST_STEPS):
         before, trial = trial.score, _stepped(trial)
         if trial.score - before < _SETTLED:
@@ -224,13 +224,13 @@ def _climbed(trial: Trial) -> Trial:
     return trial
 
 
-def _start(pilot: Pilot, part: int, log_length: Floats | float, log_variance: float) -> Trial:
+def _start(pilot: TuningRows, part: int, log_length: Floats | float, log_variance: float) -> KernelTrial:
     """With the smooth or the polar part alone."""
     parameters = pilot.prior.mean.copy()
     parameters[[SMOOTH, POLAR]] = -np.inf
     parameters[part] = log_variance
     parameters[lengths_of(part, pilot.inputs)] += log_length
-    return Trial(Kernel(parameters), pilot)
+    return KernelTrial(Kernel(parameters), pilot)
 
 
 def _one_short(inputs: int) -> Floats:
@@ -238,20 +238,20 @@ def _one_short(inputs: int) -> Floats:
     return np.where(np.eye(inputs), _STARTS[-1][0], _IDLE)
 
 
-def _worth(trial: Trial) -> float:
+def _worth(trial: KernelTrial) -> float:
     """The polar part must earn its place, as smoothness is the commoner case."""
     return trial.score - _WORTH_A_PART * (trial.free[POLAR] + (trial.free[POLAR] and trial.free[SMOOTH]))
 
 
-def _sum(smooth: Trial, polar: Trial) -> Trial:
+def _sum(smooth: KernelTrial, polar: KernelTrial) -> KernelTrial:
     """Both parts, with the noise of the one that fits better."""
     better, worse, part = (smooth, polar, POLAR) if smooth.score > polar.score else (polar, smooth, SMOOTH)
     parameters = np.where(better.free, better.kernel.parameters, worse.kernel.parameters)
     parameters[part] -= _SECOND_PART
-    return Trial(Kernel(parameters), smooth.pilot)
+    return KernelTrial(Kernel(parameters), smooth.pilot)
 
 
-def _sketches(pilot: Pilot, tries_polar: bool) -> list[Trial]:
+def _sketches(pilot: TuningRows, tries_polar: bool) -> list[KernelTrial]:
     """The best kernel of each form."""
     smooth = _climbed(max((_start(pilot, SMOOTH, *start) for start in _STARTS), key=_worth))
     # A quick change along one input among several looks like noise from every start that treats them alike.
@@ -264,34 +264,36 @@ def _sketches(pilot: Pilot, tries_polar: bool) -> list[Trial]:
     return [smooth, polar, _climbed(_sum(smooth, polar))]
 
 
-def _best(pilot: Pilot, tries_polar: bool, *known: Kernel) -> Trial:
+def _best(pilot: TuningRows, tries_polar: bool, *known: Kernel) -> KernelTrial:
     """Kernels are sketched on a part of the rows, which costs far less, and the best is finished on all."""
     if len(pilot.y) <= _SKETCHED_ROWS * 1.25:
-        return max([*_sketches(pilot, tries_polar), *(_climbed(Trial(kernel, pilot)) for kernel in known)], key=_worth)
+        return max(
+            [*_sketches(pilot, tries_polar), *(_climbed(KernelTrial(kernel, pilot)) for kernel in known)], key=_worth
+        )
     sketches = sorted(_sketches(pilot.first(_SKETCHED_ROWS), tries_polar), key=_worth, reverse=True)
     kernels = [sketch.kernel for sketch in sketches if _worth(sketch) > _worth(sketches[0]) - _OUT_OF_THE_RUNNING]
-    trials = [Trial(kernel, pilot) for kernel in (*kernels, *known)]
+    trials = [KernelTrial(kernel, pilot) for kernel in (*kernels, *known)]
     if not known:  # fine detail can pass for noise in fewer rows
         trials.append(_start(pilot, SMOOTH, *_STARTS[1]))
     return _climbed(max(trials, key=_worth))
 
 
-def plane_if_enough(trial: Trial) -> Trial:
+def plane_if_enough(trial: KernelTrial) -> KernelTrial:
     """Without its bumps, unless they earn their place: they would follow some of the noise."""
     parameters = trial.kernel.parameters.copy()
     parameters[[SMOOTH, POLAR]] = -np.inf
     parameters[LINEAR] = trial.pilot.prior.mean[LINEAR]
-    plane = _climbed(Trial(Kernel(parameters), trial.pilot))
+    plane = _climbed(KernelTrial(Kernel(parameters), trial.pilot))
     return plane if plane.score > _worth(trial) - _WORTH_BUMPS else trial
 
 
-def _wants_its_own(shared: Trial, output: int) -> bool:
+def _wants_its_own(shared: KernelTrial, output: int) -> bool:
     """A score test: whether Newton's step for that output alone promises more than its parameters would cost."""
     _, gradient, curvature = shared.newton(slice(output, output + 1))
     return bool(gradient @ np.linalg.lstsq(curvature, gradient)[0] / 2 > _WORTH_A_KERNEL + shared.fitted)
 
 
-def choose_kernels(pilot: Pilot) -> list[tuple[Integers, Trial]]:
+def choose_kernels(pilot: TuningRows) -> list[tuple[Integers, KernelTrial]]:
     """Sets of outputs, each with its kernel. Outputs share one unless their labels say otherwise."""
     low, high = np.quantile(pilot.points.log_size, [0.05, 0.95])
     outputs, shared = np.arange(pilot.y.shape[1]), _best(pilot, high - low > math.log(_SEVERAL_SCALES))

@@ -16,7 +16,7 @@ from ladder.learning.gaussian.state import State
 from ladder.learning.methods.protocol import Method
 from ladder.learning.predictor import Predictor
 from ladder.learning.task import Task
-from ladder.problem.frame import Frame
+from ladder.problem.frame import TableFrame
 from ladder.problem.ruler import Ruler
 from ladder.problem.samples import Samples
 from ladder.problem.scales import DEFAULT_SCALES, GivenScales, Scales
@@ -59,7 +59,7 @@ class Gaussian(Method[GaussianLadder]):
             return self.choose_scales(ruler.along(x), given)
         rows = x.reshape(len(x), -1) - ruler.centre
         rows = rows[levels.distinct(rows)[0]]
-        frame = Frame.of(rows) if given == GivenScales() and not ruler.centre else Frame.plain(ruler.columns)
+        frame = TableFrame.of(rows) if given == GivenScales() and not ruler.centre else TableFrame.plain(ruler.columns)
         sizes = np.sort(np.linalg.norm(frame.place(rows), ruler.norm, axis=1))
         if not sizes.any():
             raise LadderError("every x lies at the origin, so there is no scale to learn on")

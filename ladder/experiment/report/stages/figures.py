@@ -6,7 +6,7 @@ from ladder.experiment.config import outputs
 from ladder.experiment.job import Job
 from ladder.experiment.report.figures import bounds, merits, one_run, risk
 from ladder.experiment.report.findings import findings
-from ladder.experiment.report.fits import Fits
+from ladder.experiment.report.fits import RunFits
 from ladder.experiment.report.grid import Grid
 from ladder.experiment.report.measures import measures
 from ladder.experiment.report.section import Section
@@ -48,7 +48,7 @@ def execute(job: Job[Sheet]) -> None:
                 section.notes.append(f"“{view}” in show is not drawn, as it needs {lack}.")
     if grid.done.any():
         section.notes += grid.labels.notes()
-    fits, of_runs = Fits(sheet, grid), findings(grid, measures(grid))
+    fits, of_runs = RunFits(sheet, grid), findings(grid, measures(grid))
     if views and views[0] in _QUESTIONS:
         section.findings += [*of_runs, *fits.findings()]
     elif grid.on_file:
