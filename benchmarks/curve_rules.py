@@ -150,7 +150,7 @@ def run(folder: Path | None) -> Iterator[Goal]:
     """Without the folder of public curves, the rules that are measured on them are passed over."""
     measures, rows = _measures(folder), []
     rules = [rule for rule in RULES if rule.measure in measures]
-    usual = {name: measures[name]() for name in {rule.measure for rule in rules}}
+    usual = {name: measures[name]() for name in dict.fromkeys(rule.measure for rule in rules)}
     for rule in rules:
         with ExitStack() as stack:
             for name, value in rule.without.items():
