@@ -9,6 +9,7 @@ from scipy.stats import chisquare
 from ladder.problem.distribution import PowerLaw, label
 from ladder.problem.scales import Scales
 from ladder.problem.target import make_target
+from ladder.storage.samples import read_split
 
 
 def assert_follows(draws, members, log_weights):
@@ -27,3 +28,8 @@ def sample(target="tanh(x)", size=2000, depth=5, alpha=2.0, noise=0.0, seed=0):
     rng = np.random.default_rng(seed)
     x = rng.permutation(PowerLaw(Scales(1.0, 2.0, depth), alpha).sample(size, rng)[0])
     return x, label(make_target(target, 1.0), x, noise, rng)
+
+
+def read_samples(path):
+    training = read_split(path).training
+    return training.x, training.y

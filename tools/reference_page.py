@@ -19,11 +19,13 @@ _QUESTIONS = ("predict", "predict_interval", "derivative", "exponent", "exponent
 _OF_METHODS = ("start", "train_level", "check", "choose_scales", "plan", "notes", "grow", "restore")
 # Each name, with the members that are shown under it.
 SECTIONS: dict[str, dict[str, Sequence[str]]] = {
-    "Curves in scikit-learn": {"ladder.LadderRegressor": ("fit", *_QUESTIONS, "optimum", "staged_predict")},
+    "Curves in scikit-learn": {
+        "ladder.LadderRegressor": ("fit", *_QUESTIONS, "constants", "optimum", "staged_predict")
+    },
     "Training and models": {
         "ladder.train": (),
         "ladder.extend": (),
-        "ladder.Predictor": (*_QUESTIONS, "extrapolates", "depth", "reach", "levels_used", "truncated"),
+        "ladder.Predictor": ("predict", "extrapolates", "depth", "reach", "levels_used", "truncated"),
         "ladder.Model": (),
     },
     "Files": {"ladder.save": (), "ladder.load": (), "ladder.storage.groups.Groups": (), "ladder.snakefile": ()},

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class Model(Predictor):
     """The paper's model: a `Predictor` that is a stack of layers, h_k = h_(k−1) + F_k(h_(k−1)).
 
-    Its slopes are taken over a window, and its intervals are wider than they need be. Every other trained model also
-    passes ``isinstance(model, Model)``.
+    Its slopes are taken over a fifth of |x| on either side, and all its intervals come from that for a new label, so
+    they are wider than they need be. Every other trained model also passes ``isinstance(model, Model)``.
 
     Attributes
     ----------

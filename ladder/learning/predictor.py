@@ -30,7 +30,8 @@ class Dilations(Protocol):
 class Predictor(Questions, ABC):
     """A whole model for scales 1 to `depth`, as `train`, `extend` and `load` return it.
 
-    Evaluation, figures and the held-out certificate use `predict` and `truncated`. Intervals and dilations are extras.
+    It has the estimator's `predict_interval`, `derivative`, `exponent`, `exponent_interval`, `invert` and
+    `invert_interval`. Those that are given x also take `outside`, as `predict` does.
     The methods take numbers or arrays of any shape, and answer in that shape, with NaN for NaN. With several inputs,
     those lie along the last axis; the columns of a frame or a mapping are matched to them by name. A model that was
     fitted to dates takes dates, or days since its first, and `invert` gives dates.

@@ -48,10 +48,3 @@ def read_scale(path: Path, level: int) -> Samples:
 def read_split(path: Path) -> Split:
     with netcdf.opened(path, "samples") as file:
         return Split(_samples(file), _samples(file, _HELD_OUT) if f"x{_HELD_OUT}" in file else None)
-
-
-def read_samples(path: Path, held_out: bool = False) -> tuple[Floats, Floats]:
-    """x and y of the training samples, or of the held-out ones."""
-    with netcdf.opened(path, "samples") as file:
-        samples = _samples(file, _HELD_OUT if held_out else "")
-    return samples.x, samples.y

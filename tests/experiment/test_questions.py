@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import SMALL
+from helpers import read_samples
 from inline import measured, plan_of, run_inline
 from scipy.integrate import quad
 
 import ladder
 from ladder.experiment.engine import housekeeping
-from ladder.storage.samples import read_samples, read_split
+from ladder.storage.samples import read_split
 from ladder.theory import table
 
 

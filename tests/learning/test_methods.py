@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from commands import ROOT, command, configure, summary
-from helpers import sample
+from helpers import read_samples, sample
 
 import ladder
 from ladder.experiment.config.run import resolve
@@ -15,7 +15,6 @@ from ladder.experiment.config.settings import Role, Settings
 from ladder.learning.methods import Method
 from ladder.learning.recipe import Recipe
 from ladder.problem.scales import Scales
-from ladder.storage.samples import read_samples
 
 OTHER_VALUES = {
     "seed": 3,

@@ -9,9 +9,9 @@ import pytest
 import xarray as xr
 from commands import configure, summary
 from forked import forked
+from helpers import read_samples
 
 import ladder
-from ladder.storage.samples import read_samples
 
 
 def test_the_default_run_learns_and_can_prove_it(shipped):
