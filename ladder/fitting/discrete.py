@@ -59,7 +59,7 @@ class Likelihood:
         return z + score / precision, precision
 
     def refitted(self, y: Floats, z: Floats, copies: Floats) -> "Likelihood":
-        """With the overdispersion that suits these means, allowing for the constants that were fitted."""
+        """With the overdispersion that suits these means."""
         if self.is_binary:
             return self
         candidates = [replace(self, overdispersion=float(value)) for value in _OVERDISPERSIONS]
