@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .venv/bin/python -m
 # The workflow ends when make does, even if make is killed outright.
 WORKFLOW := LADDER_PARENT=$$PPID exec $(RUN) ladder run
-# One worker a core. A file's tests share their fixtures, so they stay together.
+# One worker a core, so each needs only one thread. A file's tests share their fixtures, so they stay together.
 PYTEST := pytest -n auto --dist loadfile --no-loadscope-reorder
 # The lock's versions have wheels up to this Python. A later one gets the newest versions that have wheels.
 LOCKED_UP_TO := 3, 14
@@ -38,7 +38,7 @@ install: .venv/installed
 	touch $@
 
 test: .venv/installed-dev
-	$(RUN) $(PYTEST) $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(RUN) $(PYTEST) $(ARGS)
 
 lint: .venv/installed-dev
 	$(RUN) ruff check .

@@ -1,14 +1,15 @@
 """What a curve and a law share."""
 
+import inspect
 import pickle
 import pickletools
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 import ladder
 from ladder import LadderRegressor
-from ladder.fitting.law import surfaces
 from ladder.fitting.law.rows import LawRows
 from ladder.fitting.rows import Rows
 from ladder.problem.samples import Samples
@@ -83,9 +84,10 @@ def test_a_weight_means_the_same_to_a_curve_and_to_a_law(x, y, weight, copies):
 def test_a_stored_law_needs_none_of_the_built_in_laws(tmp_path, monkeypatch):
     model = LadderRegressor().fit(RUNS, (1 + 3 / np.sqrt(RUNS).sum(axis=1)) * NOISE).model_
     ladder.save(model, tmp_path / "m.nc")
-    for name in ("surfaces", "Frame"):
-        monkeypatch.delattr(surfaces, name)
-    monkeypatch.delattr("ladder.fitting.law.solve.surfaces")
+    for module in ("surfaces", "bowls"):  # whoever has imported their functions, none can run
+        for function in vars(import_module(f"ladder.fitting.law.{module}")).values():
+            if inspect.isfunction(function) and function.__module__.endswith(module):
+                monkeypatch.setattr(function, "__code__", (lambda *_, **__: 1 / 0).__code__)
     monkeypatch.delattr("ladder.fitting.axes.input_axis")
     loaded = ladder.load(tmp_path / "m.nc")
     assert np.array_equal(loaded.predict_interval(RUNS), model.predict_interval(RUNS)) and loaded.law == model.law

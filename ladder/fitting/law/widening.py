@@ -31,25 +31,24 @@ def _widening(alone: LawAlone, weights: Floats, component: Component) -> Floats:
     effects = fit.law.evaluate(fit.point, process.seen.x)[1] @ fit.spread * np.sqrt(weights / fit.variance)[:, None]
     scaled = effects * process.scale(correction.tilt, process.places)[:, None]
     pulls = scaled * np.sqrt(weights)[:, None]
-    variance = _seen_share(component, weights) * process.variance(correction.ratio)
+    variance = _seen_share(component) * process.variance(correction.ratio)
     of_rows = scaled.T @ scaled + variance * pulls.T @ process.correlations @ pulls
     untold = same - effects.T @ effects  # what a prior settles, or nothing does
     return untold + of_rows * component.estimate.variance / fit.variance
 
 
-def _seen_share(component: Component, weights: Floats) -> float:
+def _seen_share(component: Component) -> float:
     """The share of the correction's variance that is in proportion to the misfit which the rows show.
 
     The process puts much of its variance into trends that the law itself could follow. A forecast must allow for
-    those, but to a constant they are part of the law, and would make its interval several times too wide. A row that
-    lost its weight in the estimate loses it here too.
+    those, but to a constant they are part of the law, and would make its interval several times too wide.
     """
     process, correction = component.process, component.correction
     if not correction.ratio:
         return 1.0
     shown = component.corrected_by(Points(process, process.seen.x)) / process.scale(correction.tilt, process.places)
     expected = process.variance(correction.ratio) * component.estimate.variance * (1 - process.correlations.mean())
-    return min(_UNSEEN * float(np.average(shown**2, weights=weights)) / expected, 1.0) if expected > 0 else 1.0
+    return min(_UNSEEN * float(np.mean(shown**2)) / expected, 1.0) if expected > 0 else 1.0
 
 
 def _root_of(covariance: Floats, least: float) -> Floats:
