@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ladder.fitting.law.expression import Node
+from ladder.fitting.law.expression import FormulaNode
 from ladder.fitting.law.operations import (
     ADD,
     COMPARISONS,
@@ -27,7 +27,7 @@ _SUMS = (ADD, SUBTRACT, NEGATE)
 _CONTESTS = (MIN, MAX, *COMPARISONS.values())  # their two arguments have one unit, as a difference's do
 
 
-def _is_linear(node: Node, slots: set[int]) -> bool:
+def _is_linear(node: FormulaNode, slots: set[int]) -> bool:
     """Whether the node is linear in these constants together."""
     holding = [argument for argument in node.arguments if argument.constants & slots]
     if not holding:
@@ -41,7 +41,7 @@ def _is_linear(node: Node, slots: set[int]) -> bool:
     return allowed and all(_is_linear(argument, slots) for argument in holding)
 
 
-def _summands(node: Node, sign: int = 1) -> Iterator[tuple[int, Node]]:
+def _summands(node: FormulaNode, sign: int = 1) -> Iterator[tuple[int, FormulaNode]]:
     """The terms of a sum, or of a comparison taken as a difference, each after its sign."""
     if node.operation not in (*_SUMS, *_CONTESTS):
         yield sign, node
@@ -54,11 +54,11 @@ def _summands(node: Node, sign: int = 1) -> Iterator[tuple[int, Node]]:
             yield sign * way, argument
 
 
-def _fixed_number(node: Node) -> float | None:
+def _fixed_number(node: FormulaNode) -> float | None:
     return None if node.constants or node.varies else float(node.value((), ()))
 
 
-def _power_through(parent: Node, child: Node) -> float | None:
+def _power_through(parent: FormulaNode, child: FormulaNode) -> float | None:
     """The power of `child` to which `parent` is in proportion, if there is one."""
     if parent.operation in (MULTIPLY, NEGATE):
         return 1.0
@@ -69,7 +69,7 @@ def _power_through(parent: Node, child: Node) -> float | None:
     return 0.5 if parent.operation is SQRT else None
 
 
-def _factors(node: Node, power: float = 1.0) -> Iterator[tuple[Node, float]]:
+def _factors(node: FormulaNode, power: float = 1.0) -> Iterator[tuple[FormulaNode, float]]:
     """The factors of a product, each with its power."""
     powers = [(argument, _power_through(node, argument)) for argument in node.arguments]
     if not any(inner for _, inner in powers):
@@ -79,11 +79,11 @@ def _factors(node: Node, power: float = 1.0) -> Iterator[tuple[Node, float]]:
             yield from _factors(argument, power * inner)
 
 
-def _exponents(node: Node) -> list[Node]:
+def _exponents(node: FormulaNode) -> list[FormulaNode]:
     return [inner.arguments[-1] for inner in node.walk() if inner.operation in (POWER, EXP)]
 
 
-def _shape(node: Node) -> tuple:
+def _shape(node: FormulaNode) -> tuple:
     """What is the same for two terms that differ only in the names of their constants."""
     return node.operation, node.number, node.column, bool(node.slots), *map(_shape, node.arguments)
 
@@ -96,9 +96,9 @@ class Term:
     """
 
     slots: tuple[int, ...]
-    node: Node
+    node: FormulaNode
     power: float
-    rivals: tuple[tuple[int, Node], ...]
+    rivals: tuple[tuple[int, FormulaNode], ...]
     in_wave: bool  # whether it is part of an angle
     is_base: bool  # of a power whose exponent is fitted
     is_outermost: bool  # so that it has y's unit
@@ -108,17 +108,17 @@ class Term:
 class Anatomy:
     """Of a formula with `count` constants. A mask has an entry for each."""
 
-    root: Node
+    root: FormulaNode
     count: int
 
     def _mask(self, slots: set[int] | frozenset[int]) -> np.ndarray:
         return np.array([slot in slots for slot in range(self.count)], bool)
 
     @cached_property
-    def _parents(self) -> dict[Node, Node]:
+    def _parents(self) -> dict[FormulaNode, FormulaNode]:
         return {argument: node for node in self.root.walk() for argument in node.arguments}
 
-    def _ancestors(self, node: Node) -> Iterator[Node]:
+    def _ancestors(self, node: FormulaNode) -> Iterator[FormulaNode]:
         while node in self._parents:
             node = self._parents[node]
             yield node
@@ -136,7 +136,7 @@ class Anatomy:
             choices.append(chosen)
         return self._mask(max(choices, key=len))
 
-    def _term(self, constant: Node) -> Term:
+    def _term(self, constant: FormulaNode) -> Term:
         node, power = constant, 1.0
         for parent in self._ancestors(constant):
             through = _power_through(parent, node)
@@ -199,13 +199,13 @@ class Anatomy:
         return self._mask(frozenset().union(*pure))
 
     @cached_property
-    def angles(self) -> list[Node]:
+    def angles(self) -> list[FormulaNode]:
         """The arguments of the waves whose speed or phase is fitted."""
         arguments = [node.arguments[0] for node in self.root.walk() if node.operation in WAVES]
         return [angle for angle in arguments if angle.constants and angle.varies]
 
     @cached_property
-    def divisors(self) -> list[Node]:
+    def divisors(self) -> list[FormulaNode]:
         """The sums by which the formula divides, and whose zeros, its poles, depend on the constants."""
         products = [node for node in self.root.walk() if node.operation in (DIVIDE, POWER)]
         below = (factor for node in products for factor, power in _factors(node) if power < 0)

@@ -13,7 +13,7 @@ Arrays = Sequence[Floats] | Floats  # one for each input, or for each constant; 
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class FormulaNode:
     """An operation on its `arguments`, or else a `number`, an input's `column`, or a constant.
 
     A constant has one place in `slots`. If it has a value for each label, it has a place for each, and `column` is the
@@ -21,13 +21,13 @@ class Node:
     """
 
     operation: Operation | None = None
-    arguments: tuple["Node", ...] = ()
+    arguments: tuple["FormulaNode", ...] = ()
     number: float = 0.0
     column: int | None = None
     slots: tuple[int, ...] = ()
     codes: tuple[int, ...] = ()  # the number of each slot's label
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["FormulaNode"]:
         """Every node, each after its arguments."""
         for argument in self.arguments:
             yield from argument.walk()
@@ -44,7 +44,7 @@ class Node:
         is_input = self.column is not None and not self.slots
         return is_input or any(argument.varies for argument in self.arguments)
 
-    def value(self, inputs: Arrays, constants: Arrays, record: dict["Node", Floats] | None = None) -> Floats:
+    def value(self, inputs: Arrays, constants: Arrays, record: dict["FormulaNode", Floats] | None = None) -> Floats:
         """`record` gets the value of every node."""
         if self.operation is not None:
             value = self.operation.apply(*[argument.value(inputs, constants, record) for argument in self.arguments])
@@ -61,10 +61,10 @@ class Node:
 
     def with_slopes(self, inputs: Arrays, constants: Arrays, wanted: Sequence[int]) -> list[Floats | float]:
         """The value, and then its derivative by each of the `wanted` constants."""
-        record: dict[Node, Floats] = {}
+        record: dict[FormulaNode, Floats] = {}
         value = self.value(inputs, constants, record)
         slopes: dict[int, Floats | float] = dict.fromkeys(wanted, 0.0)
-        waiting: list[tuple[Node, Floats | float]] = [(self, 1.0)]
+        waiting: list[tuple[FormulaNode, Floats | float]] = [(self, 1.0)]
         while waiting:
             node, slope = waiting.pop()
             if node.operation is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ladder.arrays import Floats
 from ladder.fitting.law.descent import Fits, Landscape
-from ladder.fitting.law.expression import Node
+from ladder.fitting.law.expression import FormulaNode
 
 # Log odds against a set of constants.
 _UNUSABLE = 7.0  # that have run off, or give the formula a pole among the rows or an end soon after them
@@ -34,7 +34,7 @@ class Preference:
     landscape: Landscape
     start: Floats  # the user's, with NaN for the constants that it leaves out
 
-    def _at_rows(self, node: Node, constants: Floats) -> Floats:
+    def _at_rows(self, node: FormulaNode, constants: Floats) -> Floats:
         x = self.landscape.x
         return np.broadcast_to(node.value(x.T, constants.T[:, :, None]), (len(constants), len(x)))
 

@@ -12,7 +12,7 @@ import numpy as np
 from ladder.arrays import Floats
 from ladder.errors import LadderError, suggestion
 from ladder.fitting.law.anatomy import Anatomy
-from ladder.fitting.law.expression import Node
+from ladder.fitting.law.expression import FormulaNode
 from ladder.fitting.law.formulas import Formula
 from ladder.fitting.law.operations import AND, ARITHMETIC, COMPARISONS, FUNCTIONS, MAX, MIN, NEGATE, OR, POWER, RESERVED
 from ladder.fitting.names import symbols_of
@@ -31,13 +31,13 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
 
-    def name(self, name: str, is_base: bool) -> Node:
+    def name(self, name: str, is_base: bool) -> FormulaNode:
         raise NotImplementedError
 
-    def subscript(self, name: str, index: ast.expr) -> Node:
+    def subscript(self, name: str, index: ast.expr) -> FormulaNode:
         raise NotImplementedError
 
-    def read(self) -> Node:
+    def read(self) -> FormulaNode:
         syntax = tree(self.text)
         try:
             root = self._node(syntax)
@@ -49,10 +49,10 @@ class _Reader:
             raise LadderError(f"part of the formula {self.text!r} is not a finite real number")
         return root
 
-    def _node(self, syntax: ast.expr, is_base: bool = False) -> Node:
+    def _node(self, syntax: ast.expr, is_base: bool = False) -> FormulaNode:
         match syntax:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-                return Node(number=float(number))
+                return FormulaNode(number=float(number))
             case ast.Name(id=name):
                 return self.name(name, is_base)
             case ast.Subscript(value=ast.Name(id=name), slice=index):
@@ -61,32 +61,32 @@ class _Reader:
                 return self._node(operand)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 node = self._node(operand)
-                return node.arguments[0] if node.operation is NEGATE else Node(NEGATE, (node,))
+                return node.arguments[0] if node.operation is NEGATE else FormulaNode(NEGATE, (node,))
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in ARITHMETIC:
                 operation = ARITHMETIC[type(sign)]
-                return Node(operation, (self._node(left, operation is POWER), self._node(right)))
+                return FormulaNode(operation, (self._node(left, operation is POWER), self._node(right)))
             case ast.Compare(left=left, ops=signs, comparators=rights) if {*map(type, signs)} <= COMPARISONS.keys():
                 pairs = zip(signs, [left, *rights], rights, strict=False)
-                tests = [Node(COMPARISONS[type(sign)], (self._node(a), self._node(b))) for sign, a, b in pairs]
-                return reduce(lambda a, b: Node(AND, (a, b)), tests)
+                tests = [FormulaNode(COMPARISONS[type(sign)], (self._node(a), self._node(b))) for sign, a, b in pairs]
+                return reduce(lambda a, b: FormulaNode(AND, (a, b)), tests)
             case ast.BoolOp(op=word, values=tests):
                 joint = AND if isinstance(word, ast.And) else OR
-                return reduce(lambda a, b: Node(joint, (a, b)), map(self._node, tests))
+                return reduce(lambda a, b: FormulaNode(joint, (a, b)), map(self._node, tests))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._call(name, arguments)
         raise LadderError(f"{ast.unparse(syntax)!r} is not arithmetic or a named function")
 
-    def _call(self, name: str, arguments: list[ast.expr]) -> Node:
+    def _call(self, name: str, arguments: list[ast.expr]) -> FormulaNode:
         if name not in FUNCTIONS:
             raise LadderError(f"{name!r} is not a known function. {suggestion(name, FUNCTIONS)}")
         operation = FUNCTIONS[name]
         nodes = [self._node(argument, operation is POWER and not place) for place, argument in enumerate(arguments)]
         if operation in (MIN, MAX) and len(nodes) > 2:
-            return reduce(lambda a, b: Node(operation, (a, b)), nodes)
+            return reduce(lambda a, b: FormulaNode(operation, (a, b)), nodes)
         count = len(operation.slopes)
         if len(nodes) != count:
             raise LadderError(f"{name} takes {count} argument{'s' * (count > 1)}, not {len(nodes)}")
-        return Node(operation, tuple(nodes))
+        return FormulaNode(operation, tuple(nodes))
 
 
 class _LawReader(_Reader):
@@ -94,16 +94,16 @@ class _LawReader(_Reader):
         super().__init__(written.text)
         self.written = written
         self.columns = columns_by_name(written.inputs)
-        self.constants: dict[str, Node] = {}  # by the name that is written
+        self.constants: dict[str, FormulaNode] = {}  # by the name that is written
         self.names: list[str] = []
 
-    def name(self, name: str, is_base: bool) -> Node:
+    def name(self, name: str, is_base: bool) -> FormulaNode:
         written = self.written
         if normal_name(name) in self.columns:
             column = self.columns[normal_name(name)]
             if column in (written.labels or {}):
                 raise LadderError(f"{name} holds labels, so it can only choose a constant, as in a[{name}]")
-            return Node(column=column)
+            return FormulaNode(column=column)
         if name != column_name(name):
             raise LadderError(f"{name} is not an input. {suggestion(column_name(name), written.inputs)}")
         if name in RESERVED:
@@ -115,9 +115,9 @@ class _LawReader(_Reader):
                 "e is in doubt. For Euler's number, write exp(1). For a constant to be fitted, give it another name, "
                 "or name it in start or bounds, as in --start e=1"
             )
-        return Node(number=_NUMBERS[name])
+        return FormulaNode(number=_NUMBERS[name])
 
-    def subscript(self, name: str, index: ast.expr) -> Node:
+    def subscript(self, name: str, index: ast.expr) -> FormulaNode:
         inputs, labels = self.written.inputs, self.written.labels
         if not isinstance(index, ast.Name) or normal_name(index.id) not in self.columns:
             within = ast.unparse(index)
@@ -131,12 +131,12 @@ class _LawReader(_Reader):
             raise LadderError(f"{name}[{index.id}] needs a column of labels, as a data file or a DataFrame has")
         return self._constant(name, column)
 
-    def _constant(self, name: str, column: int | None = None) -> Node:
+    def _constant(self, name: str, column: int | None = None) -> FormulaNode:
         if name not in self.constants:
             labels = {} if column is None or self.written.labels is None else self.written.labels[column]
             names = [f"{name}[{label}]" for label in labels.values()] or [name]
             slots = range(len(self.names), len(self.names) + len(names))
-            self.constants[name] = Node(column=column, slots=tuple(slots), codes=tuple(labels))
+            self.constants[name] = FormulaNode(column=column, slots=tuple(slots), codes=tuple(labels))
             self.names += names
         if self.constants[name].column != column:
             raise LadderError(f"{name} must have the same square brackets, or none, each time that it is written")
@@ -161,7 +161,7 @@ class Written:
         return Written, (self.text, self.inputs, self.labels, self.hinted, self.is_law)
 
     @cached_property
-    def _read(self) -> tuple[Node, tuple[str, ...]]:
+    def _read(self) -> tuple[FormulaNode, tuple[str, ...]]:
         reader = _LawReader(self)
         root = reader.read()
         if len(reader.constants) > MOST_CONSTANTS:
@@ -175,7 +175,7 @@ class Written:
         return root, tuple(reader.names)
 
     @property
-    def root(self) -> Node:
+    def root(self) -> FormulaNode:
         return self._read[0]
 
     @property
@@ -257,18 +257,18 @@ class _DerivedReader(_Reader):
         super().__init__(text)
         self.slots = {normal_name(name): slot for slot, name in enumerate(constants)}
 
-    def name(self, name: str, is_base: bool) -> Node:
+    def name(self, name: str, is_base: bool) -> FormulaNode:
         if normal_name(name) in self.slots:
-            return Node(slots=(self.slots[normal_name(name)],))
+            return FormulaNode(slots=(self.slots[normal_name(name)],))
         if name in _NUMBERS:
-            return Node(number=_NUMBERS[name])
+            return FormulaNode(number=_NUMBERS[name])
         raise LadderError(f"{name!r} is not a constant of the law. {suggestion(name, self.slots)}")
 
-    def subscript(self, name: str, index: ast.expr) -> Node:
+    def subscript(self, name: str, index: ast.expr) -> FormulaNode:
         label = index.value if isinstance(index, ast.Constant) else column_name(ast.unparse(index))
         return self.name(f"{name}[{label!s}]", is_base=False)
 
 
-def derived(text: str, constants: Sequence[str]) -> Node:
+def derived(text: str, constants: Sequence[str]) -> FormulaNode:
     """A formula in a law's `constants`, such as beta/(alpha + beta) or ec["B"]/ec["A"]."""
     return _DerivedReader(text, constants).read()
