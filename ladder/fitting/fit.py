@@ -84,7 +84,8 @@ class Fit:
     def exponent_interval(self, x: Floats, coverage: float = COVERAGE) -> Interval:
         x = self._from_origin(x)
         lower, upper = self.solution.exponent_interval(x, coverage)
-        return np.minimum(lower, self._level_at_limits(x, lower)), np.maximum(upper, self._level_at_limits(x, upper))
+        level = self._level_at_limits(x, np.stack([lower, upper], axis=-1))
+        return np.minimum(lower, level[..., 0]), np.maximum(upper, level[..., 1])
 
     def extrapolates(self, x: Floats) -> np.ndarray:
         """Which points lie outside the region of the data."""

@@ -36,8 +36,10 @@ def _beyond_limits(samples: Samples, options: Options) -> list[str]:
 
 
 def _failed(samples: Samples, options: Options) -> list[str]:
+    if options.errors:
+        return []
     count = int(failed_runs(samples.x - options.origin[0], samples.y - options.origin[1]).sum())
-    if not count or options.errors:
+    if not count:
         return []
     return [
         f"{options.y_name} is {options.origin[1]:g} in {counted(count, 'row')} where the nearest rows are far from it: "

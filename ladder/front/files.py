@@ -123,11 +123,7 @@ def _fit_groups(fitters: Mapping[Labels, _Fitter], samples: Mapping[Labels, Samp
 
 
 def _save_plot(fitted: Mapping[Labels, Fitted], columns: Sequence[str], to: float | None, path: Path) -> None:
-    from ladder.fitting.plots import (
-        curve,
-        style,
-        surface,  # matplotlib is slow to load
-    )
+    from ladder.fitting.plots import curve, style, surface  # matplotlib is slow to load
 
     most = surface.MOST_SURFACES if len(columns) > 2 else curve.MOST_GROUPS
     shown = {group_name(labels): each for labels, each in list(fitted.items())[:most]}

@@ -53,8 +53,9 @@ def _amount(error: float, relative: bool) -> str:
 
 
 def _error(trial: Assessment) -> str:
-    if np.isnan(trial.predictions).any() and why_empty(trial.model, trial.held_out.x):
-        return f"unknown, as {why_empty(trial.model, trial.held_out.x)}"
+    reason = why_empty(trial.model, trial.held_out.x) if np.isnan(trial.predictions).any() else ""
+    if reason:
+        return f"unknown, as {reason}"
     absolute = f"{trial.error(relative=False):.4g}"
     if trial.relative and not math.isnan(trial.error(trial.relative)):
         return f"{_amount(trial.error(trial.relative), True)} (relative; mean absolute {absolute})"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
-from ladder.arrays import Floats, Integers
+from ladder.arrays import Integers
 from ladder.errors import LadderError
 from ladder.fitting.axes import InputAxes, linear_axis, natural_axis
 from ladder.fitting.discrete import DEEPEST, Likelihood
@@ -17,12 +17,11 @@ from ladder.fitting.law.alone import axes_for
 from ladder.fitting.law.bowls import bowls, is_a_bowl, trust_in_rows
 from ladder.fitting.law.correction import Correction, Process
 from ladder.fitting.law.estimation import Observations, estimate
-from ladder.fitting.law.mixture import in_blocks
 from ladder.fitting.law.plan import LawPlan
-from ladder.fitting.law.posterior import Component, Points
+from ladder.fitting.law.posterior import Component
 from ladder.fitting.law.rows import MOST_CELLS, LawRows, cells_of
 from ladder.fitting.law.surfaces import Frame, Offer, as_share, in_own_units, straight_rate, surfaces
-from ladder.fitting.rows import are_counts, are_outcomes
+from ladder.fitting.rows import LEAST_DISPERSION, are_counts, are_outcomes
 from ladder.fitting.transforms import Kind, Transform, sums
 
 _FIRST_AXIS_ODDS = 2.0  # the logarithm of the prior odds on y's most natural axis, against each other one
@@ -30,7 +29,6 @@ _ENOUGH_ROWS = 10  # to overrule a straight trend by showing noise in proportion
 _NARROW = 4.0  # the most by which the sizes of labels differ, if they are well away from 0
 _NEAR_BOUND = 0.03  # of a share's ceiling; so near a bound, noise of one size would be wild on the logit axis
 
-_LEAST_DISPERSION = 0.3  # the variance of counts over their mean; whole numbers that scatter less are measurements
 _SPREAD_OF_MEANS = 1.5  # on the log or logit axis, for the priors; labels of 0 and 1 understate it
 _UNIT_CORRECTION = 0.03  # its variance on those axes at the ratio 1
 _ROUNDS = 12
@@ -65,10 +63,6 @@ class _Trial:
         """In y's own units, so that axes can be compared."""
         seen = self.best.process.seen
         return weighing.evidence(self.best) - np.sum(seen.count * np.log(np.abs(self.axis.stretch(seen.z))))
-
-
-def _fitted(component: Component, x: Floats) -> Floats:
-    return in_blocks(lambda block: component.mean(Points(component.process, block)), x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,8 +185,8 @@ class Piloting:
 
     def _scatter_as_counts(self, trial: _Trial) -> bool:
         rows = self.rows[self._some]
-        misses = trial.axis.invert(_fitted(trial.best, rows.x)) - rows.y
-        return bool(rows.weight @ misses**2 >= _LEAST_DISPERSION * (rows.weight @ rows.y))
+        misses = trial.axis.invert(weighing.mean_at(trial.best, rows.x)) - rows.y
+        return bool(rows.weight @ misses**2 >= LEAST_DISPERSION * (rows.weight @ rows.y))
 
     def _of_discrete(self) -> Pilot:
         """Each round fits the working labels of the last. The best law is chosen first, and again once it settles."""
@@ -216,7 +210,7 @@ class Piloting:
         for _ in range(2):
             best = self._best(starts, pilot.process, pilot.ratio_unit)
             for _ in range(_ROUNDS):
-                fitted = _fitted(best, rows.x).clip(-DEEPEST, min(z.max() + 1, DEEPEST))
+                fitted = weighing.mean_at(best, rows.x).clip(-DEEPEST, min(z.max() + 1, DEEPEST))
                 change = np.abs(fitted - z) * np.sqrt(likelihood.information(np.maximum(fitted, z)))
                 z, likelihood = fitted, likelihood.refitted(rows.y, fitted, rows.weight)
                 size = best.correction.ratio / pilot.ratio_unit

@@ -45,6 +45,10 @@ def evidence(component: Component) -> float:
     return component.estimate.log_evidence
 
 
+def mean_at(component: Component, x: Floats) -> Floats:
+    return in_blocks(lambda block: component.mean(Points(component.process, block)), x)
+
+
 def pilot(starts: Sequence[Start], process: Process, plan: LawPlan, ratio_unit: float = 1.0) -> Component | None:
     """The likeliest law and correction on a coarse grid, from which the wild rows are found."""
     ratios = [ratio_unit * ratio for ratio in _PILOT_RATIOS if plan.correction]
@@ -100,10 +104,7 @@ def summarised(seen: Observations, cells: Integers, best: Component, is_robust: 
     """
     inputs = best.process.inputs
 
-    def fitted(x: Floats) -> Floats:
-        return in_blocks(lambda block: best.mean(Points(best.process, block)), x)
-
-    residuals = seen.z - fitted(seen.x)
+    residuals = seen.z - mean_at(best, seen.x)
     if np.isnan(residuals).any():
         raise LadderError(f"the law {best.estimate.law.text!r} is undefined at {seen.x[np.isnan(residuals)][0]}")
     tails = (likeliest_noise if is_robust else normal_noise)(residuals * np.sqrt(seen.precision / seen.count))
@@ -117,7 +118,7 @@ def summarised(seen: Observations, cells: Integers, best: Component, is_robust: 
     x, middle = x.clip(seen.x.min(axis=0), seen.x.max(axis=0)), mean(residuals)
     scatter = sums(cells, precisions * (residuals - middle[cells]) ** 2)
     count = sums(cells, seen.count * np.ones(cells.size))
-    return Observations(x, fitted(x) + middle, precision, seen.known, count, scatter), tails.freedom
+    return Observations(x, mean_at(best, x) + middle, precision, seen.known, count, scatter), tails.freedom
 
 
 def heaviest(components: Sequence[Component], log_weights: Floats) -> tuple[tuple[Component, ...], Floats]:
